@@ -1,0 +1,47 @@
+"""Find out how to treat the gaps in a table, how sure that is, and get the model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gapfit.impute.estimators import KNNImputer, MeanImputer, ModelImputer, SpecialValueImputer
+    from gapfit.logistic.estimator import LogisticRegression
+    from gapfit.study.compare import compare
+    from gapfit.study.model import load_model
+    from gapfit.support.errors import InputError
+    from gapfit.tables.read import read_table
+
+__all__ = [
+    "InputError",
+    "KNNImputer",
+    "LogisticRegression",
+    "MeanImputer",
+    "ModelImputer",
+    "SpecialValueImputer",
+    "compare",
+    "load_model",
+    "read_table",
+]
+
+# Loaded on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "InputError": "support.errors",
+    "KNNImputer": "impute.estimators",
+    "LogisticRegression": "logistic.estimator",
+    "MeanImputer": "impute.estimators",
+    "ModelImputer": "impute.estimators",
+    "SpecialValueImputer": "impute.estimators",
+    "compare": "study.compare",
+    "load_model": "study.model",
+    "read_table": "tables.read",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gapfit' has no attribute {name!r}")
+    return getattr(import_module(f"gapfit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

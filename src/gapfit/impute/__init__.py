@@ -1,0 +1,1 @@
+"""Strategies that fill gaps: one a file, all under the contract in `contract.py`."""

@@ -1,0 +1,32 @@
+"""The `impute` section of params.yaml."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from gapfit.support.keys import Count, Finite, Share, key
+
+# Each names a module beside this one. Simplest first: that order settles ties.
+METHODS = ("mean", "special", "drop", "knn", "model")
+
+
+@dataclass(frozen=True)
+class ImputeSettings:
+    method: Annotated[tuple[str, ...], Meta(min_length=1)] = key(
+        METHODS, f"one or a list of {', '.join(METHODS)}", names=METHODS
+    )
+    indicator: Annotated[tuple[bool, ...], Meta(min_length=1)] = key(
+        (False,), "whether to add was-missing columns: false, true or a list of both"
+    )
+    special_value: Finite = key(0.0, "the number that `special` puts in a gap")
+    max_column_missing: Share = key(
+        0.3, "the share of gaps, 0 to 1, past which `drop` drops a column"
+    )
+    neighbors: Annotated[int, Meta(ge=1, le=10_000)] = key(
+        5, "the number of rows that `knn` consults, 1 to 10000"
+    )
+    max_donors: Count = key(10_000, "the most rows that `knn` searches, from 1; more are sampled")
+    rounds: Annotated[int, Meta(ge=1, le=100)] = key(
+        10, "the number of passes that `model` makes over the columns, 1 to 100"
+    )

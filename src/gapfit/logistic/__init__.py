@@ -1,0 +1,1 @@
+"""Logistic regression: the objective once, one solver a file."""

@@ -1,0 +1,1 @@
+"""The study under DVC, Hydra and MLflow."""

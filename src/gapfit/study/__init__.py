@@ -1,0 +1,1 @@
+"""Folds, fills, fits, scores, the verdict and the saved model."""

@@ -1,0 +1,88 @@
+"""All the settings of a study: the schema of params.yaml."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from gapfit.impute.settings import ImputeSettings
+from gapfit.logistic.settings import TrainSettings
+from gapfit.support.errors import InputError
+from gapfit.support.keys import Auto, key, parse, paths
+from gapfit.tables.settings import DataSettings
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    folds: Annotated[int, Meta(ge=2, le=100)] = key(5, "the number of folds, 2 to 100")
+    repeats: Annotated[int, Meta(ge=1, le=100)] | Auto = key(
+        "auto", "how often to split: 1 to 100, or auto for 5 and fewer on large tables"
+    )
+
+
+@dataclass(frozen=True)
+class AmputeSettings:
+    mechanism: str = key(
+        "mcar", "how further cells are hidden: mcar, mar or mnar", names=("mcar", "mar", "mnar")
+    )
+    share: Annotated[float, Meta(ge=0, le=0.9)] = key(
+        0.0, "the share of observed cells to hide as a stress test, 0 to 0.9"
+    )
+
+
+@dataclass(frozen=True)
+class EvaluateSettings:
+    threshold: Annotated[float, Meta(gt=0, lt=1)] = key(
+        0.5, "the probability, between 0 and 1, from which the positive class is predicted"
+    )
+    boosting: bool = key(True, "whether to score gradient boosting as a yardstick: true or false")
+
+
+@dataclass(frozen=True)
+class InferenceSettings:
+    imputations: Annotated[int, Meta(ge=0, le=1000)] = key(
+        20, "the number of imputations behind the odds ratios: 2 to 1000, or 0 for none"
+    )
+
+    def __post_init__(self) -> None:
+        if self.imputations == 1:
+            raise InputError(
+                "inference.imputations cannot be 1: pooling needs 2 or more. 0 is off."
+            )
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = key(0, "the seed of every random choice, from 0")
+    data: DataSettings = field(default_factory=DataSettings)
+    split: SplitSettings = field(default_factory=SplitSettings)
+    ampute: AmputeSettings = field(default_factory=AmputeSettings)
+    impute: ImputeSettings = field(default_factory=ImputeSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+    evaluate: EvaluateSettings = field(default_factory=EvaluateSettings)
+    inference: InferenceSettings = field(default_factory=InferenceSettings)
+
+    def flat(self) -> dict[str, Any]:
+        """Every value by its dotted key."""
+        return {path: reduce(getattr, path.split("."), self) for path in paths(self)}
+
+    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+        """A checked copy with some values changed, given by dotted key."""
+        nested: dict[str, Any] = {}
+        for path, value in (self.flat() | dict(changes)).items():
+            section, _, name = path.partition(".")
+            if name:
+                nested.setdefault(section, {})[name] = value
+            else:
+                nested[section] = value
+        return parse(Settings, nested)
+
+
+# What a user's own table starts from, in `compare`, `gapfit run TABLE` and `gapfit init`.
+TABLE_PRESET = {
+    "impute.indicator": [False, True],
+    "train.solver": "newton",
+    "inference.imputations": 0,
+}

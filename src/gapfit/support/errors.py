@@ -1,0 +1,16 @@
+"""The error that users can put right themselves."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the cause and the remedy."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to `name`, or else lists them."""
+    names = list(known)
+    if nearest := get_close_matches(name, names, n=1):
+        return f'Did you mean "{nearest[0]}"?'
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else '.'}"

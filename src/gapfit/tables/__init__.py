@@ -1,0 +1,1 @@
+"""Files and built-in data sets in, one typed table out."""

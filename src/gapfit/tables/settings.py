@@ -1,0 +1,33 @@
+"""The `data` section of params.yaml."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from gapfit.support.keys import Auto, key
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    source: str = key("horse_colic", "a built-in data set or the path of a table", text=True)
+    test_source: str | None = key(None, "the path of a test table, or null", text=True)
+    target: str | None = key(None, "the column to predict; built-in sets know theirs", text=True)
+    positive: str | None = key(None, "the class to tell from the rest, or null", text=True)
+    group: str | None = key(None, "a column whose rows stay in one fold, or null", text=True)
+    ignore: Names = key((), "a list of columns to leave out", text=True)
+    categorical: Names = key((), "a list of columns to read as categories", text=True)
+    numeric: Names = key((), "a list of columns to read as numbers", text=True)
+    missing: Names | dict[str, Names | str] = key(
+        (), "further codes for a gap: [999], or by column {pulse: [0]}", text=True
+    )
+    separator: str = key("auto", "the field separator: auto, tab, space or a character", text=True)
+    decimal: Literal["auto", ".", ","] = key("auto", 'the decimal mark: auto, "." or ","')
+    header: bool | Auto = key("auto", "whether a row names the columns: auto, true or false")
+    skip_rows: Annotated[int, Meta(ge=0)] | Auto = key(
+        "auto", "the number of lines above the table, or auto"
+    )
+    encoding: str = key("utf-8", "the encoding of a text file, such as cp1252", text=True)
+    sheet: str | None = key(None, "the name of a workbook's sheet, or null", text=True)

@@ -1,0 +1,61 @@
+"""The typed table that every later layer works on."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Column:
+    """A predictor. It is numeric if it has no levels."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """All that is needed to turn raw rows into values again. It is saved with the model."""
+
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[str, ...]  # sorted, by value if all are numbers
+    positive: int = 1  # of two classes, the one that sensitivity and theta speak of
+    class_type: Literal["text", "integer", "float", "boolean"] = "text"
+
+    @property
+    def levels(self) -> Ints:
+        """Each column's number of levels: 0 for a numeric one."""
+        return np.array([len(column.levels) for column in self.columns], np.int64)
+
+
+@dataclass(frozen=True)
+class Table:
+    values: Floats  # (rows, columns), C order: numbers and level indices, NaN for a gap
+    labels: Ints  # indices into Schema.classes
+    groups: Ints  # shared by the training and the test table; without data.group, all different
+    rows: Ints  # each row's place among the source's data rows, from 1
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the user should know."""
+
+    kind: str
+    seen: str
+    why: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str  # for titles: a built-in set's name or a file's name, never a folder
+    schema: Schema
+    train: Table
+    test: Table | None
+    findings: tuple[Finding, ...]  # every automatic decision about the file and its columns
+    digest: str  # sha256 of the typed content, so it does not depend on how the file was saved
+    credit: str = ""  # who made a built-in set
