@@ -1,0 +1,126 @@
+"""The cost's Hessian, whole or in a cheap approximation, ready to be solved against."""
+
+import numpy as np
+from scipy.linalg import eigh, lapack, solve_triangular
+
+from gapfit.logistic.objective import Problem, log_probabilities, scores, with_ones
+from gapfit.support.arrays import Floats
+from gapfit.support.kernels import fast_kernel
+from gapfit.support.threads import sum_pieces
+
+
+def information(x: Floats, theta: Floats) -> Floats:
+    """The Hessian of the summed log loss, over the flattened θ."""
+    outputs, width = theta.shape
+
+    def piece(rows: slice) -> Floats:
+        h = np.exp(log_probabilities(scores(x[rows], theta)))
+        return weighted_gram(x[rows], np.sqrt(h[:, :1] * h[:, 1:]) if outputs == 1 else h)
+
+    gram = sum_pieces(piece, len(x), min(theta.size, 256))
+    if outputs == 1:
+        return gram
+    # Block (k, l) is −Σ h_k h_l x xᵀ. Each row of blocks sums to zero, which gives the diagonal
+    # blocks without the cancellation in h − h².
+    blocks = -gram.reshape(outputs, width, outputs, width)
+    for k in range(outputs):
+        blocks[k, :, k] = 0
+        blocks[k, :, k] = -blocks[k].sum(axis=1)
+    return blocks.reshape(gram.shape)
+
+
+def weighted_gram(x: Floats, weights: Floats) -> Floats:
+    """Σ z zᵀ over the rows, where z holds (1, x) once for each of the row's weights."""
+    weighted = _weighted_rows(x, np.ascontiguousarray(weights))
+    return weighted.T @ weighted
+
+
+class Hessian:
+    """The Hessian of J at θ, as a Cholesky factor."""
+
+    def __init__(self, problem: Problem, theta: Floats) -> None:
+        outputs, width = theta.shape
+        matrix = information(problem.x, theta) / len(problem.y)
+        matrix.reshape(-1)[:: theta.size + 1] += np.tile(_decays(problem), outputs)
+        if outputs > 1:
+            # The softmax ignores a shift of all classes at once. Curve that direction, which no
+            # gradient points along, so that the matrix can be inverted.
+            typical = matrix.diagonal().reshape(theta.shape).mean(axis=0) / outputs
+            terms = np.arange(width)
+            matrix.reshape(*theta.shape, *theta.shape)[:, terms, :, terms] += typical[:, None, None]
+        self._factor, self._scale = _cholesky(matrix)
+
+    def solve(self, gradient: Floats) -> Floats:
+        solution, _ = lapack.dpotrs(self._factor, gradient.ravel() * self._scale, lower=True)
+        direction: Floats = solution * self._scale
+        return direction.reshape(gradient.shape)
+
+    def leverages(self, x: Floats) -> Floats:
+        """xᵀH⁻¹x for each row, as (rows, outputs, outputs)."""
+        width = 1 + x.shape[1]
+        root = lapack.dtrtri(self._factor, lower=True)[0] * self._scale  # H⁻¹ = rootᵀ root
+        whitened = with_ones(x) @ root.T.reshape(-1, width, len(root))
+        result: Floats = np.einsum("kia,lia->ikl", whitened, whitened)
+        return result
+
+
+class KroneckerHessian:
+    """The Hessian as (classes × classes) ⊗ (terms × terms), for a θ too large for the real one."""
+
+    def __init__(self, problem: Problem, theta: Floats) -> None:
+        x = problem.x
+        h = np.exp(log_probabilities(scores(x, theta)))
+        doubt = np.maximum(1 - (h * h).sum(axis=1, keepdims=True), 1e-16)
+        classes = (np.diag(h.sum(axis=0)) - h.T @ h) / doubt.sum() + 1 / len(theta) ** 2
+        terms = sum_pieces(
+            lambda rows: weighted_gram(x[rows], np.sqrt(doubt[rows])), len(x), min(x.shape[1], 256)
+        ) / len(x)
+        # One basis makes both the terms' matrix and the penalty diagonal.
+        factor, scale = _cholesky(terms + np.diag(_decays(problem)))
+        root = solve_triangular(factor, np.diag(scale), lower=True)
+        data_share, basis = eigh(root @ terms @ root.T, driver="evd")
+        by_class, self._classes = eigh(classes)
+        self._terms = root.T @ basis
+        self._curvatures = np.maximum(np.outer(by_class, data_share) + 1 - data_share, 1e-12)
+
+    def solve(self, gradient: Floats) -> Floats:
+        rotated = self._classes.T @ gradient @ self._terms / self._curvatures
+        direction: Floats = self._classes @ rotated @ self._terms.T
+        return direction
+
+
+def _decays(problem: Problem) -> Floats:
+    decays = np.full(problem.shape[1], problem.decay)
+    decays[0] = 0
+    return decays
+
+
+def _cholesky(matrix: Floats) -> tuple[Floats, Floats]:
+    """The lower factor of the matrix scaled to a unit diagonal, and that scale."""
+    diagonal = matrix.diagonal()
+    if not np.isfinite(diagonal).all():
+        raise FloatingPointError("the values are too large to square")
+    scale = 1 / np.sqrt(np.where(diagonal > 1e-300, diagonal, 1))
+    scaled = matrix * scale
+    scaled *= scale[:, None]
+    # Without a penalty, columns that repeat each other make the matrix singular.
+    for jitter in (1e-13, 1e-10, 1e-7, 1e-4, 1):
+        np.fill_diagonal(scaled, 1 + jitter)
+        factor, failed = lapack.dpotrf(scaled.T, lower=True)
+        if not failed:
+            break
+    return factor, scale
+
+
+@fast_kernel
+def _weighted_rows(x: Floats, weights: Floats) -> Floats:
+    width = 1 + x.shape[1]
+    weighted = np.empty((len(x), weights.shape[1] * width))
+    for i in range(len(x)):
+        row = x[i]
+        for k in range(weights.shape[1]):
+            weight = weighted[i, k * width] = weights[i, k]
+            target = weighted[i, k * width + 1 : (k + 1) * width]
+            for j in range(len(row)):
+                target[j] = weight * row[j]
+    return weighted

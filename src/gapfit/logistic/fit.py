@@ -1,0 +1,32 @@
+"""From rows and settings to solutions: one penalty and one optimum, shared by all solvers."""
+
+import numpy as np
+
+from gapfit.logistic.newton import TOLERANCE, Optimum, find_optimum
+from gapfit.logistic.objective import Problem
+from gapfit.logistic.penalty import choose_penalty
+from gapfit.logistic.steps import Options
+from gapfit.support.arrays import Floats, Ints
+
+LOOSEST_OPTIMUM = 1e-8  # a loose `tol` loosens the solvers, not the yardstick
+
+
+def pose(
+    x: Floats, y: Ints, n_classes: int, options: Options, groups: Ints | None = None
+) -> tuple[Problem, Optimum]:
+    """The problem that the settings describe, and its optimum."""
+    train, start = options.train, None
+    problem = Problem(x, y, n_classes, 0.0 if train.l2 == "auto" else train.l2)
+    if train.l2 == "auto":
+        problem, start = choose_penalty(problem, groups)
+    tolerance = (
+        TOLERANCE if train.tol == "auto" else min(max(train.tol, TOLERANCE), LOOSEST_OPTIMUM)
+    )
+    return problem, find_optimum(problem, None if options.wants_curve else start, tolerance)
+
+
+def unscaled(theta: Floats, center: Floats, scale: Floats) -> Floats:
+    """The θ, or stack of them, that scores raw columns as `theta` scores (x − center) / scale."""
+    weights = theta[..., 1:] / scale
+    intercepts = theta[..., :1] - (weights * center).sum(axis=-1, keepdims=True)
+    return np.concatenate([intercepts, weights], axis=-1)

@@ -1,0 +1,138 @@
+"""The cost that every solver minimises, and that scores them all.
+
+    J(θ) = mean log loss + λ/(2m) · Σ θ_j²        (the intercepts are not penalised)
+
+`x` is (m, terms) and has no column of ones. θ is (outputs, 1 + terms), intercept first. Two classes
+have one output, the log odds of class 1; more have an output each, under the softmax.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Ints
+from gapfit.support.kernels import fast_kernel
+from gapfit.support.threads import sum_pieces
+
+BLOCK = 256  # rows that stay in cache between their scores and their share of the gradient
+
+
+@dataclass(frozen=True)
+class Problem:
+    x: Floats
+    y: Ints
+    n_classes: int
+    l2: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of θ."""
+        return 1 if self.n_classes == 2 else self.n_classes, 1 + self.x.shape[1]
+
+    @property
+    def decay(self) -> float:
+        """λ/m, the penalty's curvature."""
+        return self.l2 / len(self.y)
+
+    @property
+    def loss_curvature(self) -> float:
+        """The most that one row's loss can curve in its scores."""
+        return 0.25 if self.n_classes == 2 else 0.5
+
+    def cost(self, theta: Floats) -> float:
+        return self._evaluate(theta, with_gradient=False)[0]
+
+    def cost_and_gradient(self, theta: Floats) -> tuple[float, Floats]:
+        return self._evaluate(theta, with_gradient=True)
+
+    def subset(self, rows: Ints, l2: float) -> "Problem":
+        return Problem(self.x.take(rows, axis=0), self.y[rows], self.n_classes, l2)
+
+    def _evaluate(self, theta: Floats, with_gradient: bool) -> tuple[float, Floats]:
+        def piece(rows: slice) -> Floats:
+            return _sums(self.x[rows], self.y[rows], theta, self.decay, with_gradient)
+
+        means = sum_pieces(piece, len(self.y), theta.size) / len(self.y)
+        return float(means[0]), means[1:].reshape(theta.shape)
+
+
+def scores(x: Floats, theta: Floats) -> Floats:
+    return x @ theta[:, 1:].T + theta[:, 0]
+
+
+def log_probabilities(scores: Floats) -> Floats:
+    """(rows, outputs) scores as (rows, classes) log probabilities. Cannot overflow."""
+    if scores.shape[1] == 1:
+        shared = np.log1p(np.exp(-np.abs(scores)))
+        return np.hstack([-np.maximum(scores, 0) - shared, np.minimum(scores, 0) - shared])
+    shifted = scores - scores.max(axis=1, keepdims=True)
+    result: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return result
+
+
+def with_ones(x: Floats) -> Floats:
+    """`x` behind the intercept's column of ones."""
+    extended = np.empty((len(x), 1 + x.shape[1]))
+    extended[:, 0], extended[:, 1:] = 1, x
+    return extended
+
+
+@fast_kernel
+def to_residuals(scores: Floats, labels: Ints) -> float:
+    """Turn each row's scores into h − y, in place, and return the rows' summed log loss."""
+    outputs = scores.shape[1]
+    loss, normalisers = 0.0, 1.0
+    for i in range(len(labels)):
+        if outputs == 1:
+            sign = 1.0 - 2.0 * labels[i]
+            against = sign * scores[i, 0]  # the log odds of the wrong class
+            small = math.exp(-abs(against))
+            total = 1.0 + small
+            loss += max(against, 0.0)
+            scores[i, 0] = sign * (1.0 if against > 0 else small) / total
+        else:
+            top, total = scores[i, 0], 0.0
+            for k in range(outputs):
+                top = max(top, scores[i, k])
+            loss += top - scores[i, labels[i]]
+            for k in range(outputs):
+                scores[i, k] = math.exp(scores[i, k] - top)
+                total += scores[i, k]
+            for k in range(outputs):
+                scores[i, k] *= 1.0 / total
+            scores[i, labels[i]] -= 1.0
+        # One logarithm of a long product costs far less than a logarithm a row.
+        normalisers *= total
+        if normalisers > 1e250:
+            loss, normalisers = loss + math.log(normalisers), 1.0
+    return loss + math.log(normalisers)
+
+
+@fast_kernel
+def _sums(x: Floats, y: Ints, theta: Floats, decay: float, with_gradient: bool) -> Floats:
+    """These rows' share of m·J and then, flattened, of m·∇J. Reads `x` from memory once."""
+    outputs, terms = theta.shape[0], x.shape[1]
+    sums = np.zeros(1 + theta.size)
+    gradient = sums[1:].reshape(theta.shape)
+    weights = np.empty((outputs, terms))
+    for k in range(outputs):
+        for j in range(terms):
+            weights[k, j] = theta[k, 1 + j]
+            sums[0] += len(y) * decay / 2 * weights[k, j] ** 2
+            gradient[k, 1 + j] = len(y) * decay * weights[k, j]
+    for start in range(0, len(y), BLOCK):
+        block = x[start : start + BLOCK]
+        residuals = np.dot(block, weights.T)
+        for k in range(outputs):
+            for i in range(len(block)):
+                residuals[i, k] += theta[k, 0]
+        sums[0] += to_residuals(residuals, y[start : start + BLOCK])
+        if with_gradient:
+            share = np.dot(residuals.T, block)
+            for k in range(outputs):
+                for i in range(len(block)):
+                    gradient[k, 0] += residuals[i, k]
+                for j in range(terms):
+                    gradient[k, 1 + j] += share[k, j]
+    return sums

@@ -1,0 +1,101 @@
+"""`l2: auto`: choose λ from the training rows alone, along a warm-started path."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gapfit.logistic.curvature import Hessian
+from gapfit.logistic.newton import find_optimum
+from gapfit.logistic.objective import Problem, log_probabilities, scores
+from gapfit.support.arrays import Floats, Ints
+from gapfit.support.threads import sum_pieces
+
+PENALTIES = [float(f"{digit}e{power}") for power in range(-3, 6) for digit in (1, 3)]
+FIRST = PENALTIES.index(10)
+WORTHWHILE = 2e-5  # the least fall in held-out loss that justifies walking on
+PATH_TOLERANCE = 1e-6
+LEAVE_ONE_OUT_WEIGHTS = 400  # beyond this, refitting on inner folds is cheaper
+INNER_FOLDS = 3
+
+# Given λ and the θs of a neighbouring λ: the held-out loss, and this λ's θs.
+Judge = Callable[[float, list[Floats] | None], tuple[float, list[Floats]]]
+
+
+def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Problem, Floats]:
+    """The problem under its best λ, and a θ near that optimum."""
+    # Leaving out one row tells little if a near copy from its group stays in.
+    is_grouped = groups is not None and len(np.unique(groups)) < 0.9 * len(groups)
+    if is_grouped or np.prod(problem.shape) > LEAVE_ONE_OUT_WEIGHTS:
+        judge = _inner_folds(problem, groups if is_grouped else None)
+    else:
+        judge = _leave_one_out(problem)
+    best = FIRST
+    loss, thetas = judge(PENALTIES[best], None)
+    for direction in (-1, 1):
+        while 0 <= best + direction < len(PENALTIES):
+            next_loss, next_thetas = judge(PENALTIES[best + direction], thetas)
+            if not next_loss < loss - WORTHWHILE:
+                break
+            best, loss, thetas = best + direction, next_loss, next_thetas
+        if best != FIRST:
+            break
+    return replace(problem, l2=PENALTIES[best]), thetas[0]
+
+
+def leave_one_out_loss(problem: Problem, theta: Floats) -> float:
+    """The mean loss of each row had it been left out, by one Newton step from the optimum θ."""
+    hessian, m = Hessian(problem, theta), len(problem.y)
+    identity = np.eye(len(theta))
+
+    def piece(rows: slice) -> float:
+        x, y = problem.x[rows], problem.y[rows]
+        z = scores(x, theta)
+        h = np.exp(log_probabilities(z))
+        leverage = hessian.leverages(x) / m
+        if len(theta) == 1:
+            own_weight = np.minimum(leverage[:, 0] * h[:, :1] * h[:, 1:], 1 - 1e-9)
+            z += leverage[:, 0] * (h[:, 1:] - y[:, None]) / (1 - own_weight)
+        else:
+            curvature = h[:, :, None] * (identity - h[:, None, :])
+            residual = (h - identity[y])[:, :, None]
+            pull = np.linalg.solve((1 + 1e-9) * identity - curvature @ leverage, residual)
+            z += (leverage @ pull)[:, :, 0]
+        return -float(log_probabilities(z)[np.arange(len(y)), y].sum())
+
+    return sum_pieces(piece, m, theta.size * len(theta)) / m
+
+
+def _leave_one_out(problem: Problem) -> Judge:
+    def judge(l2: float, starts: list[Floats] | None) -> tuple[float, list[Floats]]:
+        penalised = replace(problem, l2=l2)
+        theta = find_optimum(penalised, starts[0] if starts else None, PATH_TOLERANCE).theta
+        return leave_one_out_loss(penalised, theta), [theta]
+
+    return judge
+
+
+def _inner_folds(problem: Problem, groups: Ints | None) -> Judge:
+    if groups is None:
+        fold = np.empty(len(problem.y), np.int64)
+        fold[np.argsort(problem.y, kind="stable")] = np.arange(len(fold)) % INNER_FOLDS
+    else:
+        fold = np.unique(groups, return_inverse=True)[1] % INNER_FOLDS
+    parts = [
+        (problem.subset(np.flatnonzero(fold != k), 0), problem.subset(np.flatnonzero(fold == k), 0))
+        # On many rows, one held-out third is evidence enough.
+        for k in range(INNER_FOLDS if len(fold) < 5000 else 1)
+        if 0 < np.count_nonzero(fold == k) < len(fold)
+    ]
+    if not parts:
+        return _leave_one_out(problem)
+
+    def judge(l2: float, starts: list[Floats] | None) -> tuple[float, list[Floats]]:
+        thetas = [
+            find_optimum(replace(part, l2=l2), starts[k] if starts else None, 1e-5).theta
+            for k, (part, _) in enumerate(parts)
+        ]
+        losses = [held.cost(theta) for (_, held), theta in zip(parts, thetas, strict=True)]
+        return float(np.mean(losses)), thetas
+
+    return judge

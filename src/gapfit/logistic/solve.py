@@ -1,0 +1,68 @@
+"""Runs any solver, keeps its history, and judges it by its gap to the optimum."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+
+from gapfit.logistic import newton
+from gapfit.logistic.newton import Optimum
+from gapfit.logistic.objective import Problem
+from gapfit.logistic.steps import Options, Step, origin
+
+STATUSES = ("converged", "max_epochs", "diverged", "not_fitted")  # best first
+FULL_HISTORY = 200  # epochs; later ones are kept at ever wider intervals
+
+
+@dataclass(frozen=True)
+class Solution:
+    steps: list[Step]  # thinned; the first is the start and the last is the result
+    status: str
+    reason: str  # why the status is not "converged"
+    gap: float
+
+
+def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> Solution:
+    """Run `solver` from zero. For `newton`, the way to `optimum` is that run."""
+    train = options.train
+    module = import_module(f"gapfit.logistic.{solver}")
+    tolerance = module.TOLERANCE if train.tol == "auto" else max(train.tol, newton.TOLERANCE)
+    if module is newton:
+        steps = _thinned(optimum.steps[: train.max_epochs + 1])
+    else:
+        steps = [origin(problem)]
+        with np.errstate(all="ignore"):  # a blow-up is reported through the status
+            for step in module.iterate(problem, options):
+                if not step.cost < 1e100:
+                    reason = f"the cost overflowed in epoch {step.epoch}; {_SMALLER_STEP}"
+                    return Solution(steps, "diverged", reason, steps[-1].cost - optimum.cost)
+                _append(steps, step)
+                has_arrived = step.cost - optimum.cost <= tolerance and not optimum.doubt
+                if has_arrived or step.epoch >= train.max_epochs:
+                    break
+    last = steps[-1]
+    gap = max(last.cost - optimum.cost, 0.0)
+    if gap <= tolerance and not optimum.doubt:
+        return Solution(steps, "converged", "", gap)
+    if last.cost > origin(problem).cost:
+        reason = f"the cost ended at {last.cost:.3g}, above where it began; {_SMALLER_STEP}"
+        return Solution(steps, "diverged", reason, gap)
+    reason = optimum.doubt or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
+    return Solution(steps, "max_epochs", reason, gap)
+
+
+_SMALLER_STEP = "use a smaller learning_rate, or auto"
+
+
+def _thinned(steps: Iterable[Step]) -> list[Step]:
+    kept: list[Step] = []
+    for step in steps:
+        _append(kept, step)
+    return kept
+
+
+def _append(steps: list[Step], step: Step) -> None:
+    if len(steps) > FULL_HISTORY + 1 and steps[-1].epoch < 1.05 * steps[-2].epoch:
+        steps.pop()
+    steps.append(step)
