@@ -1,0 +1,31 @@
+"""Drop the emptiest columns, then the incomplete training rows.
+
+New rows cannot be dropped, so they are filled through the mean.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gapfit.impute import mean
+from gapfit.impute.settings import ImputeSettings
+from gapfit.support.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Filler(mean.Filler):
+    kept: Mask
+
+    def usable(self, values: Floats) -> tuple[Mask, Mask]:
+        return ~np.asarray((np.isnan(values) & self.kept).any(axis=1)), self.kept
+
+    def describe(self) -> str:
+        return (
+            f"The model was fitted on the complete rows of {self.kept.sum()} of {len(self.kept)} "
+            "columns. A gap in a new row takes its column's mean or most frequent level."
+        )
+
+
+def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
+    kept = np.isnan(values).mean(axis=0) <= settings.max_column_missing
+    return Filler(mean.typical_values(values, levels)[0], kept)

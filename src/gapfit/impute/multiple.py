@@ -1,0 +1,57 @@
+"""Proper multiple imputation: the chained models of `model`, with draws in place of predictions.
+
+It is for intervals only. Its caller includes the outcome, so it must never feed a predictive model.
+"""
+
+import numpy as np
+
+from gapfit.impute.chain import Conditionals, Expansion
+from gapfit.support.arrays import Floats, Ints
+
+DONORS = 6  # three on either side
+RIDGE = 1.0  # enough to be solvable; more would pull the imputed relations toward zero
+
+
+def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Generator) -> Floats:
+    """One plausible complete table. Every column needs at least one observed cell."""
+    expansion = Expansion.of(values, levels)
+    is_gap = np.isnan(values)
+    incomplete = [
+        (int(column), np.flatnonzero(is_gap[:, column]), np.flatnonzero(~is_gap[:, column]))
+        for column in np.flatnonzero(is_gap.any(axis=0))
+    ]
+    drawn = values.copy()
+    for column, gaps, known in incomplete:
+        drawn[gaps, column] = values[random.choice(known, len(gaps)), column]
+    z = expansion.expand(drawn)
+    for _ in range(rounds):
+        for column, gaps, known in incomplete:
+            block, is_category = expansion.block(column), levels[column] > 0
+            observed = z.take(known, axis=0)
+            # The Bayesian bootstrap: reweighting the rows draws the model's parameters.
+            weighted = observed * np.sqrt(random.standard_exponential((len(known), 1)))
+            weights = Conditionals(weighted.T @ weighted, RIDGE).weights(block, is_category)
+            predicted = z.take(gaps, axis=0) @ weights.T
+            if is_category:
+                drawn[gaps, column] = level = (
+                    predicted + random.gumbel(size=predicted.shape)
+                ).argmax(1)
+                z[gaps, block] = np.eye(len(weights))[level]
+            else:
+                estimate = Conditionals(observed.T @ observed, RIDGE).weights(block, False)
+                donors = known[_match(predicted[:, 0], observed @ estimate[0], random)]
+                drawn[gaps, column], z[gaps, block] = values[donors, column], z[donors, block]
+    return drawn
+
+
+def _match(wanted: Floats, offered: Floats, random: np.random.Generator) -> Ints:
+    """Predictive mean matching: for each wanted mean, one of the donors ranked next to it."""
+    means, wanted = offered.round(9), wanted.round(9)
+    order = np.argsort(means, kind="stable")
+    ranked, span = means[order], min(DONORS, len(order))
+    first = np.clip(np.searchsorted(ranked, wanted) - span // 2, 0, len(order) - span)
+    mean = ranked[first + random.integers(span, size=len(wanted))]
+    # Donors with the same mean have the same chance, however many they are.
+    place = random.integers(np.searchsorted(ranked, mean), np.searchsorted(ranked, mean, "right"))
+    donors: Ints = order[place]
+    return donors
