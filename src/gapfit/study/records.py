@@ -1,6 +1,7 @@
 """What passes between the steps of a study: Dataset -> Filled -> Fit -> Trial -> Study."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from gapfit.study.settings import Settings
@@ -49,6 +50,19 @@ class Filled:
 
 
 @dataclass(frozen=True)
+class Encoding:
+    """A model's terms: numbers, one-hot levels and was-missing flags."""
+
+    names: tuple[str, ...]
+    columns: Ints  # each term's column
+    kinds: Ints  # each term's level index, or NUMBER, or WAS_MISSING
+    spread: Floats  # of a number in the training rows; 1 for the rest
+    size: Floats  # how large the encoded term typically is
+    center: Floats  # the encoded term is (term − center) / scale
+    scale: Floats
+
+
+@dataclass(frozen=True)
 class History:
     """A solver's way from zero on all training rows, thinned to a bounded length."""
 
@@ -67,14 +81,14 @@ class Fit:
     solver: str
     status: str
     reason: str  # why the status is not "converged"
-    figures: dict[str, Cell]  # l2, cost, optimality_gap, epochs, work, rows_used, ...
-    terms: tuple[str, ...]
-    history: History | None
-    theta: Floats | None  # (outputs, 1 + terms), on the encoded columns
-    out_of_fold: Floats | None  # (repeats, rows, classes)
-    at_optimum: Floats | None  # the same at the exact optimum; None if that is `out_of_fold`
-    on_train: Floats | None
-    on_test: Floats | None
+    figures: dict[str, Cell] = field(default_factory=dict)  # l2, cost, epochs, work, ...
+    encoding: Encoding | None = None
+    history: History | None = None
+    theta: Floats | None = None  # (outputs, 1 + terms), on the encoded columns
+    out_of_fold: Floats | None = None  # (repeats, rows, classes)
+    at_optimum: Floats | None = None  # the same at the exact optimum; None if that is out_of_fold
+    on_train: Floats | None = None
+    on_test: Floats | None = None
     seconds: float = 0.0  # a clock time: keep it out of files that DVC hashes
 
 
@@ -82,6 +96,7 @@ class Fit:
 class Losses:
     """Held-out losses, summed just far enough for paired tests and the bootstrap."""
 
+    log_loss: float
     by_split: Floats  # mean log loss
     by_unit: Floats  # (3, units): rows, log loss and errors, summed over each group of rows
 
@@ -93,7 +108,16 @@ class Trial:
     settings: Settings  # narrowed to this candidate
     row: dict[str, Cell]  # the leaderboard's columns; None where there is no figure
     fit: Fit
-    losses: Losses | None  # at the exact optimum
+    losses: Losses | None  # at the exact optimum; None if the candidate cannot be chosen
+
+    @property
+    def strategy(self) -> str:
+        return self.fit.impute + (" + indicators" if self.fit.indicator else "")
+
+    def figure(self, column: str) -> float:
+        """A number of the row; infinite, so that it sorts last, where there is none."""
+        value = self.row.get(column)
+        return math.inf if value is None else float(value)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """All the settings of a study: the schema of params.yaml."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import reduce
@@ -9,7 +10,7 @@ from msgspec import Meta
 
 from gapfit.impute.settings import ImputeSettings
 from gapfit.logistic.settings import TrainSettings
-from gapfit.support.errors import InputError
+from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import Auto, key, parse, paths
 from gapfit.tables.settings import DataSettings
 
@@ -68,10 +69,25 @@ class Settings:
         """Every value by its dotted key."""
         return {path: reduce(getattr, path.split("."), self) for path in paths(self)}
 
+    def as_cells(self) -> dict[str, Any]:
+        """`flat`, for a table: a list of one is its item, and any other list is text."""
+
+        def cell(value: Any) -> Any:
+            if isinstance(value, tuple) and len(value) == 1:
+                return value[0]
+            return (
+                json.dumps(value, ensure_ascii=False) if isinstance(value, tuple | dict) else value
+            )
+
+        return {path: cell(value) for path, value in self.flat().items()}
+
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A checked copy with some values changed, given by dotted key."""
         nested: dict[str, Any] = {}
-        for path, value in (self.flat() | dict(changes)).items():
+        known = self.flat()
+        for path, value in (known | dict(changes)).items():
+            if path not in known:
+                raise InputError(f'Unknown key "{path}". {suggest(path, known)}')
             section, _, name = path.partition(".")
             if name:
                 nested.setdefault(section, {})[name] = value

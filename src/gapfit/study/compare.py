@@ -1,0 +1,42 @@
+"""A whole study in one call."""
+
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gapfit.study.evaluate import evaluate
+from gapfit.study.model import as_frame
+from gapfit.study.prepare import prepare
+from gapfit.study.records import Study
+from gapfit.study.score import score
+from gapfit.study.settings import TABLE_PRESET, Settings
+from gapfit.study.train import train
+from gapfit.tables.load import from_frame
+from gapfit.tables.table import Data
+
+
+def compare(
+    frame: pd.DataFrame | ArrayLike,
+    target: str | int,
+    test: pd.DataFrame | ArrayLike | None = None,
+    **settings: Any,
+) -> Study:
+    """Compare the treatments of a table's gaps by cross-validation. Writes no file.
+
+    Returns a study with `.leaderboard`, `.verdict`, `.findings` and `.model`. `test` is scored but
+    never used to choose. `settings` are keys of params.yaml, by their last name: `l2=1`,
+    `method=["mean", "knn"]`, `group="patient"`. An array's columns are named 1, 2, ...
+    """
+    defaults = Settings().updated(TABLE_PRESET)
+    paths = {path.rpartition(".")[2]: path for path in defaults.flat()}
+    changes = {paths.get(name, name): value for name, value in settings.items()}
+    chosen = defaults.updated(changes | {"data.source": "data frame", "data.target": target})
+    data = from_frame(as_frame(frame), chosen.data, None if test is None else as_frame(test))
+    return run_study(data, chosen)
+
+
+def run_study(data: Data, settings: Settings) -> Study:
+    dataset = prepare(data, settings)
+    trials = [score(dataset, settings, fit) for fit in train(dataset, settings)]
+    return evaluate(trials, lambda _: dataset)

@@ -1,0 +1,153 @@
+"""From scored candidates, of one study or of a whole sweep, to a ranking and a verdict."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gapfit.impute.settings import METHODS
+from gapfit.logistic.settings import SOLVERS
+from gapfit.logistic.solve import STATUSES
+from gapfit.study import diagnostics
+from gapfit.study.evidence import contrast_strategies, contrast_yardstick, expected_scores
+from gapfit.study.fill import learn_filler
+from gapfit.study.findings import findings
+from gapfit.study.model import Model
+from gapfit.study.odds import odds_ratios
+from gapfit.study.records import Choice, Dataset, Fit, Losses, Study, Trial
+from gapfit.study.settings import Settings
+from gapfit.study.stress import stress_test
+from gapfit.study.verdict import no_verdict, verdict
+from gapfit.study.yardsticks import yardsticks
+from gapfit.support.threads import one_blas_thread
+
+# These keys change how the optimum is approached, not where it is.
+SOLVER_KEYS = {
+    f"train.{key}" for key in ("solver", "learning_rate", "max_epochs", "tol", "shuffle")
+}
+
+
+@one_blas_thread()
+def evaluate(
+    trials: Iterable[Trial],
+    dataset_of: Callable[[Settings], Dataset],
+    swept: tuple[str, ...] = (),
+    in_full: Callable[[Trial], Trial] = lambda trial: trial,
+) -> Study:
+    """A long sweep passes its trials through `lightened`, and `in_full` fetches one back."""
+    ranked = sorted(trials, key=_rank)
+    first = ranked[0]
+    settings, dataset = first.settings, dataset_of(first.settings)
+    # Only candidates that were scored on the same rows and folds can be compared.
+    peers = [trial for trial in ranked if _footing(trial) == _footing(first)]
+    choice = _choose(peers, dataset, in_full) if first.losses else None
+    has_gaps = bool(np.isnan(dataset.data.train.values).any())
+    study = Study(
+        settings,
+        dataset,
+        _leaderboard(ranked, swept),
+        swept,
+        verdict(choice, has_gaps, swept) if choice else no_verdict(first),
+        findings(dataset, settings, peers),
+        choice,
+        odds_ratios(dataset.data, settings) if settings.inference.imputations else None,
+    )
+    if "ampute.share" in swept and choice:
+        stress, summary = stress_test(ranked)
+        study = replace(study, stress=stress, stress_summary=summary)
+    return study
+
+
+def lightened(trial: Trial) -> Trial:
+    """The trial without its predictions and history."""
+    fit = trial.fit
+    return replace(trial, fit=Fit(fit.impute, fit.indicator, fit.solver, fit.status, fit.reason))
+
+
+def _rank(trial: Trial) -> tuple[Any, ...]:
+    """By the loss at the exact optimum, so that no solver wins by stopping at a lucky place."""
+    fit, loss = trial.fit, trial.figure("optimum_log_loss")
+    if fit.status != "converged":
+        loss = max(loss, trial.figure("cv_log_loss"))
+    return (
+        trial.losses is None,
+        trial.settings.ampute.share,  # a table with cells hidden on purpose never supplies the model
+        loss,
+        STATUSES.index(fit.status),
+        fit.indicator,
+        METHODS.index(fit.impute),
+        SOLVERS.index(fit.solver),
+        trial.figure("work"),
+    )
+
+
+def _footing(trial: Trial) -> tuple[Any, ...]:
+    settings = trial.settings
+    return settings.seed, settings.data, settings.split, settings.ampute
+
+
+def _leaderboard(ranked: list[Trial], swept: tuple[str, ...]) -> pd.DataFrame:
+    table = pd.DataFrame([trial.row for trial in ranked])
+    table["reason"] = table.pop("reason")
+    for column in table.columns[4:-1]:
+        table[column] = table[column].astype("Int64" if column in _COUNTS else float)
+    values = [trial.settings.as_cells() for trial in ranked] if swept else []
+    for place, key in enumerate(swept):
+        table.insert(3 + place, key, pd.Series([cells[key] for cells in values]))
+    return table
+
+
+_COUNTS = ("epochs", "rows_used", "terms")
+
+
+def _choose(peers: list[Trial], dataset: Dataset, in_full: Callable[[Trial], Trial]) -> Choice:
+    def setup(trial: Trial) -> dict[str, Any]:
+        return {
+            key: value for key, value in trial.settings.flat().items() if key not in SOLVER_KEYS
+        }
+
+    strategies: dict[str, Losses] = {}
+    solvers: dict[str, Trial] = {}
+    chosen_setup = setup(peers[0])
+    for peer in peers:
+        if peer.losses:
+            strategies.setdefault(peer.strategy, peer.losses)
+        if peer.fit.solver not in solvers and setup(peer) == chosen_setup:
+            solvers[peer.fit.solver] = in_full(peer)
+    trial = solvers[peers[0].fit.solver]
+    fit, settings, data, folds = trial.fit, trial.settings, dataset.data, dataset.n_folds
+    assert fit.encoding and fit.theta is not None and fit.out_of_fold is not None
+    filler = learn_filler(dataset, settings, fit.impute, dataset.n_splits)
+    own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
+    tested = (
+        (data.schema, data.test, fit.on_test, trial)
+        if data.test and fit.on_test is not None
+        else None
+    )
+    roc, calibration = diagnostics.curves(dataset, trial)
+    return Choice(
+        trial=trial,
+        model=Model(
+            data.schema, fit.impute, filler, fit.encoding, fit.theta, settings.evaluate.threshold
+        ),
+        solvers=list(solvers.values()),
+        strategies=contrast_strategies(strategies, folds),
+        yardsticks=[
+            contrast_yardstick(name, losses, strategies, folds)
+            for name, losses in yardsticks(dataset, settings).items()
+        ],
+        expected=expected_scores(
+            [peer.losses for peer in peers if peer.losses], own, settings.seed
+        ),
+        test_scores=diagnostics.scores_with_intervals(*tested) if tested else None,
+        coefficients=diagnostics.coefficients(data.schema, fit),
+        out_of_fold=diagnostics.out_of_fold(dataset, trial),
+        test_predictions=diagnostics.predictions(*tested) if tested else None,
+        confusion=diagnostics.confusion(
+            *(tested or (data.schema, data.train, fit.out_of_fold[0], trial))
+        ),
+        roc=roc,
+        calibration=calibration,
+    )

@@ -1,0 +1,101 @@
+"""How sure the comparison is: paired tests over the folds, and the price of having chosen."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from gapfit.study.records import Contrast, Losses
+from gapfit.support.arrays import Floats
+
+LEVEL = 0.05
+NEGLIGIBLE = 1e-4  # a difference in log loss that no user would act on, however sure it is
+RESAMPLES = 1000
+
+
+def paired(other: Losses, chosen: Losses, folds: int) -> tuple[float, float, float]:
+    """The difference in log loss, half its 95% interval, and its p-value (Nadeau and Bengio)."""
+    differences, difference = other.by_split - chosen.by_split, other.log_loss - chosen.log_loss
+    # Folds share training rows, so their losses vary less than those of new samples would.
+    error = float(np.sqrt(differences.var(ddof=1) * (1 / len(differences) + 1 / (folds - 1))))
+    freedom = len(differences) - 1
+    p_value = 2 * stdtr(freedom, -abs(difference) / max(error, 1e-12))
+    return difference, float(stdtrit(freedom, 1 - LEVEL / 2)) * error, float(p_value)
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted
+
+
+def contrast_strategies(strategies: Mapping[str, Losses], folds: int) -> list[Contrast]:
+    """Each strategy against the first, which is the chosen one."""
+    names, (chosen, *_) = list(strategies), strategies.values()
+    # The winner was not named beforehand, so every pair counts toward the adjustment.
+    distinct = list(_distinct(strategies).items())
+    pairs = [(a, b) for n, a in enumerate(distinct) for b in distinct[n + 1 :]]
+    adjusted = holm([paired(b[1], a[1], folds)[2] for a, b in pairs])
+    p_values = {b[0]: p for (a, b), p in zip(pairs, adjusted, strict=True) if a is distinct[0]}
+    first = Contrast(names[0], chosen.log_loss, 0.0, 0.0, 0.0, 1.0, "chosen")
+    return [first] + [
+        _contrast(name, losses, chosen, folds, p_values.get(losses.by_split.tobytes(), 1.0))
+        for name, losses in list(strategies.items())[1:]
+    ]
+
+
+def contrast_yardstick(
+    name: str, losses: Losses, strategies: Mapping[str, Losses], folds: int
+) -> Contrast:
+    """A yardstick against the chosen strategy, allowing for that being the best of several."""
+    chosen, *_ = strategies.values()
+    p_value = holm([paired(losses, other, folds)[2] for other in _distinct(strategies).values()])[0]
+    return _contrast(name, losses, chosen, folds, p_value)
+
+
+def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.DataFrame:
+    """The log loss and error rate to expect of the winner, `contenders[0]`, on new rows.
+
+    Each resample of the groups picks its own winner, who is scored on the groups left out
+    (Tsamardinos et al. 2018). `own` is the chosen candidate's uncorrected pair of scores.
+    """
+    rows = contenders[0].by_unit[0]
+    sums = np.array([losses.by_unit[1:] for losses in contenders])
+    random = np.random.default_rng([seed, 2])
+    draws = random.integers(len(rows), size=(RESAMPLES, len(rows)))
+    counts = np.array([np.bincount(draw, minlength=len(rows)) for draw in draws], float)
+    counts = counts[(counts == 0).any(axis=1)]
+    winners = (counts @ sums[:, 0].T).round(9).argmin(axis=1)
+    left_out = (counts == 0) / ((counts == 0) @ rows)[:, None]
+    resampled = np.einsum("bsu,bu->bs", sums[winners], left_out)
+    # The overall winner's mean over the same resamples is known to be its plain score. Taking
+    # the difference removes most of the resampling noise.
+    resampled += own - (left_out @ sums[0].T).mean(axis=0)
+    value = resampled.mean(axis=0)
+    low, high = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], axis=0)
+    figures = {"value": value, "low": low, "high": high}
+    return pd.DataFrame(
+        {"score": ["log_loss", "error_rate"]}
+        | {name: np.maximum(figure, 0).round(6) for name, figure in figures.items()}
+    )
+
+
+def _distinct(strategies: Mapping[str, Losses]) -> dict[bytes, Losses]:
+    return {losses.by_split.tobytes(): losses for losses in strategies.values()}
+
+
+def _contrast(name: str, other: Losses, chosen: Losses, folds: int, p_value: float) -> Contrast:
+    difference, reach, _ = paired(other, chosen, folds)
+    is_real = p_value < LEVEL and abs(difference) > NEGLIGIBLE
+    return Contrast(
+        name,
+        other.log_loss,
+        difference,
+        difference - reach,
+        difference + reach,
+        float(p_value),
+        "tied" if not is_real else "worse" if difference > 0 else "better",
+    )

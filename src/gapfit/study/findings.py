@@ -1,0 +1,200 @@
+"""What a careful colleague would point out: about the table, and about the fits."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from gapfit.logistic.newton import SEPARABLE
+from gapfit.study.records import Dataset, Trial
+from gapfit.study.settings import Settings
+from gapfit.support.words import counted, listed
+from gapfit.tables.table import Data, Finding
+
+MOSTLY_EMPTY = 0.5
+RARE_SHARE = 0.2  # of an even share
+GIVEAWAY_SAMPLE = 20_000  # rows
+
+
+def findings(dataset: Dataset, settings: Settings, trials: list[Trial]) -> list[Finding]:
+    """Gravest first. `trials` are in the leaderboard's order."""
+    data = dataset.data
+    return [
+        *_giveaways(data),
+        *_shared_with_test(data),
+        *_separation(trials),
+        *_unfinished(trials),
+        *_rare_classes(data, settings),
+        *_telling_gaps(data),
+        *_empty_columns(data),
+        *_rows_dropped(data, trials),
+        *_sampled_donors(data, trials),
+        *_hidden_cells(dataset),
+        *data.findings,
+    ]
+
+
+def _quoted(data: Data, columns: list[int]) -> str:
+    return listed([f'"{data.schema.columns[column].name}"' for column in columns])
+
+
+def _giveaways(data: Data) -> Iterator[Finding]:
+    # Shuffled, so that ties in a column say nothing about a file that is sorted by its class.
+    rows = np.random.default_rng(0).permutation(len(data.train.labels))[:GIVEAWAY_SAMPLE]
+    labels = data.train.labels[rows]
+    by_chance = len(rows) * (1 - ((np.bincount(labels) / len(rows)) ** 2).sum())
+    columns = [
+        column
+        for column, cells in enumerate(data.train.values[rows].T)
+        if np.count_nonzero(np.diff(labels[np.argsort(cells, kind="stable")])) < by_chance / 10
+    ]
+    if columns:
+        yield Finding(
+            "giveaway",
+            f"The class can be read almost without error from {_quoted(data, columns)} alone.",
+            "A column that is recorded after the outcome makes every score look too good.",
+            "If it will not be known when you predict, list it in data.ignore.",
+        )
+
+
+def _shared_with_test(data: Data) -> Iterator[Finding]:
+    if data.test is None:
+        return
+    known, tested = (
+        pd.util.hash_pandas_object(pd.DataFrame(table.values).assign(y=table.labels), index=False)
+        for table in (data.train, data.test)
+    )
+    repeats, kin = (
+        int(tested.isin(known).sum()),
+        int(np.isin(data.test.groups, data.train.groups).sum()),
+    )
+    seen = [f"{counted(repeats, 'duplicate')} of a training row"] * bool(repeats)
+    seen += [f"{counted(kin, 'row')} of a group that is in training too"] * bool(kin)
+    if seen:
+        yield Finding(
+            "overlap",
+            f"The test table holds {listed(seen)}.",
+            "The model has as good as seen these rows, so the test scores lean optimistic.",
+            "Take them out of the test table, or go by the cross-validated scores.",
+        )
+
+
+def _separation(trials: list[Trial]) -> Iterator[Finding]:
+    if any(SEPARABLE in trial.fit.reason for trial in trials):
+        yield Finding(
+            "separation",
+            "Some or all rows can be classified without error, and there is no penalty.",
+            "Then there is no optimum: the longer a solver runs, the larger θ grows.",
+            "Set train.l2 to auto, or to a number above 0.",
+        )
+    elif trials[0].row["train_error_rate"] == 0:
+        yield Finding(
+            "separation",
+            "The chosen model separates the training rows without one error.",
+            "The size of θ then comes from the penalty, not from the data.",
+            "Trust the predicted classes more than the coefficients.",
+        )
+
+
+def _unfinished(trials: list[Trial]) -> Iterator[Finding]:
+    advice = {
+        "not_fitted": ("could not be fitted", "They have no scores.", "Follow the reason given."),
+        "diverged": ("diverged", "They cannot be chosen.", "Set train.learning_rate=auto."),
+        "max_epochs": (
+            "stopped short of the optimum",
+            "Their scores describe the solver's progress as much as the strategy.",
+            "Raise train.max_epochs, keep train.standardize on, or use newton.",
+        ),
+    }
+    for status, (what, why, remedy) in advice.items():
+        fits = [t.fit for t in trials if t.fit.status == status and SEPARABLE not in t.fit.reason]
+        if fits:
+            names = list(dict.fromkeys(f"{fit.impute}/{fit.solver}" for fit in fits))
+            seen = f"{counted(len(fits), 'candidate')} {what}: {listed(names)}."
+            yield Finding(status, f"{seen} For {names[0]}, {fits[0].reason}.", why, remedy)
+
+
+def _rare_classes(data: Data, settings: Settings) -> Iterator[Finding]:
+    counts = np.bincount(data.train.labels)
+    floor = max(2 * settings.split.folds, RARE_SHARE * counts.mean())
+    rare = [
+        f'"{name}" has {counted(count, "row")}'
+        for name, count in zip(data.schema.classes, counts.tolist(), strict=True)
+        if count < floor
+    ]
+    if rare:
+        yield Finding(
+            "rare_class",
+            f"Of {counts.sum():,} rows, {listed(rare)}.",
+            "A rare class is hard to learn and to score, and the error rate hides its misses.",
+            "Go by log loss and sensitivity. Merge classes, or adjust evaluate.threshold.",
+        )
+
+
+def _telling_gaps(data: Data) -> Iterator[Finding]:
+    labels, is_gap = data.train.labels, np.isnan(data.train.values)
+    sizes = np.bincount(labels)[:, None]
+    gaps = np.array([is_gap[labels == k].sum(axis=0) for k in range(len(sizes))])
+    share = gaps.sum(axis=0) / len(labels)
+    tested = np.flatnonzero(np.minimum(share, 1 - share) * len(labels) >= 10)
+    expected = sizes * share[tested]
+    chi_squared = ((gaps[:, tested] - expected) ** 2 / (expected * (1 - share[tested]))).sum(axis=0)
+    columns = tested[chdtrc(len(sizes) - 1, chi_squared) * len(tested) < 0.05].tolist()
+    if columns:
+        yield Finding(
+            "telling_gaps",
+            f"Whether a cell is missing predicts the class, in {_quoted(data, columns)}.",
+            "Filling erases that information, which holds only while data is recorded the same way.",
+            "Compare impute.indicator=[false,true], and ask why these cells are missing.",
+        )
+
+
+def _empty_columns(data: Data) -> Iterator[Finding]:
+    shares = np.isnan(data.train.values).mean(axis=0)
+    empty = [
+        f'"{column.name}" ({share:.0%})'
+        for column, share in zip(data.schema.columns, shares, strict=True)
+        if share > MOSTLY_EMPTY
+    ]
+    if empty:
+        yield Finding(
+            "mostly_empty",
+            f"More than half the cells are missing in {listed(empty)}.",
+            "Most of what the model sees there is filled in, not measured.",
+            "Try the study without them, through data.ignore.",
+        )
+
+
+def _rows_dropped(data: Data, trials: list[Trial]) -> Iterator[Finding]:
+    rows = len(data.train.labels)
+    kept = next((t.figure("rows_used") for t in trials if t.fit.impute == "drop"), rows)
+    if kept < rows:
+        yield Finding(
+            "rows_dropped",
+            f"drop lost {rows - kept:,.0f} of {rows:,} training rows.",
+            "Fewer rows give a noisier model, and complete rows may be unlike the rest.",
+            "Lower impute.max_column_missing to give up columns instead, or fill the gaps.",
+        )
+
+
+def _sampled_donors(data: Data, trials: list[Trial]) -> Iterator[Finding]:
+    rows = len(data.train.labels)
+    donors = next((t.settings.impute.max_donors for t in trials if t.fit.impute == "knn"), rows)
+    if donors < rows and np.isnan(data.train.values).any():
+        yield Finding(
+            "sampled_donors",
+            f"knn searched a seeded sample of {donors:,} of the {rows:,} training rows.",
+            "Searching them all takes quadratic time; the sample's neighbours are a little farther.",
+            "Raise impute.max_donors for a closer search.",
+        )
+
+
+def _hidden_cells(dataset: Dataset) -> Iterator[Finding]:
+    if len(dataset.hidden_cells):
+        yield Finding(
+            "stress_test",
+            f"{len(dataset.hidden_cells):,} observed cells were hidden on purpose.",
+            "The scores and the model describe a table with more gaps than yours.",
+            "Set ampute.share=0 for a model to use.",
+        )

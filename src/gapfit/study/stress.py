@@ -1,0 +1,45 @@
+"""What a sweep over hidden cells says about the choice of strategy."""
+
+import pandas as pd
+
+from gapfit.study.evidence import contrast_strategies
+from gapfit.study.records import Trial
+from gapfit.support.words import listed
+
+
+def stress_test(trials: list[Trial]) -> tuple[pd.DataFrame, str]:
+    """Each strategy's best row by mechanism and share, and where the lead changes hands."""
+    best: dict[str, dict[float, dict[str, Trial]]] = {}
+    for trial in trials:
+        if trial.losses:
+            ampute = trial.settings.ampute
+            at_share = best.setdefault(ampute.mechanism, {}).setdefault(ampute.share, {})
+            at_share.setdefault(trial.strategy, trial)
+    figures = ("cv_log_loss", "recovery_error", "recovery_wrong")
+    rows = [
+        (mechanism, share, name, *(trial.row.get(figure) for figure in figures))
+        for mechanism, by_share in best.items()
+        for share, by_name in by_share.items()
+        for name, trial in by_name.items()
+    ]
+    table = pd.DataFrame(rows, columns=["mechanism", "share", "strategy", *figures])
+    summary = " ".join(_story(mechanism, by_share) for mechanism, by_share in best.items())
+    return table.astype(dict.fromkeys(figures, float)), summary
+
+
+def _story(mechanism: str, by_share: dict[float, dict[str, Trial]]) -> str:
+    leaders = {share: next(iter(by_name)) for share, by_name in by_share.items()}
+    (_, first), *later = leaders.items()
+    changes, beaten, leader = [], [], first
+    for share, name in later:
+        if name != leader:
+            changes.append(f"{name} at {share:.0%}")
+        leader = name
+        losses = {name: trial.losses for name, trial in by_share[share].items() if trial.losses}
+        contrasts = contrast_strategies(losses, by_share[share][name].settings.split.folds)
+        if not any(c.name == first and c.standing != "worse" for c in contrasts):
+            beaten.append(f"{share:.0%}")
+    if not changes:
+        return f"Under {mechanism}, {first} leads at every share."
+    sure = f"is clearly worse at {listed(beaten)}" if beaten else "stays within noise of the lead"
+    return f"Under {mechanism}, the lead passes from {first} to {listed(changes)}; {first} {sure}."

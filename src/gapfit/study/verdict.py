@@ -1,0 +1,87 @@
+"""The evidence in three plain sentences: the strategy, what to expect, the solver."""
+
+from gapfit.impute.settings import METHODS
+from gapfit.study.records import Choice, Contrast, Trial
+from gapfit.study.yardsticks import BOOSTING, PRIOR
+from gapfit.support.words import counted, listed
+
+EXACT = 1e-6  # the gap within which a solver has reached the optimum itself
+
+
+def verdict(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
+    return " ".join([_strategy(choice, has_gaps, swept), _expectation(choice), _solver(choice)])
+
+
+def no_verdict(first: Trial) -> str:
+    fit = first.fit
+    return (
+        f"No candidate gave a usable model. With {first.strategy} and {fit.solver}, {fit.reason}."
+    )
+
+
+def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
+    chosen, *others = choice.strategies
+    values = choice.trial.settings.flat()
+    tuned = [f"{key}={values[key]}" for key in swept if not isinstance(values[key], tuple)]
+    at = f" with {listed(tuned)}" if tuned else ""
+    loss = f"cross-validated log loss {chosen.log_loss:.3f}"
+    if not has_gaps:
+        return f"The table has no gaps, so the strategy makes no difference ({loss}{at})."
+    if not others:
+        return f"Only {chosen.name} was scored ({loss}{at})."
+    tied = [other.name for other in others if other.standing != "worse"]
+    worse = [other for other in others if other.standing == "worse"]
+    clauses = [f"Use {chosen.name}{at} ({loss})"]
+    if tied:
+        simplest = min([chosen.name, *tied], key=_complexity)
+        also = "" if simplest == chosen.name else f", so {simplest}, the simplest, would also do"
+        clauses.append(f"{listed(tied, 5)} cannot be told apart from it{also}")
+    if worse:
+        margins = [f"{c.name} (by {_margin(c)})" for c in worse]
+        clauses.append(f"{listed(margins, 4)} {'is' if len(worse) == 1 else 'are'} worse")
+    return "; ".join(clauses) + "."
+
+
+def _expectation(choice: Choice) -> str:
+    loss, errors = choice.expected["value"]
+    yardsticks = {contrast.name: contrast for contrast in choice.yardsticks}
+    prior, boosting = yardsticks[PRIOR], yardsticks.get(BOOSTING)
+    relation = {"worse": "beats", "tied": "cannot be told apart from", "better": "is worse than"}
+    sentence = (
+        f"On new rows, allowing for the choice, expect a log loss of {loss:.3f} and {errors:.1%} "
+        f"errors, which {relation[prior.standing]} always answering the commonest class "
+        f"(log loss {prior.log_loss:.3f})"
+    )
+    if boosting and boosting.standing == "better":
+        sentence += (
+            f"; gradient boosting gets {boosting.log_loss:.3f}, so a linear model is the limit"
+        )
+    return sentence + "."
+
+
+def _solver(choice: Choice) -> str:
+    own = choice.trial.fit
+    converged = [trial for trial in choice.solvers if trial.fit.status == "converged"]
+    if not converged:
+        return f"No solver reached an optimum; the model comes from {own.solver}: {own.reason}."
+    exact = [trial for trial in converged if trial.figure("optimality_gap") <= EXACT]
+    least = min(exact or converged, key=lambda trial: trial.figure("work"))
+    if len(choice.solvers) == 1:
+        return (
+            f"The {own.solver} solver converged in {counted(int(least.figure('epochs')), 'epoch')}."
+        )
+    source = "" if least is choice.trial else f"; the model comes from {own.solver}, the most exact"
+    return (
+        f"Of the solvers, {least.fit.solver} reaches the optimum with least work "
+        f"({least.figure('work'):.0f} passes over the rows){source}."
+    )
+
+
+def _complexity(name: str) -> tuple[bool, int]:
+    method, _, indicators = name.partition(" ")
+    return bool(indicators), METHODS.index(method)
+
+
+def _margin(contrast: Contrast) -> str:
+    digits = 3 if contrast.low >= 0.001 else 4
+    return f"{contrast.difference:.{digits}f}, 95% interval {contrast.low:.{digits}f} to {contrast.high:.{digits}f}"

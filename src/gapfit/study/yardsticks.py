@@ -1,0 +1,54 @@
+"""Two references on the same folds: knowing nothing, and a model that need not be linear."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gapfit.study.records import Dataset, Losses
+from gapfit.study.score import held_out_losses
+from gapfit.study.settings import Settings
+from gapfit.support.arrays import Floats, Ints
+
+PRIOR, BOOSTING = "class prior", "gradient boosting"
+MOST_BOOSTED_ROWS = 100_000
+
+
+def yardsticks(dataset: Dataset, settings: Settings) -> dict[str, Losses]:
+    labels, n_classes = dataset.data.train.labels, len(dataset.data.schema.classes)
+
+    def cross_validate(predict: Callable[[Ints, Ints], Floats]) -> Losses:
+        out_of_fold = np.empty((*dataset.folds.shape, n_classes))
+        for split in range(dataset.n_splits):
+            is_held_out = dataset.held_out(split)
+            p = predict(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
+            out_of_fold[split // dataset.n_folds, is_held_out] = np.log(np.maximum(p, 1e-15))
+        return held_out_losses(dataset, out_of_fold, settings.evaluate.threshold)
+
+    found = {PRIOR: cross_validate(lambda rows, _: np.bincount(labels[rows]) / len(rows))}
+    if settings.evaluate.boosting:
+        found[BOOSTING] = cross_validate(lambda *rows: _boost(dataset, settings.seed, *rows))
+    return found
+
+
+def _boost(dataset: Dataset, seed: int, rows: Ints, held_out: Ints) -> Floats:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    table, levels = dataset.data.train, dataset.data.schema.levels
+    if len(rows) > MOST_BOOSTED_ROWS:
+        rows = np.random.default_rng(seed).choice(rows, MOST_BOOSTED_ROWS, replace=False)
+    values = table.values[rows]
+    columns = np.flatnonzero(~np.isnan(values).all(axis=0))
+    # The defaults suit thousands of rows. On hundreds they overfit, and would flatter gapfit.
+    is_small = len(rows) < 2000
+    model = HistGradientBoostingClassifier(
+        max_iter=30 if is_small else 100,
+        max_depth=3 if is_small else None,
+        min_samples_leaf=min(20, max(len(rows) // 10, 1)),
+        l2_regularization=1.0,
+        categorical_features=((levels > 0) & (levels < 255))[columns],
+        early_stopping=False,
+        random_state=seed,
+    ).fit(values[:, columns], table.labels[rows])
+    p = np.zeros((len(held_out), len(dataset.data.schema.classes)))
+    p[:, model.classes_] = model.predict_proba(table.values[held_out][:, columns])
+    return p
