@@ -1,0 +1,108 @@
+"""Forest plots of the odds ratios, one for each class against the reference class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gapfit.report.charts.limits import cut, largest
+from gapfit.report.drawing import marks, scales
+from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.palette import BLUE, ORANGE, Look, dots
+from gapfit.report.drawing.sheet import Chart, Sheet
+from gapfit.report.formats import short
+from gapfit.study.encoding import term_name
+from gapfit.study.records import Study
+from gapfit.tables.table import Schema
+
+MOST_CLASSES, MOST_TERMS = 4, 50
+WIDEST_RATIO = 1000.0
+POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
+
+
+def forests(study: Study) -> Iterator[Chart]:
+    if study.odds_ratios is None:
+        return
+    data = study.dataset.data
+    has_gaps = bool(np.isnan(data.train.values).any())
+    by_class = [
+        table
+        for _, table in study.odds_ratios.groupby("class", sort=False)
+        if table["odds_ratio"].notna().any()
+    ]
+    for number, table in enumerate(by_class[:MOST_CLASSES], 1):
+        name = "odds_ratios" if len(by_class) == 1 else f"odds_ratios_{number}"
+        shown = table.iloc[np.sort(largest(-table["p_value"].fillna(2).to_numpy(), MOST_TERMS))]
+        yield _forest(shown, data.schema, has_gaps).chart(
+            name,
+            "Right of the dashed line, a term raises the odds with all else held equal: per unit "
+            "of a number, or against the level named above it. A bar that crosses the line leaves "
+            "the direction open."
+            + cut(len(shown), len(table), "terms, those with the smallest p-values")
+            + cut(MOST_CLASSES, len(by_class), "classes"),
+            table,
+        )
+
+
+def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
+    known = table[table["odds_ratio"].notna()].iloc[0]
+    own, other = (fitted(known[key], 100) for key in ("class", "against_class"))
+    sheet = Sheet(f"Odds of {own} against {other}", f"method: {known['method']}")
+    has_both = has_gaps and table["complete_case_odds_ratio"].notna().any()
+    legend = [("pooled over imputations" if has_gaps else "all rows", POOLED)]
+    sheet.legend(legend + [("complete rows only", COMPLETE)] * bool(has_both))
+
+    labels, rows = _outline(table, schema)
+    notes = [""] * len(labels)
+    for row, ratio in zip(rows, table["odds_ratio"], strict=True):
+        notes[row] = short(ratio)
+    headings = [row for row in range(len(labels)) if row not in rows]
+    axes = sheet.rows(labels, notes, 19 if has_both else 14.5, headings)
+    ends = table.filter(like="ci_") if has_both else table[["ci_low", "ci_high"]]
+    low = float(np.clip(ends.min().min(), 1 / WIDEST_RATIO, 0.7))
+    high = float(np.clip(ends.max().max(), 1.5, WIDEST_RATIO))
+    scales.logarithmic(axes, "x", low, high)
+    axes.axvline(1, **marks.GUIDE)
+    table, shift = table.set_axis(rows), 0.17 * has_both
+    _intervals(axes, table[["odds_ratio", "ci_low", "ci_high"]], -shift, POOLED)
+    if has_both:
+        _intervals(axes, table.filter(like="complete_case_"), shift, COMPLETE)
+    for row in table.index[table["odds_ratio"].isna()]:
+        place = axes.get_yaxis_transform()
+        axes.text(0.02, row, "cannot be estimated", transform=place, va="center", style="italic")
+    sheet.x_label("odds ratio, with 95% interval")
+    return sheet
+
+
+def _outline(table: pd.DataFrame, schema: Schema) -> tuple[list[str], list[int]]:
+    """Labels, with a heading over each column's levels; and the row of each term."""
+    levels = {
+        term_name(column, index): (column.name, level)
+        for column in schema.columns
+        for index, level in enumerate(column.levels)
+    }
+    labels: list[str] = []
+    rows, latest = [], None
+    for term, reference in zip(table["term"], table["against_level"], strict=True):
+        column, label = levels.get(term, (None, term))
+        if column not in (None, latest):
+            labels.append(f"{fitted(column, 150)}, against {fitted(reference, 120)}")
+        latest = column
+        rows.append(len(labels))
+        labels.append(label)
+    return labels, rows
+
+
+def _intervals(axes: Axes, table: pd.DataFrame, shift: float, look: Look) -> None:
+    """An arrowhead marks an interval that runs past the frame."""
+    (ratio, low, high), y = table.to_numpy().T, table.index.to_numpy() + shift
+    left, right = axes.get_xlim()
+    ends = low.clip(left, right), high.clip(left, right)
+    marks.strokes(axes, ends, (y, y), color=look["color"], linewidth=1.3)
+    is_inside = (left <= ratio) & (ratio <= right)
+    axes.plot(ratio[is_inside], y[is_inside], **look)
+    for edge, is_past, marker in (left, low < left, "<"), (right, high > right, ">"):
+        if is_past.any():
+            arrow = dots(look["color"], marker, clip_on=False)
+            axes.plot(np.full(is_past.sum(), edge), y[is_past], **arrow)

@@ -1,0 +1,98 @@
+"""Each solver's way to the optimum, on all training rows with the chosen strategy."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from gapfit.report.charts.limits import cut, largest
+from gapfit.report.drawing import marks, palette, scales
+from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.sheet import Chart, Sheet
+from gapfit.study.diagnostics import output_names
+from gapfit.study.records import Choice, History, Study
+from gapfit.study.train import COST_DECIMALS
+
+SMALLEST_GAP, LARGEST_GAP = 10.0**-COST_DECIMALS, 1e4
+HEADROOM = 1.25  # times the starting cost; a solver that blows up leaves the frame
+
+
+def convergence(choice: Choice) -> Iterator[Chart]:
+    histories = _histories(choice)
+    statuses = {trial.fit.solver: trial.fit.status for trial in choice.solvers}
+    table = pd.concat(
+        pd.DataFrame({"solver": name, "epoch": h.epochs, "cost": h.costs, "gap": h.gaps})
+        for name, h in histories.items()
+    )
+    ceiling = min(table["cost"].max(), HEADROOM * table["cost"].iloc[0])
+    floor, gaps = table["cost"].min(), table["gap"].clip(SMALLEST_GAP, LARGEST_GAP)
+    margin = max(ceiling - floor, 1e-3) / 20
+
+    sheet = Sheet("How fast each solver gets there")
+    sheet.legend(
+        (name if statuses[name] == "converged" else f"{name} ({statuses[name]})", _look(name))
+        for name in histories
+    )
+    cost_axes = sheet.panel(170, "cost J")
+    cost_axes.set_ylim(floor - margin, ceiling + margin)
+    gap_axes = sheet.panel(190, "gap to the optimum")
+    scales.logarithmic(gap_axes, "y", gaps.min(), gaps.max())
+    for name, history in histories.items():
+        costs, gap = history.costs.clip(max=10 * ceiling), history.gaps.clip(SMALLEST_GAP)
+        for axes, values in (cost_axes, costs), (gap_axes, gap):
+            axes.plot(history.epochs, values, markevery=[-1], **_look(name))
+    for axes in cost_axes, gap_axes:
+        scales.epochs(axes, table["epoch"].max())
+    sheet.x_label("epoch")
+    yield sheet.chart(
+        "convergence",
+        "All solvers lower the same cost, and a marker shows where each stopped. The lower panel "
+        "magnifies what is left to gain; an epoch of newton is more work than one of the others.",
+        table,
+    )
+
+
+def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
+    fit, histories = choice.trial.fit, _histories(choice)
+    assert fit.history and fit.encoding
+    classes, spread = output_names(study.dataset.data.schema), fit.encoding.spread
+    final = fit.history.thetas[-1, :, 1:] * spread
+    outputs, terms = np.divmod(largest(abs(final).ravel(), len(palette.COLOURS)), len(spread))
+    names = [fit.encoding.names[term] for term in terms]
+    if len(classes) > 1:
+        names = [
+            f"{fitted(name, 200)} → {fitted(classes[output], 100)}"
+            for name, output in zip(names, outputs, strict=True)
+        ]
+    reach = max(abs(final).max(), 1e-6)
+
+    sheet = Sheet("How θ settles")
+    sheet.legend((name, palette.nth(n)) for n, name in enumerate(names))
+    last, parts = max(history.epochs[-1] for history in histories.values()), []
+    for solver, history in histories.items():
+        paths = history.thetas[:, outputs, 1 + terms] * spread[terms]
+        axes = sheet.panel(max(200 / len(histories), 62), solver)
+        axes.locator_params("y", nbins=3)
+        axes.axhline(0, **marks.GUIDE)
+        for n, path in enumerate(paths.clip(-5 * reach, 5 * reach).T):
+            axes.plot(history.epochs, path, markevery=[-1], linewidth=1.2, **palette.nth(n))
+        axes.margins(y=0.1)
+        scales.epochs(axes, last)
+        steps = pd.DataFrame({"solver": solver, "epoch": history.epochs})
+        parts.append(np.column_stack([steps, paths]))
+    sheet.x_label("epoch")
+    yield sheet.chart(
+        "theta_paths",
+        "Each line is a coefficient on its way from zero, per standard deviation if its column "
+        "holds numbers. Solvers that reach the optimum end at the same heights."
+        + cut(len(names), final.size, "coefficients, the largest"),
+        pd.DataFrame(np.vstack(parts), columns=["solver", "epoch", *names]).infer_objects(),
+    )
+
+
+def _histories(choice: Choice) -> dict[str, History]:
+    return {trial.fit.solver: trial.fit.history for trial in choice.solvers if trial.fit.history}
+
+
+def _look(solver: str) -> palette.Look:
+    return palette.of_solver(solver) | {"markersize": 5.5}

@@ -1,0 +1,33 @@
+"""Okabe and Ito's colours, which colour-blind readers can tell apart, each with its own marker."""
+
+from typing import Any
+
+from gapfit.impute.settings import METHODS
+from gapfit.logistic.settings import SOLVERS
+
+BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73"),
+    *("#cc79a7", "#e69f00", "#56b4e9"),
+)
+INK, GREY, RULE, FAINT, WHITE = "#1c2430", "#5b6675", "#aab2bd", "#e8ebef", "#ffffff"
+MARKERS = "os^DvPX"
+
+Look = dict[str, Any]  # keywords of Matplotlib's Line2D
+
+
+def nth(index: int) -> Look:
+    """Colours and markers repeat at different rates, so the first 42 looks all differ."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def dots(colour: str, marker: str = "o", **more: Any) -> Look:
+    return {"color": colour, "marker": marker, "linestyle": "none", **more}
+
+
+def of_solver(name: str) -> Look:
+    return nth(SOLVERS.index(name))
+
+
+def of_strategy(name: str) -> Look:
+    method, _, indicators = name.partition(" ")
+    return nth(METHODS.index(method)) | {"linestyle": "--" if indicators else "-"}
