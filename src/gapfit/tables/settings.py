@@ -31,3 +31,6 @@ class DataSettings:
     )
     encoding: str = key("utf-8", "the encoding of a text file, such as cp1252", text=True)
     sheet: str | None = key(None, "the name of a workbook's sheet, or null", text=True)
+    bad_rows: Literal["error", "skip"] = key(
+        "error", "what to do with a row of too few or too many fields: error or skip"
+    )

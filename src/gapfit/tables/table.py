@@ -14,6 +14,9 @@ class Column:
 
     name: str
     levels: tuple[str, ...] = ()
+    pooled: bool = False  # the last level stands for every rare or unseen one
+    codes: tuple[str, ...] = ()  # a second spelling of each level, where a file holds codes
+    missing: tuple[str, ...] = ()  # the user's own codes for a gap
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Schema:
     classes: tuple[str, ...]  # sorted, by value if all are numbers
     positive: int = 1  # of two classes, the one that sensitivity and theta speak of
     class_type: Literal["text", "integer", "float", "boolean"] = "text"
+    # These two place the columns of a file that has no header.
+    source_columns: tuple[str, ...] = ()  # the training table's, in order, used or not
+    target_words: tuple[str, ...] = ()  # what its target column may hold, if that is a short list
 
     @property
     def levels(self) -> Ints:

@@ -1,0 +1,176 @@
+"""From raw tables to `Data`: the one path for files, frames and built-in sets."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Ints
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted, listed
+from gapfit.tables.align import find_columns, name_by_position
+from gapfit.tables.builtin import Builtin
+from gapfit.tables.cells import to_levels
+from gapfit.tables.encode import encode_raw, side_by_side
+from gapfit.tables.kinds import Typed, Typist
+from gapfit.tables.limits import MOST_CLASSES, check_encoded_columns
+from gapfit.tables.raw import Raw, matches
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import level_key, name_key, quoted, quoted_list
+from gapfit.tables.table import Data, Schema, Table
+from gapfit.tables.target import Target, find_classes, name_classes, take_labels
+
+
+class Survey:
+    """A training table with its target found and its predictors typed."""
+
+    def __init__(self, raw: Raw, settings: DataSettings, builtin: Builtin | None = None) -> None:
+        if not len(raw.rows):
+            raise InputError(f"{raw.source} has no rows of data. Check how it was made.")
+        raw.drop_blank_tail()
+        self.raw, self.settings = raw, settings
+        self.typist = Typist(raw, settings, builtin.levels if builtin else {})
+        self.target_place = self._find(settings.target, "data.target")
+        self.group_place = self._find(settings.group, "data.group")
+        if self.target_place is not None and self.target_place == self.group_place:
+            raise InputError("data.group cannot be the target. Choose another column, or null.")
+        is_own_target = builtin and raw.names.index(builtin.target) == self.target_place
+        self.class_names = builtin.classes if builtin and is_own_target else {}
+        self.target: Target | None = None
+        self.labels = np.empty(0, np.int64)
+        if (place := self.target_place) is not None:
+            name_classes(raw, place, self.class_names)
+            self.target = find_classes(raw, place, self.typist.gap_codes[place], settings)
+            self.labels = take_labels(raw, place, self.target, settings)
+        self.hindsight = builtin.hindsight if builtin else ()
+
+    def candidates(self) -> list[int]:
+        """The places of the columns that may become predictors."""
+        taken = {self.target_place, self.group_place, *self.typist.ignored}
+        names = enumerate(self.raw.names)
+        return [place for place, name in names if place not in taken and name not in self.hindsight]
+
+    def predictors(self) -> list[Typed]:
+        typed = [own for place in self.candidates() if (own := self.typist.type_column(place))]
+        if not typed:
+            aside = listed([f"{quoted(n)} ({why})" for n, why in self.typist.set_aside.items()])
+            raise InputError(
+                f"{self.raw.source} has no column to predict from. "
+                + (f"Set aside: {aside}. " if aside else "")
+                + "Add one, shorten data.ignore, or list one in data.numeric or data.categorical."
+            )
+        check_encoded_columns(self.raw.source, sum(len(own.column.levels) or 1 for own in typed))
+        return typed
+
+    def _find(self, name: str | None, key: str) -> int | None:
+        place = None if name is None else self.raw.find(name, key)
+        if place is not None and self.raw.names[place] in self.raw.repeated:
+            raise InputError(
+                f"{self.raw.source} has more than one column {quoted(self.raw.names[place])} "
+                f"({key}). Give each its own name."
+            )
+        return place
+
+
+def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None]) -> Data:
+    """`read_test` gets the schema, so that the test table is read with what is known by then."""
+    raw, target = survey.raw, survey.target
+    if target is None or survey.target_place is None:
+        raise InputError(
+            f"Say which column of {raw.source} to predict, with --target or data.target. "
+            f"It has {quoted_list(raw.names)}."
+        )
+    typed = survey.predictors()
+    words = (*target.class_of, *survey.class_names)
+    schema = Schema(
+        tuple(own.column for own in typed),
+        raw.names[survey.target_place],
+        target.classes,
+        target.positive,
+        target.class_type,
+        source_columns=tuple(raw.names),
+        target_words=words if len(words) <= MOST_CLASSES else (),
+    )
+    numbering = _GroupNumbers(survey)
+    values = side_by_side([own.values for own in typed])
+    train = Table(values, survey.labels, numbering.of(raw, survey.group_place), raw.rows)
+    findings = [*raw.findings, *survey.typist.findings()]
+    del typed
+    raw.columns.clear()  # make room for the test table
+
+    test = None
+    if (test_raw := read_test(schema)) is not None:
+        test = _test_table(test_raw, schema, survey, target, numbering)
+        findings += test_raw.findings
+    return Data(name, schema, train, test, tuple(findings), _digest(schema, train, test))
+
+
+class _GroupNumbers:
+    """Numbers the groups of both tables in order of appearance. A row without one is its own."""
+
+    def __init__(self, survey: Survey) -> None:
+        place = survey.group_place
+        self.gap_codes = () if place is None else survey.typist.gap_codes[place]
+        self.known: dict[str, int] = {}
+        self.count = 0
+
+    def of(self, raw: Raw, place: int | None) -> Ints:
+        # A group's number is that of its first row.
+        groups = np.arange(self.count, self.count + len(raw.rows), dtype=np.int64)
+        self.count += len(groups)
+        if place is not None:
+            levels = to_levels(raw, place, self.gap_codes)
+            rows = np.flatnonzero(levels.codes >= 0)
+            _, first, level_of = np.unique(levels.codes[rows], True, True)
+            firsts = zip(levels.keys, groups[rows[first]].tolist(), strict=True)
+            numbers = np.array([self.known.setdefault(*pair) for pair in firsts], np.int64)
+            groups[rows] = numbers[level_of]
+        return groups
+
+
+def _test_table(
+    raw: Raw, schema: Schema, survey: Survey, target: Target, numbering: _GroupNumbers
+) -> Table:
+    if not len(raw.rows):
+        raise InputError(f"{raw.source} has no rows of data. Check how it was made.")
+    if not raw.has_header:
+        name_by_position(schema, raw, needs_target=True)
+    [place] = find_columns(schema, raw, [schema.target])
+    name_classes(raw, place, survey.class_names)
+    labels = take_labels(raw, place, target, replace(survey.settings, target=schema.target))
+    values, unknown = encode_raw(schema, raw, survey.settings)
+    if unknown:
+        cells = [f"{quoted(name)} ({counted(count, 'cell')})" for name, count in unknown.items()]
+        raw.note(
+            f"Levels that are rare or absent in training stand in {listed(cells)}.",
+            "They count as the pooled level, or as gaps where there is none.",
+            "If they are many, check that both tables spell their levels alike.",
+            kind="column",
+        )
+    group_place = None
+    if survey.group_place is not None:
+        group = schema.source_columns[survey.group_place]
+        group_place = next(iter(matches(group, raw.names)), None)
+    return Table(values, labels, numbering.of(raw, group_place), raw.rows)
+
+
+def _digest(schema: Schema, *tables: Table | None) -> str:
+    meaning = [
+        [[name_key(column.name), *map(level_key, column.levels)] for column in schema.columns],
+        [name_key(schema.target), *map(level_key, schema.classes), schema.positive],
+        [table and len(table.labels) for table in tables],
+    ]
+    digest = hashlib.sha256(json.dumps(meaning).encode())
+    for table in filter(None, tables):
+        step = 2**16 // table.values.shape[1] + 1
+        for start in range(0, len(table.values), step):
+            digest.update(_canonical(table.values[start : start + step]))
+        digest.update(np.array([table.labels, table.groups], "<i8").tobytes())
+    return digest.hexdigest()
+
+
+def _canonical(values: Floats) -> bytes:
+    # Processors differ in byte order and in the bits of NaN, and -0.0 equals 0.0.
+    return np.fmin(values + 0.0, np.inf).astype("<f8", copy=False).tobytes()

@@ -1,0 +1,70 @@
+"""A data frame of any dtypes as a raw table. The frame is never changed."""
+
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from gapfit.support.errors import InputError
+from gapfit.tables.limits import check_size
+from gapfit.tables.numbers import Mark
+from gapfit.tables.raw import Cells, Raw, Text
+from gapfit.tables.spelling import tidy
+
+
+def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
+    check_size(source, *frame.shape)
+    mark = chosen_mark(decimal)
+    index = frame.index
+    raw = Raw(
+        source,
+        [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns],
+        [_cells(column, mark) for _, column in frame.items()],
+        np.arange(1, len(frame) + 1),
+        lambda row: f"at index {tidy(str(index[row - 1]))}",
+        decimal=mark,
+    )
+    raw.categorical = {
+        name
+        for name, dtype in zip(raw.names, frame.dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype)
+    }
+    return raw
+
+
+def chosen_mark(decimal: str) -> Mark | None:
+    return "," if decimal == "," else "." if decimal == "." else None
+
+
+def spell(value: Any, mark: Mark | None) -> str:
+    """A typed cell as a text file would hold it."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0").replace(".", mark or ".")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+        return column.to_numpy()
+    if types.is_integer_dtype(dtype) and not column.hasnans:
+        return column.to_numpy()
+    if types.is_float_dtype(dtype) or types.is_integer_dtype(dtype):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if dtype.kind == "m":  # a duration is a measurement
+        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    try:
+        return Text.of(column.array, partial(spell, mark=mark))
+    except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists
+        return Text.of(column.astype(object).map(str, na_action="ignore"))

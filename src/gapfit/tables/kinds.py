@@ -1,0 +1,200 @@
+"""Decide what each predictor is: numbers, levels, or of no use. The target is never seen."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Mask
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted, listed
+from gapfit.tables import useless
+from gapfit.tables.cells import Levels, Words, recode, sort_words, to_levels, to_numbers
+from gapfit.tables.gap_codes import codes_by_column
+from gapfit.tables.limits import MOST_LEVELS
+from gapfit.tables.raw import Raw, Text
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import GAPS, NUMERIC_GAPS, override, quoted, tidy
+from gapfit.tables.table import Column, Finding
+
+POOLED = "(other)"
+
+# For each kind of decision: what was done, why, and how to undo it.
+_DECISIONS = {
+    "pooled": (
+        f"Pooled rare levels as {POOLED} in {{}}.",
+        "A few rows cannot show a level's effect.",
+        "Merge them yourself if some belong together.",
+    ),
+    "merged": (
+        "Merged spellings in {}.",
+        "They differ only in letter case or Unicode form.",
+        "Rename them if they are different levels.",
+    ),
+    "mixed": (
+        "Read {} as categories.",
+        "Numbers stand there beside many words.",
+        "If the words mean gaps, list them in data.missing.",
+    ),
+    "declared": (
+        "Read the numbers in {} as categories.",
+        "The source declares them so.",
+        "List a column in data.numeric to read it as numbers.",
+    ),
+    "gaps": (
+        "Counted words among the numbers as gaps in {}.",
+        "They usually mean that nothing was measured.",
+        "If one means zero, write 0 in its cells.",
+    ),
+    "mark": (
+        "Read {} with another decimal mark than the rest of the table.",
+        "Its cells are numbers only that way.",
+        "If they are codes, list the column in data.categorical.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Typed:
+    column: Column
+    values: Floats
+
+
+@dataclass
+class Typist:
+    """Types the columns of one table, and keeps account of what it decided."""
+
+    raw: Raw
+    settings: DataSettings
+    level_names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # built-in sets'
+    set_aside: dict[str, str] = field(default_factory=dict)  # the reason, by column
+    decisions: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def __post_init__(self) -> None:
+        raw, settings = self.raw, self.settings
+        self.gap_codes = codes_by_column(raw, settings)
+        self.ignored = {raw.find(name, "data.ignore") for name in settings.ignore}
+        self.numeric = {raw.find(name, "data.numeric") for name in settings.numeric}
+        self.categorical = {raw.find(name, "data.categorical") for name in settings.categorical}
+        if both := self.numeric & self.categorical:
+            raise InputError(
+                f"Column {quoted(raw.names[min(both)])} is in both data.numeric and "
+                "data.categorical. Take it out of one."
+            )
+
+    def type_column(self, place: int) -> Typed | None:
+        """The column with its values, or None if it is set aside."""
+        name, cells, codes = self.raw.names[place], self.raw.columns[place], self.gap_codes[place]
+        values = self.numbers(place)
+        reason = None
+        if values is not None:
+            reason = useless.of_numbers(name, values, is_first=place == 0)
+        elif isinstance(cells, Text):
+            reason = useless.of_text(name, cells)
+        is_asked_for = place in self.numeric or place in self.categorical
+        if reason is None or (is_asked_for and reason != useless.EMPTY):
+            if values is not None:
+                return Typed(Column(name, missing=codes), values)
+            levels = to_levels(self.raw, place, codes)
+            if levels.keys:
+                return self._categories(place, levels)
+        self.set_aside[name] = reason or useless.EMPTY
+        return None
+
+    def numbers(self, place: int) -> Floats | None:
+        """The column as numbers, or None if it holds something else."""
+        raw, name, cells = self.raw, self.raw.names[place], self.raw.columns[place]
+        is_forced = place in self.numeric
+        if place in self.categorical or (name in self.level_names and not is_forced):
+            return None
+        words = None
+        if isinstance(cells, Text):
+            if not is_forced and _is_wordy(cells):
+                return None
+            words = sort_words(cells, raw.decimal, self.gap_codes[place])
+            if not is_forced and not _is_numeric(words):
+                if not np.isnan(words.numbers).all():
+                    self.decisions["mixed"].append(quoted(name))
+                return None
+        if name in raw.categorical and not is_forced:
+            self.decisions["declared"].append(quoted(name))
+            return None
+        if words:
+            self._note_words(name, words)
+        return to_numbers(raw, place, self.gap_codes[place], self.settings, words, is_forced)
+
+    def findings(self) -> list[Finding]:
+        """One for each kind of decision, however many columns it concerns."""
+        found = []
+        for reason, why in useless.WHY.items():
+            if names := [name for name, own in self.set_aside.items() if own == reason]:
+                seen = f"Set aside as {reason}: {listed(list(map(quoted, names)))}."
+                found.append(Finding("column", seen, why, self._way_back(reason, names[0])))
+        aside = set(map(quoted, self.set_aside))
+        for decision, (seen, why, remedy) in _DECISIONS.items():
+            if items := [item for item in self.decisions[decision] if item not in aside]:
+                found.append(Finding("column", seen.format(listed(items)), why, remedy))
+        return found
+
+    def _categories(self, place: int, levels: Levels) -> Typed:
+        name, codes = self.raw.names[place], self.gap_codes[place]
+        if meanings := self.level_names.get(name):
+            names = tuple(meanings.get(key, key) for key in levels.keys)
+            column = Column(name, names, codes=tuple(levels.keys), missing=codes)
+            return Typed(column, recode(levels, list(range(len(names)))))
+        is_kept = _common_levels(levels, len(self.raw.rows))
+        names = tuple(level for level, kept in zip(levels.names, is_kept, strict=True) if kept)
+        if pooled := int((~is_kept).sum()):
+            self.decisions["pooled"].append(f"{quoted(name)} ({counted(pooled, 'level')})")
+        if merged := [pair for pair in levels.merged if pair[1] in names]:
+            example = " as ".join(map(quoted, merged[0]))
+            self.decisions["merged"].append(f"{quoted(name)} ({example})")
+        index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
+        column = Column(name, (*names, POOLED) if pooled else names, bool(pooled), missing=codes)
+        return Typed(column, recode(levels, index))
+
+    def _note_words(self, name: str, words: Words) -> None:
+        if words.mark != (self.raw.decimal or words.mark):
+            self.decisions["mark"].append(quoted(name))
+        gaps = (tidy(words.text.words[index]) for index in np.flatnonzero(np.isnan(words.numbers)))
+        if unusual := [gap for gap in gaps if gap not in GAPS and gap.lower() in NUMERIC_GAPS]:
+            self.decisions["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
+
+    def _way_back(self, reason: str, name: str) -> str:
+        if reason == useless.EMPTY:
+            return "If it should hold values, check the export and data.missing."
+        remedy = "To use one anyway, list it in data.numeric or data.categorical."
+        if reason == useless.IDENTIFIER and self.settings.group is None:
+            remedy += f" If rows that share one belong together, set {override('group', name)}."
+        return remedy
+
+
+def _is_wordy(text: Text) -> bool:
+    """A shortcut past parsing a million identifiers: an even sample holds next to no number."""
+    if len(text.words) < 2000:
+        return False
+    sample = text.words[:: len(text.words) // 500]
+    return bool(sort_words(Text(np.arange(len(sample)), sample), None, ()).is_stray.mean() > 0.9)
+
+
+def _is_numeric(words: Words) -> bool:
+    """Whether the words are strays among numbers, rather than levels like 0, 1, 2 and 3+."""
+    counts = words.text.counts()
+    numbers, strays = counts[~np.isnan(words.numbers)], counts[words.is_stray]
+    if not len(numbers):
+        return False
+    if strays.sum() <= max(0.05 * numbers.sum(), min(2, numbers.sum() / 3)):
+        return True
+    is_measured = len(numbers) > max(10, 2 * len(strays))
+    return is_measured and (len(strays) <= 10 or strays.sum() <= 0.1 * numbers.sum())
+
+
+def _common_levels(levels: Levels, rows: int) -> Mask:
+    is_kept = levels.counts >= min(max(rows // 100, 2), 5)
+    if (~is_kept).sum() == 1:
+        # A pool of one level gains nothing, unless its name could identify a row.
+        is_kept = levels.counts > 1
+    if is_kept.sum() + (not is_kept.all()) > MOST_LEVELS:
+        is_kept[np.argsort(-levels.counts, kind="stable")[MOST_LEVELS - 1 :]] = False
+    return is_kept

@@ -1,0 +1,110 @@
+"""Columns that cannot help to predict a new row, and may leak the order of the old ones.
+
+Nothing here sees the target, so no decision can flatter a score.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from gapfit.support.arrays import Floats
+from gapfit.tables.raw import Text
+from gapfit.tables.spelling import GAPS, fold
+
+EMPTY = "empty"
+CONSTANT = "constant"
+ROW_NUMBER = "row numbers"
+IDENTIFIER = "identifiers"
+DATE = "dates or times"
+FREE_TEXT = "free text"
+
+WHY = {
+    EMPTY: "There is nothing to learn from.",
+    CONSTANT: "One value throughout tells no rows apart.",
+    ROW_NUMBER: "In a sorted table they give the class away, and say nothing of a new row.",
+    IDENTIFIER: "Values that few rows share say nothing of a new row.",
+    DATE: "New rows have new dates. An age or a duration would carry over.",
+    FREE_TEXT: "Sentences are neither numbers nor levels.",
+}
+
+_IDENTIFIER_NAME = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*|(patient|row)id")
+_COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|code|key)|index|idx|row|unnamed \d+|")
+_PROSE_NAME = re.compile(r"(.* )?(comment|note|remark|description)s?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|(19|20)\d\d-[01]\d|\d{4}年\d+月\d+日"
+    rf"|\d\d?[- ]{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
+)
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
+_DATE = re.compile(rf"([a-z]+, )?({_DAY})([t, ]+{_TIME})?|{_TIME}")
+_TICKS = {"x", "y", "yes", "true", "1", "✓", "✔", "checked"}
+
+
+def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
+    """Why a numeric column is useless, or None. Measurements may well be all different."""
+    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+    if np.isnan(lowest):
+        return EMPTY
+    if lowest == highest:
+        return _of_one_value(f"{lowest:g}", bool(np.isnan(values).any()))
+    if (values[:1000] % 1 > 0).any():
+        return None
+    seen = values[~np.isnan(values)]
+    if (seen != np.rint(seen)).any():
+        return None
+    words, count, span = _words(name), len(seen), highest - lowest + 1
+    is_counter = bool(_COUNTER_NAME.fullmatch(words))
+    steps = np.diff(seen)
+    if count >= 10 and span >= 10 and count >= 0.9 * len(values):
+        is_sorted = (steps > 0).all() or (steps < 0).all()
+        # It may start again for each batch, or have holes where rows were deleted.
+        if (steps == 1).mean() >= 0.9 or (
+            is_sorted and count >= 20 and (is_first or span <= 2 * count)
+        ):
+            return ROW_NUMBER
+    is_identifier = bool(_IDENTIFIER_NAME.fullmatch(words))
+    is_long = lowest >= 1e8 and highest < 10 * lowest
+    if not (is_identifier or is_counter or is_long or count <= span <= 1.2 * count):
+        return None
+    distinct = len(pd.unique(seen))
+    if is_identifier and (distinct > 20 or distinct == count):
+        return IDENTIFIER
+    if is_counter and distinct >= 0.9 * count:
+        return IDENTIFIER
+    if distinct == count >= 20 and is_long:
+        return IDENTIFIER
+    return ROW_NUMBER if distinct == count >= 20 else None  # shuffled, since they are so dense
+
+
+def of_text(name: str, text: Text) -> str | None:
+    """Why a column of words is useless, or None."""
+    is_word = np.array([word.strip() not in GAPS for word in text.words], bool)
+    counts = text.counts()[is_word]
+    if not len(counts):
+        return EMPTY
+    sample = [fold(text.words[index]) for index in np.flatnonzero(is_word)[:200]]
+    if np.average([bool(_DATE.fullmatch(word)) for word in sample], weights=counts[:200]) >= 0.8:
+        return DATE
+    distinct = len(set(sample)) if len(counts) <= 200 else len(counts)
+    cells, words = counts.sum(), _words(name)
+    if distinct == 1:
+        return _of_one_value(sample[0], not is_word.all())
+    is_prose = np.mean([len(word.split()) for word in sample]) >= 4
+    if is_prose and (_PROSE_NAME.fullmatch(words) or (distinct > 5 and np.median(counts) == 1)):
+        return FREE_TEXT
+    if distinct == cells or (distinct > 10 and distinct > cells / 2):
+        return IDENTIFIER
+    if _IDENTIFIER_NAME.fullmatch(words) and distinct > max(20, cells / 20):
+        return IDENTIFIER
+    return None
+
+
+def _of_one_value(value: str, has_gaps: bool) -> str | None:
+    # A box that is either ticked or left blank does tell rows apart.
+    return None if has_gaps and value in _TICKS else CONSTANT
+
+
+def _words(name: str) -> str:
+    """PatientID and patient_id as "patient id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
