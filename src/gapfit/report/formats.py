@@ -34,5 +34,9 @@ def score(value: Any, name: str = "") -> str:
     return text.replace("-", "−")
 
 
+def two_places(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−") if abs(value) < 100 else short(value)
+
+
 def span(low: str, high: str) -> str:
     return NO_FIGURE if NO_FIGURE in (low, high) else f"{low} to {high}"

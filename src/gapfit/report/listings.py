@@ -47,8 +47,8 @@ def key_figures(choice: Choice) -> list[KeyFigure]:
     ]
     if tested:
         figures += [
-            KeyFigure("Errors on the test table", *tested["error_rate"]),
-            KeyFigure("AUC on the test table", *tested["auc"]),
+            KeyFigure("Test errors", *tested["error_rate"]),
+            KeyFigure("Test AUC", *tested["auc"]),
         ]
     return figures
 
@@ -76,11 +76,12 @@ def contrasts(choice: Choice) -> Listing:
 
 
 def leaderboard(study: Study) -> Listing:
-    words = ["impute", "indicator", "solver", *study.swept, "status"]
+    words = ["impute", "indicator", "solver", *study.swept]
     figures = ["cv_log_loss", "cv_error_rate", "cv_auc", "test_error_rate"]
     formats: dict[str, Callable[[Any], str]] = dict.fromkeys(words, exact)
     formats |= {name: partial(score, name=name) for name in figures}
-    formats |= {"optimality_gap": partial(short, digits=2), "epochs": exact, "rows_used": exact}
+    formats |= {"status": str, "optimality_gap": partial(short, digits=2)}
+    formats |= {"epochs": exact, "rows_used": exact}
     return _listing(study.leaderboard, formats, len(words), MOST_CANDIDATES)
 
 

@@ -48,10 +48,10 @@ def _charts(study: Study) -> dict[str, list[Chart]]:
             "strategies": [*strategies(study, choice)],
             "predictions": [
                 *confusion(study, choice),
-                *decision_line(study, choice),
-                *row_by_row(study, choice),
                 *roc(study, choice),
                 *calibration(study, choice),
+                *row_by_row(study, choice),
+                *decision_line(study, choice),
             ],
             "coefficients": [*coefficients(study, choice)],
             "solvers": [*convergence(choice), *theta_paths(study, choice)],

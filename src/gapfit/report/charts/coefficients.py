@@ -9,7 +9,7 @@ from gapfit.report.drawing import marks
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, GREY, RED
 from gapfit.report.drawing.sheet import Chart, Sheet
-from gapfit.report.formats import short
+from gapfit.report.formats import short, two_places
 from gapfit.study.diagnostics import output_names
 from gapfit.study.records import Choice, Study
 
@@ -27,18 +27,21 @@ def coefficients(study: Study, choice: Choice) -> Iterator[Chart]:
     sheet = Sheet("What the model leans on", "change in log odds per standard deviation, or level")
     if len(outputs) == 1:
         values = effects[shown, 0]
-        axes = sheet.rows(names, [_two_places(value) for value in values])
+        axes = sheet.rows(names, [two_places(value) for value in values], widest=215)
         axes.axvline(0, color=GREY, linewidth=0.8)
         for colour, rows in (BLUE, np.flatnonzero(values > 0)), (RED, np.flatnonzero(values < 0)):
             marks.strokes(axes, (0, values[rows]), (rows, rows), color=colour, linewidth=10)
         sheet.x_label(f"toward {fitted(outputs[0], 120)} →")
-        reading = "A bar to the right makes the class under the axis likelier"
+        reading = f"A bar to the right makes “{outputs[0]}” likelier"
     else:
         classes = commonest_classes(study)
         values = effects[shown][:, [outputs.index(name) for name in classes]]
-        texts = [[_two_places(value) for value in row] for row in values]
-        marks.grid(sheet, names, classes, values / (abs(values).max() or 1), texts)
-        reading = "Blue makes a class likelier and red less likely, the more the darker"
+        texts = [[two_places(value) for value in row] for row in values]
+        reach = abs(values).max() or 1
+        marks.grid(sheet, names, classes, values / reach, texts)
+        reading = (
+            f"Blue makes a class likelier and orange less likely; the darkest is ±{short(reach)}"
+        )
         left_out += cut(len(classes), len(outputs), "classes, the commonest")
     yield sheet.chart(
         "coefficients",
@@ -46,7 +49,3 @@ def coefficients(study: Study, choice: Choice) -> Iterator[Chart]:
         f"intervals.{left_out}",
         table,
     )
-
-
-def _two_places(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "−") if abs(value) < 100 else short(value)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from gapfit.report.charts.limits import MOST_CLASSES, commonest_classes, cut
 from gapfit.report.drawing import marks, palette, scales
@@ -11,56 +13,68 @@ from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.report.formats import score
 from gapfit.study.records import Choice, Study
 
+CROWD: palette.Look = {"color": palette.BLUE, "marker": "o", "alpha": 0.45}
+
 
 def roc(study: Study, choice: Choice) -> Iterator[Chart]:
     sheet = Sheet("ROC curve", f"cross-validated; AUC {score(choice.trial.row.get('cv_auc'))}")
-    labels = {
-        "false_positive_rate": "share of the other rows mistaken for it",
-        "true_positive_rate": "share of the class found",
-    }
-    note = _curves(sheet, study, choice.roc, labels, {"marker": "none"})
+    curves = _by_class(sheet, study, choice.roc, markersize=0)
+    axes = _unit_square(
+        sheet, "share of the other rows mistaken for it", "share of the class found"
+    )
+    for curve, look in curves:
+        axes.plot(curve["false_positive_rate"], curve["true_positive_rate"], markersize=0, **look)
     yield sheet.chart(
         "roc",
         "A lower threshold finds more of a class and raises more false alarms. The nearer the top "
-        f"left corner the better; the diagonal is guessing.{note}",
+        f"left corner the better; the diagonal is guessing.{_left_out(choice.roc)}",
         choice.roc,
     )
 
 
 def calibration(study: Study, choice: Choice) -> Iterator[Chart]:
-    slope = score(choice.trial.row.get("cv_calibration_slope"))
+    table, slope = choice.calibration, score(choice.trial.row.get("cv_calibration_slope"))
     sheet = Sheet("Calibration", f"cross-validated; slope {slope}")
-    labels = {"predicted": "predicted probability", "observed": "share that was of the class"}
-    note = _curves(sheet, study, choice.calibration, labels, {})
+    curves = _by_class(sheet, study, table, linestyle="none")
+    axes = _unit_square(sheet, "predicted probability", "share that was of the class")
+    for curve, look in curves:
+        x, y = curve["predicted"], curve["observed"]
+        areas = 6 + 50 * np.sqrt(curve["rows"] / table["rows"].max())
+        axes.scatter(x, y, areas, linewidths=0, zorder=3, clip_on=False, **look)
+        if look is not CROWD:
+            axes.plot(x, y, color=look["color"], linewidth=0.8)
     yield sheet.chart(
         "calibration",
-        "Each point is a group of rows with like predictions. On the diagonal, probabilities can "
-        f"be taken at their word; a flatter curve means that they are too bold.{note}",
-        choice.calibration,
+        "Each point is a group of rows with like predictions, larger if it holds more. On the "
+        "diagonal, probabilities can be taken at their word; a flatter run means that they are "
+        f"too bold.{_left_out(table)}",
+        table,
     )
 
 
-def _curves(
-    sheet: Sheet, study: Study, table: pd.DataFrame, labels: dict[str, str], extra: palette.Look
-) -> str:
-    """Draw a curve a class in the unit square, and return what the caption must add."""
-    every, room = table["class"].unique(), commonest_classes(study)
-    looks = {name: palette.nth(n) | extra for n, name in enumerate(c for c in every if c in room)}
-    note = cut(MOST_CLASSES, len(every), "classes, the commonest")
-    if len(looks) > len(palette.COLOURS):
-        faint = {"color": palette.BLUE, "linewidth": 0.8, "alpha": 0.5}
-        looks = dict.fromkeys(looks, faint)
-        sheet.legend([("each class against the rest", faint)])
+def _by_class(
+    sheet: Sheet, study: Study, table: pd.DataFrame, **key: float | str
+) -> list[tuple[pd.DataFrame, palette.Look]]:
+    """Each class's rows and look, and a legend. More classes than colours all look alike."""
+    names = [name for name in commonest_classes(study) if (table["class"] == name).any()]
+    if len(names) > len(palette.COLOURS):
+        looks = dict.fromkeys(names, CROWD)
+        sheet.legend([("each class against the rest", CROWD | key)])
     else:
-        sheet.legend((fitted(name, 150), look) for name, look in looks.items())
-    (x, x_label), (y, y_label) = labels.items()
-    axes = sheet.panel(240, y_label)
+        looks = {name: palette.nth(n) for n, name in enumerate(names)}
+        sheet.legend((fitted(name, 150), look | key) for name, look in looks.items())
+    return [(table[table["class"] == name], look) for name, look in looks.items()]
+
+
+def _unit_square(sheet: Sheet, x_label: str, y_label: str) -> Axes:
+    axes, quarters = sheet.panel(240, y_label), np.linspace(0, 1, 5)
     axes.plot([0, 1], [0, 1], **marks.GUIDE)
-    for name, look in looks.items():
-        curve = table[table["class"] == name]
-        axes.plot(curve[x], curve[y], **look)
-    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=quarters, yticks=quarters)
     scales.percent(axes.xaxis)
     scales.percent(axes.yaxis)
     sheet.x_label(x_label)
-    return note
+    return axes
+
+
+def _left_out(table: pd.DataFrame) -> str:
+    return cut(MOST_CLASSES, table["class"].nunique(), "classes, the commonest")

@@ -52,7 +52,7 @@ def decision_line(study: Study, choice: Choice) -> Iterator[Chart]:
             axes.contourf(across, up, lead, [0, np.inf], colors=look["color"], alpha=0.1)
         if lead.max() > 0 > lead.min():
             axes.contour(across, up, lead, [0], colors=palette.INK, linewidths=1)
-        for source, own in points[points["actual"] == name].groupby("table"):
+        for source, own in points[points["actual"] == name].groupby("table", sort=False):
             axes.plot(own["x"], own["y"], **look, **(hollow if source == "test" else {}))
     sheet.x_label(schema.columns[0].name)
     yield sheet.chart(

@@ -9,15 +9,15 @@ from matplotlib.axes import Axes
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.labels import fitted
-from gapfit.report.drawing.palette import BLUE, ORANGE, Look, dots
-from gapfit.report.drawing.sheet import Chart, Sheet
-from gapfit.report.formats import short
+from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
+from gapfit.report.drawing.sheet import ASIDE, Chart, Sheet
+from gapfit.report.formats import short, two_places
 from gapfit.study.encoding import term_name
 from gapfit.study.records import Study
 from gapfit.tables.table import Schema
 
 MOST_CLASSES, MOST_TERMS = 4, 50
-WIDEST_RATIO = 1000.0
+WIDEST_RATIO = 100.0
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
 
 
@@ -37,8 +37,8 @@ def forests(study: Study) -> Iterator[Chart]:
         yield _forest(shown, data.schema, has_gaps).chart(
             name,
             "Right of the dashed line, a term raises the odds with all else held equal: per unit "
-            "of a number, or against the level named above it. A bar that crosses the line leaves "
-            "the direction open."
+            "of a number, or against the level named above it. A hollow mark leaves the "
+            "direction open."
             + cut(len(shown), len(table), "terms, those with the smallest p-values")
             + cut(MOST_CLASSES, len(by_class), "classes"),
             table,
@@ -48,35 +48,38 @@ def forests(study: Study) -> Iterator[Chart]:
 def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
     known = table[table["odds_ratio"].notna()].iloc[0]
     own, other = (fitted(known[key], 100) for key in ("class", "against_class"))
-    sheet = Sheet(f"Odds of {own} against {other}", f"method: {known['method']}")
+    sheet = Sheet(
+        f"Odds of {own} against {other}",
+        f"method: {known['method']}; hollow if the interval includes 1",
+    )
     has_both = has_gaps and table["complete_case_odds_ratio"].notna().any()
     legend = [("pooled over imputations" if has_gaps else "all rows", POOLED)]
     sheet.legend(legend + [("complete rows only", COMPLETE)] * bool(has_both))
 
+    table = table.sort_values("against_level", key=lambda level: level != "", kind="stable")
     labels, rows = _outline(table, schema)
     notes = [""] * len(labels)
     for row, ratio in zip(rows, table["odds_ratio"], strict=True):
-        notes[row] = short(ratio)
+        notes[row] = short(ratio, 2) if ratio < 0.1 else two_places(ratio)
     headings = [row for row in range(len(labels)) if row not in rows]
-    axes = sheet.rows(labels, notes, 19 if has_both else 14.5, headings)
-    ends = table.filter(like="ci_") if has_both else table[["ci_low", "ci_high"]]
-    low = float(np.clip(ends.min().min(), 1 / WIDEST_RATIO, 0.7))
-    high = float(np.clip(ends.max().max(), 1.5, WIDEST_RATIO))
-    scales.logarithmic(axes, "x", low, high)
+    axes = sheet.rows(labels, notes, 19 if has_both else 14.5, headings, widest=150)
+    ends = table[table["odds_ratio"].between(1 / WIDEST_RATIO, WIDEST_RATIO)].filter(like="ci_")
+    reach = np.append(ends, [0.7, 1.5]).clip(1 / WIDEST_RATIO, WIDEST_RATIO)
+    scales.logarithmic(axes, "x", np.nanmin(reach), np.nanmax(reach))
     axes.axvline(1, **marks.GUIDE)
     table, shift = table.set_axis(rows), 0.17 * has_both
     _intervals(axes, table[["odds_ratio", "ci_low", "ci_high"]], -shift, POOLED)
     if has_both:
         _intervals(axes, table.filter(like="complete_case_"), shift, COMPLETE)
     for row in table.index[table["odds_ratio"].isna()]:
-        place = axes.get_yaxis_transform()
-        axes.text(0.02, row, "cannot be estimated", transform=place, va="center", style="italic")
+        style: Look = {"transform": axes.get_yaxis_transform(), "va": "center", "style": "italic"}
+        axes.text(0.02, row, "cannot be estimated", **style, **ASIDE)
     sheet.x_label("odds ratio, with 95% interval")
     return sheet
 
 
 def _outline(table: pd.DataFrame, schema: Schema) -> tuple[list[str], list[int]]:
-    """Labels, with a heading over each column's levels; and the row of each term."""
+    """Labels, with a heading over the numbers and over each column's levels; each term's row."""
     levels = {
         term_name(column, index): (column.name, level)
         for column in schema.columns
@@ -85,9 +88,10 @@ def _outline(table: pd.DataFrame, schema: Schema) -> tuple[list[str], list[int]]
     labels: list[str] = []
     rows, latest = [], None
     for term, reference in zip(table["term"], table["against_level"], strict=True):
-        column, label = levels.get(term, (None, term))
-        if column not in (None, latest):
-            labels.append(f"{fitted(column, 150)}, against {fitted(reference, 120)}")
+        column, label = levels[term] if reference else ("", term)
+        if column != latest:
+            heading = f"{fitted(column, 140)}, against {fitted(reference, 140)}"
+            labels.append(heading if reference else "numbers, per unit")
         latest = column
         rows.append(len(labels))
         labels.append(label)
@@ -101,7 +105,9 @@ def _intervals(axes: Axes, table: pd.DataFrame, shift: float, look: Look) -> Non
     ends = low.clip(left, right), high.clip(left, right)
     marks.strokes(axes, ends, (y, y), color=look["color"], linewidth=1.3)
     is_inside = (left <= ratio) & (ratio <= right)
-    axes.plot(ratio[is_inside], y[is_inside], **look)
+    is_open = (low <= 1) & (high >= 1)
+    for rows, face in (is_inside & is_open, WHITE), (is_inside & ~is_open, look["color"]):
+        axes.plot(ratio[rows], y[rows], markerfacecolor=face, **look)
     for edge, is_past, marker in (left, low < left, "<"), (right, high > right, ">"):
         if is_past.any():
             arrow = dots(look["color"], marker, clip_on=False)

@@ -43,7 +43,7 @@ def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:
         places = {name: place for place, name in enumerate(classes)}
         actual = np.array([places[name] for name in shown["actual"]])
         predicted = np.array([places[name] for name in shown["prediction"]])
-        axes = sheet.rows(classes, pitch=max(15, 150 / len(classes)))
+        axes = sheet.rows(classes, pitch=max(15, 150 / len(classes)), widest=110)
         reading = "the predicted one; a stroke joins them where they differ"
     axes.locator_params("x", integer=True)
     axes.plot(x, actual, **looks["actual"])
@@ -76,7 +76,7 @@ def confusion(study: Study, choice: Choice) -> Iterator[Chart]:
     sheet.x_label("predicted")
     yield sheet.chart(
         "confusion",
-        "Each line shows what the rows of one class were taken for: blue is right and red is "
+        "Each line shows what the rows of one class were taken for: blue is right and orange is "
         "wrong. The darker a cell, the larger its share of the line."
         + cut(len(classes), len(every), "classes, the commonest"),
         choice.confusion,

@@ -72,7 +72,7 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     for solver, history in histories.items():
         paths = history.thetas[:, outputs, 1 + terms] * spread[terms]
         axes = sheet.panel(max(200 / len(histories), 62), solver)
-        axes.locator_params("y", nbins=3)
+        axes.locator_params("y", nbins=4)
         axes.axhline(0, **marks.GUIDE)
         for n, path in enumerate(paths.clip(-5 * reach, 5 * reach).T):
             axes.plot(history.epochs, path, markevery=[-1], linewidth=1.2, **palette.nth(n))
@@ -84,7 +84,7 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     yield sheet.chart(
         "theta_paths",
         "Each line is a coefficient on its way from zero, per standard deviation if its column "
-        "holds numbers. Solvers that reach the optimum end at the same heights."
+        "holds numbers. Solvers that reach the optimum end at the same values."
         + cut(len(names), final.size, "coefficients, the largest"),
         pd.DataFrame(np.vstack(parts), columns=["solver", "epoch", *names]).infer_objects(),
     )

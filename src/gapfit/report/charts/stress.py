@@ -2,50 +2,79 @@
 
 from collections.abc import Iterator
 
-from gapfit.report.drawing import palette, scales
-from gapfit.report.drawing.sheet import Chart, Sheet
+import numpy as np
+import pandas as pd
+
+from gapfit.report.drawing import marks, palette, scales
+from gapfit.report.drawing.sheet import ASIDE, Chart, Sheet
+from gapfit.report.formats import short
 from gapfit.study.records import Study
+from gapfit.support.words import listed
 
 MECHANISMS = {
-    "mcar": "any cell is as likely to go as any other",
-    "mar": "cells go by the value in another column",
-    "mnar": "cells go by their own value",
+    "mcar": "any cell is as likely to be hidden as any other",
+    "mar": "cells are hidden by the value in another column",
+    "mnar": "cells are hidden by their own value",
 }
 PANELS = {
-    "cv_log_loss": ("held-out log loss", 160),
-    "recovery_error": ("error in hidden numbers, in standard deviations", 100),
-    "recovery_wrong": ("hidden categories filled wrongly", 100),
+    "cv_log_loss": ("held-out log loss", 170),
+    "recovery_error": ("error in hidden numbers, in standard deviations", 110),
+    "recovery_wrong": ("hidden categories filled wrongly", 110),
 }
 
 
 def stress(study: Study) -> Iterator[Chart]:
     if study.stress is None:
         return
-    whole = study.stress
-    looks = {name: palette.of_strategy(name) for name in sorted(set(whole["strategy"]))}
+    whole = study.stress.sort_values(["strategy", "share"])
     for mechanism, meaning in MECHANISMS.items():
-        table = whole[whole["mechanism"] == mechanism].sort_values(["strategy", "share"])
+        table = whole[whole["mechanism"] == mechanism]
         if table.empty:
             continue
         sheet = Sheet(f"More gaps under {mechanism}", meaning)
-        sheet.legend(looks.items())
-        for column, (label, height) in PANELS.items():
-            if whole[column].isna().all():
-                continue
-            axes = sheet.panel(height, label)
-            for name, line in table.groupby("strategy"):
-                axes.plot(line["share"], line[column], linewidth=1.2, **looks[str(name)])
-            # Every mechanism gets the same frame, so that they can be compared by eye.
-            shares, values = whole["share"], whole[column]
-            axes.update_datalim([(shares.min(), values.min()), (shares.max(), values.max())])
-            axes.margins(y=0.08)
-            scales.percent(axes.xaxis)
-            if column == "recovery_wrong":
-                scales.percent(axes.yaxis)
+        sheet.legend((name, palette.of_strategy(name)) for name in whole["strategy"].unique())
+        for column in PANELS:
+            if whole[column].notna().any():
+                _panel(sheet, table, whole, column)
         sheet.x_label("share of observed cells hidden")
         yield sheet.chart(
             f"stress_{mechanism}",
-            "Lower is better; where the top panel's lines cross, the ranking changes. Below it is "
-            "how far each strategy's fills were from the cells that were hidden.",
+            "Lower is better: where the top panel's lines cross, the ranking changes, and a line "
+            "ends where its strategy can no longer be fitted. Below is how far each strategy's "
+            "fills were from the cells that were hidden.",
             table,
         )
+
+
+def _panel(sheet: Sheet, table: pd.DataFrame, whole: pd.DataFrame, column: str) -> None:
+    """The frame comes from the `whole` sweep, so that mechanisms can be compared by eye."""
+    label, height = PANELS[column]
+    values, shares = whole[column].dropna(), whole["share"]
+    low, high = values.min(), values.max() if column == "recovery_wrong" else _ceiling(values)
+    span = max(high - low, 0.01)
+    rim = high + 0.1 * span  # where values that are off the scale stand
+    axes = sheet.panel(height, label)
+    for name, line in table.groupby("strategy"):
+        y = line[column].mask(line[column] > high, rim)
+        axes.plot(line["share"], y, linewidth=1.2, **palette.of_strategy(str(name)))
+    axes.update_datalim([(shares.min(), low), (shares.max(), high)])
+    axes.set_ylim(low - 0.08 * span, high + (0.35 if high < values.max() else 0.08) * span)
+    axes.set_yticks(
+        [tick for tick in axes.get_yticks() if axes.get_ylim()[0] <= tick < rim - 0.05 * span]
+    )
+    beyond = table[table[column] > high]
+    if len(beyond):
+        names = listed(list(dict.fromkeys(name.split()[0] for name in beyond["strategy"])), 3)
+        note = f"off the scale, up to {short(beyond[column].max())}: {names}"
+        axes.axhline(rim, **marks.GUIDE)
+        axes.text(0, 0.9, note, transform=axes.transAxes, size=10, **ASIDE)
+    scales.percent(axes.xaxis)
+    if column == "recovery_wrong":
+        scales.percent(axes.yaxis)
+
+
+def _ceiling(values: pd.Series) -> float:
+    """The top of the scale. One wild strategy would squeeze all others into a single line."""
+    low, bulk = np.quantile(values, [0, 0.6])
+    high = values[values <= bulk + max(4 * (bulk - low), 0.2 * bulk)].max()
+    return float(high if values.max() - low > 1.5 * (high - low) else values.max())

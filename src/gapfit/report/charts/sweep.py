@@ -118,7 +118,8 @@ def _scale(values: dict[str, Any]) -> Scale:
         max(positive.values(), default=0) >= LOGARITHMIC_FROM * min(positive.values(), default=1)
     )
     numbers = positive if is_log else numbers if len(numbers) > 1 else {}
-    words = sorted([text for text in values if text not in numbers][:MOST_WORDS])
+    best = [text for text in values if text not in numbers][:MOST_WORDS]
+    words = sorted(best, key=lambda word: (word == "0", word))  # 0 stands next to the scale
     slot = min(0.14, 0.6 / max(len(words), 1)) if numbers else 1 / len(words)
     slots = {word: slot * (n + 0.5) for n, word in enumerate(words)}
     ticks = {x: fitted(word, slot * AXIS_WIDTH - 2, 10) for word, x in slots.items()}

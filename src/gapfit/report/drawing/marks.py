@@ -8,14 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import ArrayLike
 
-from gapfit.report.drawing.labels import fitted, width
+from gapfit.report.drawing.labels import FONT_SIZE, fitted, width
 from gapfit.report.drawing.palette import BLUE, GREY, INK, RED, WHITE
 from gapfit.report.drawing.sheet import LINE, WIDTH, Sheet
 from gapfit.support.arrays import Floats
 
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (4, 3)), "zorder": 1}
 SHADES = LinearSegmentedColormap.from_list("shades", [RED, "#f6f7f9", BLUE], 255)
-CELL_TEXT, LONGEST_UPRIGHT = 10, 110
+LONGEST_UPRIGHT = 100
 
 
 def strokes(axes: Axes, x: Sequence[ArrayLike], y: Sequence[ArrayLike], **look: Any) -> None:
@@ -28,8 +28,8 @@ def grid(
     sheet: Sheet, rows: list[str], columns: list[str], shades: Floats, texts: list[list[str]]
 ) -> None:
     """A table of cells shaded from −1 to 1. Their texts show if all of them fit."""
-    pitch = 32 if len(rows) <= 6 else 16
-    axes = sheet.rows(rows, pitch=pitch)
+    pitch = min(max(150 // len(rows), 16), 56)
+    axes = sheet.rows(rows, pitch=pitch, widest=max(110, 200 - 6 * len(columns)))
     axes.set(xlim=(0, len(columns)), xticks=[], frame_on=False)
     edges = np.arange(len(columns) + 1), np.arange(len(rows) + 1) - 0.5
     axes.pcolormesh(*edges, shades, cmap=SHADES, vmin=-1, vmax=1, edgecolor=WHITE, linewidth=0.5)
@@ -37,7 +37,7 @@ def grid(
     step = box.width * WIDTH / len(columns)
     centres = box.x0 * WIDTH + step * (np.arange(len(columns)) + 0.5)
 
-    size = min(CELL_TEXT, (step - 1) / max(width(text, 1) for row in texts for text in row))
+    size = min(FONT_SIZE, (step - 1) / max(width(text, 1) for row in texts for text in row))
     for (row, column), shade in np.ndenumerate(shades):
         if size >= 7 and (shade or shades.size < 50):  # zeros would clutter a large grid
             colour, y = WHITE if abs(shade) > 0.7 else INK, sheet.top + pitch * (row + 0.5)
@@ -50,8 +50,8 @@ def grid(
             sheet.text(x, top + LINE / 2, fitted(name, step), ha="center")
         sheet.bottom = top + LINE
         return
-    size = int(min(CELL_TEXT, step / 1.15))
+    size = int(min(FONT_SIZE, step / 1.15))
     upright = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "size": size}
     for x, name in zip(centres, columns, strict=True):
         sheet.text(x + 0.35 * size, top - 2, fitted(name, LONGEST_UPRIGHT, size), **upright)
-    sheet.bottom = top + min(longest, LONGEST_UPRIGHT) + 2
+    sheet.bottom = top + min(longest * size / FONT_SIZE, LONGEST_UPRIGHT) + 2

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from gapfit.report.formats import short
 
@@ -22,7 +22,7 @@ def linear(axis: Axis) -> None:
 
 
 def percent(axis: Axis) -> None:
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_formatter(lambda share, _: f"{short(round(100 * share, 6), 5)}%")
 
 
 def logarithmic(axes: Axes, which: str, low: float, high: float) -> None:

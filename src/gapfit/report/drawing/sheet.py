@@ -20,12 +20,11 @@ from matplotlib.transforms import Affine2D
 
 from gapfit.report.drawing import scales, svg
 from gapfit.report.drawing.labels import FONT_SIZE, fitted, width
-from gapfit.report.drawing.palette import FAINT, GREY, INK, RULE, Look
+from gapfit.report.drawing.palette import FAINT, GREY, INK, RULE, WHITE, Look
 
 WIDTH, MARGIN, LINE = 380, 6, 15
 RIGHT_EDGE = WIDTH - MARGIN
 LONGEST_SHEET = 5000  # what is not used is cut off
-WIDEST_LABEL = 165
 
 STYLE = {
     "svg.fonttype": "none",  # text stays text, so the reader's fonts supply every script
@@ -48,6 +47,9 @@ STYLE = {
     "ytick.left": False,
     **{f"{axis}tick.major.pad": 1 for axis in "xy"},
 }
+
+# For text inside a panel: it blanks out the lines behind it.
+ASIDE: dict[str, Any] = {"color": GREY, "bbox": {"facecolor": WHITE, "linewidth": 0, "pad": 1}}
 
 
 @dataclass(frozen=True)
@@ -132,20 +134,22 @@ class Sheet:
         notes: Sequence[str] = (),
         pitch: float = 16,
         headings: Sequence[int] = (),
+        widest: float = 165,
     ) -> Axes:
         """A panel with row `n` at y = n, its label to the left and its note to the right.
 
         The rows `headings` hold nothing but their label.
         """
         own = [label for row, label in enumerate(labels) if row not in headings]
-        room = min(max(map(width, own)), WIDEST_LABEL)
+        room = min(max(map(width, own)), widest)
         right = max(16, 2 * MARGIN + max(map(width, notes), default=0))
         axes = self.panel(pitch * len(labels), left=room + 2 * MARGIN + 2, right=right)
         axes.set(ylim=(len(labels) - 0.5, -0.5), yticks=[])
+        axes.locator_params("x", nbins=int(WIDTH - room - right) // 55)
         for row, label in enumerate(labels):
             y = self.top + pitch * (row + 0.5)
             if row in headings:
-                self.text(MARGIN, y, fitted(label, WIDTH - right - MARGIN), color=GREY)
+                self.text(MARGIN, y, fitted(label, WIDTH - right - MARGIN), **ASIDE)
             else:
                 self.text(MARGIN + room, y, fitted(label, room), ha="right")
             if notes and notes[row]:

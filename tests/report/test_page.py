@@ -1,0 +1,169 @@
+"""What the page and its figures say."""
+
+import re
+from dataclasses import replace
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gapfit.report.page import write_report
+
+ALWAYS = {
+    *("strategies", "confusion", "predictions", "roc", "calibration"),
+    *("coefficients", "convergence", "theta_paths"),
+}
+
+
+def words(page):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page.partition("<body>")[2])).split())
+
+
+def labels(written, figure):
+    root = ElementTree.parse(written.folder / f"figures/{figure}.svg")
+    return [text.text for text in root.iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize(
+    ("name", "figures"),
+    [
+        ("horses", ALWAYS | {"gaps", "odds_ratios"}),
+        ("pair", ALWAYS | {"decision"}),
+        ("wide", ALWAYS | {"gaps"}),
+        ("sweep", ALWAYS | {"gaps", "sweep_train_learning_rate", "sweep_train_standardize"}),
+        ("stress", ALWAYS | {"gaps", "stress_mcar", "stress_mnar"}),
+        ("unfitted", {"gaps"}),
+    ],
+)
+def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, figures):
+    written = report(name)
+    files = {path.name for path in (written.folder / "figures").iterdir()}
+    assert files == {f"{figure}.{kind}" for figure in figures for kind in ("svg", "csv")}
+    assert written.page.count("<figcaption>") == len(figures)
+    for figure in figures:
+        assert (written.folder / f"figures/{figure}.svg").read_text("utf-8") in written.page
+
+
+@pytest.mark.parametrize("name", ["horses", "unfitted"])
+def test_verdict_comes_first_then_findings_then_leaderboard(report, name):
+    study, text = report(name).study, words(report(name).page)
+    order = [study.verdict, study.findings[0].seen, study.findings[0].remedy, "best first"]
+    places = [text.index(part) for part in order]
+    assert places == sorted(places)
+    assert study.dataset.data.credit in text
+
+
+def test_key_figures_carry_their_intervals(report):
+    choice, text = report("horses").study.choice, words(report("horses").page)
+    _, value, low, high = choice.expected.iloc[0]
+    assert f"Log loss on new rows {value:.3f} {low:.3f} to {high:.3f}" in text
+    value, low, high = choice.test_scores.set_index("score").loc["error_rate"]
+    assert f"Test errors {value:.1%} {low:.1%} to {high:.1%}" in text
+
+
+def test_routine_findings_are_folded_away(report):
+    written = report("horses")
+    unfolded = words(re.sub(r"<details>.*?</details>", "", written.page, flags=re.DOTALL))
+    kinds = {finding.kind for finding in written.study.findings if finding.seen not in unfolded}
+    assert kinds and kinds <= {"column", "file", "rows"}
+    assert all(finding.seen in words(written.page) for finding in written.study.findings)
+
+
+def test_links_and_references_stay_inside_the_page(report):
+    page = report("horses").page
+    ids = re.findall(r' id="([^"]*)"', page)
+    targets = re.findall(r' (?:href|src)="([^"]*)"', page) + re.findall(r"url\((.*?)\)", page)
+    assert len(ids) == len(set(ids))
+    assert set(targets) - {f"#{name}" for name in ids} == {"data:,"}
+
+
+@pytest.mark.parametrize("name", ["hostile", "wide"])
+def test_names_are_shown_and_never_run(report, name):
+    written = report(name)
+    assert "<script" not in written.page and "<img" not in written.page
+    assert written.page.count("</title>") == written.page.count("<title>")
+    shown = labels(written, "coefficients")
+    for start in "<script>", r"$\nota", "血压":
+        assert any(label.startswith(start) for label in shown)
+    assert "'=cmd()" in pd.read_csv(written.folder / "figures/gaps.csv")["column"].tolist()
+
+
+def test_strategies_figure_stands_alone(report):
+    written = report("horses")
+    shown, choice = labels(written, "strategies"), written.study.choice
+    for contrast in choice.strategies + choice.yardsticks:
+        assert shown[shown.index(contrast.name) + 1] == f"{contrast.log_loss:.3f}"
+    assert any(written.study.dataset.data.name in label for label in shown)
+    background = ElementTree.parse(written.folder / "figures/strategies.svg").find("{*}rect")
+    assert background.attrib == {"width": "100%", "height": "100%", "fill": "#ffffff"}
+
+
+def test_forest_names_references_method_and_what_cannot_be_estimated(report):
+    written = report("horses")
+    odds, shown = written.study.odds_ratios, labels(written, "odds_ratios")
+    known = odds[odds["odds_ratio"].notna()].iloc[0]
+    assert f"Odds of {known['class']} against {known['against_class']}" in shown
+    assert any(label.startswith(f"method: {known['method']}") for label in shown)
+    assert {"numbers, per unit", "surgery, against yes"} <= set(shown)
+    assert shown.count("cannot be estimated") == odds["odds_ratio"].isna().sum() > 0
+
+
+def test_complete_case_estimate_shows_only_where_it_exists(report):
+    assert "complete rows only" in labels(report("hostile"), "odds_ratios")
+    assert "complete rows only" not in labels(report("horses"), "odds_ratios")
+
+
+def test_sweep_shows_the_best_run_at_each_value(report):
+    written = report("sweep")
+    assert {"auto", "0.001", "1000"} <= set(labels(written, "sweep_train_learning_rate"))
+    assert "A run that diverged" in written.page
+    table = pd.read_csv(written.folder / "figures/sweep_train_standardize.csv")
+    best = written.study.leaderboard.groupby("train.standardize")["cv_log_loss"].first()
+    shown = table.set_index("train.standardize")["cv_log_loss"]
+    assert shown.to_dict() == pytest.approx(best.to_dict(), rel=1e-5)
+
+
+def test_missingness_sweep_gives_its_summary(report):
+    assert report("stress").study.stress_summary in words(report("stress").page)
+
+
+def test_one_wild_value_goes_off_the_scale_and_says_so(report, tmp_path):
+    study = report("stress").study
+    stress = study.stress.copy()
+    stress.loc[0, "cv_log_loss"] = 77
+    write_report(replace(study, stress=stress, choice=None), tmp_path)
+    note = f"off the scale, up to 77: {stress.loc[0, 'strategy']}"
+    assert note in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_large_table_gives_a_small_page_that_owns_up(report):
+    page = report("wide").page
+    assert len(page.encode()) < 600_000
+    assert "Shown: 40 of 100 incomplete columns" in page
+    assert "Shown: 25 of 100 terms" in page
+
+
+def test_a_million_rows_and_a_long_sweep_stay_small(report, tmp_path):
+    study, random = report("sweep").study, np.random.default_rng(0)
+    data = study.dataset.data
+    rows = random.integers(len(data.train.labels), size=1_000_000)
+    train = replace(data.train, values=data.train.values[rows], labels=data.train.labels[rows])
+    board = study.leaderboard.iloc[np.arange(5000) % len(study.leaderboard)]
+    board = board.assign(**{"train.learning_rate": 10 ** random.uniform(-4, 1, len(board))})
+    dataset = replace(study.dataset, data=replace(data, train=train))
+    write_report(replace(study, dataset=dataset, leaderboard=board, choice=None), tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert len(page) < 200_000
+    assert "4,950 more rows" in page
+
+
+def test_an_earlier_studys_figures_go_and_other_files_stay(report, tmp_path):
+    figures = tmp_path / "figures"
+    figures.mkdir()
+    (figures / "roc.svg").write_bytes((report("pair").folder / "figures/roc.svg").read_bytes())
+    (figures / "roc.csv").write_text("old")
+    (figures / "logo.svg").write_text("<svg/>")
+    write_report(report("unfitted").study, tmp_path)
+    assert {path.name for path in figures.iterdir()} == {"gaps.svg", "gaps.csv", "logo.svg"}
