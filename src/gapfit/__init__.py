@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from gapfit.support.errors import InputError
     from gapfit.tables.read import read_table
 
+__version__ = "0.1.0"
+
 __all__ = [
     "InputError",
     "KNNImputer",

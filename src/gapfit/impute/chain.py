@@ -62,13 +62,13 @@ class Conditionals:
         self._factor, _ = lapack.dpotrf(penalised.T, lower=True, overwrite_a=True, clean=False)
 
     def weights(self, block: slice, is_category: bool) -> Floats:
-        """(block, expanded columns): gives the number, or each level's log odds up to a constant."""
+        """(block, expanded columns): gives the number, or each level's relative log odds."""
         size, rows = block.stop - block.start, self._gram[0, 0]
         if rows < 0.5:
             return np.zeros((size, len(self._gram)))
         # The regression of a block on the rest stands in that block's columns of the inverse.
         inverse, _ = lapack.dpotrs(self._factor, np.eye(len(self._gram), size, -block.start), True)
-        weights = -_solve(inverse[block], inverse.T)
+        weights: Floats = -_solve(inverse[block], inverse.T)
         weights[:, block] = 0
         if not is_category:
             return weights
@@ -85,7 +85,7 @@ class Conditionals:
 
 
 def _solve(matrix: Floats, right: Floats) -> Floats:
-    return np.ascontiguousarray(lapack.dgesv(matrix, right)[2])
+    return np.ascontiguousarray(lapack.dgesv(matrix, right)[2], np.float64)
 
 
 @kernel

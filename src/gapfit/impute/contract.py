@@ -1,10 +1,10 @@
 """What every strategy promises.
 
-A strategy is a module with a dataclass `Filler` and `fit(values, levels, settings, seed) -> Filler`.
-`values` holds numbers and level indices, with NaN for a gap, and `levels` each column's number of
-levels, 0 for a numeric one. A strategy never sees the label. Its filler leaves observed cells alone,
-fills a category only with a level, and gives a row the same answer alone or in a batch. The filler's
-fields are plain arrays and numbers, because they are saved with the model.
+A strategy is a module with a dataclass `Filler` and `fit(values, levels, settings, seed)`, which
+returns one. `values` holds numbers and level indices, with NaN for a gap, and `levels` each
+column's number of levels, 0 for a numeric one. A strategy never sees the label. Its filler leaves
+observed cells alone, fills a category only with a level, and gives a row the same answer alone or
+in a batch. The filler's fields are plain arrays and numbers, because they are saved with the model.
 """
 
 from abc import ABC, abstractmethod

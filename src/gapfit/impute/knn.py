@@ -44,8 +44,8 @@ class Filler(BaseFiller):
 
     def describe(self) -> str:
         return (
-            f"A gap takes the mean, or the vote, of the {self.neighbors} nearest rows that have the "
-            f"value. The model holds the predictors of {len(self.donors)} training rows for this."
+            f"A gap takes the mean, or the vote, of the {self.neighbors} nearest rows that have "
+            f"the value. The model holds the predictors of {len(self.donors)} training rows for this."
         )
 
     def _points(self, values: Floats) -> Floats:

@@ -22,7 +22,7 @@ def iterate(problem: Problem, options: Options) -> Iterator[Step]:
     """With a number for the rate, exactly the rule above.
 
     With `auto`, the rate starts at the inverse of a typical row's smoothness. An epoch that raises
-    the cost is undone and halves the rate, so the cost never rises; any other lets it grow a little.
+    the cost is undone and halves the rate, so the cost never rises; any other lets it grow.
     """
     rate = options.train.learning_rate
     adapts = rate == "auto"

@@ -14,7 +14,7 @@ from gapfit.support.kernels import column_moments
 
 @dataclass(frozen=True)
 class Estimate:
-    """(classes − 1, terms), without intercepts. NaN marks a term that the rows cannot tell apart."""
+    """(classes − 1, terms), without intercepts. NaN marks a term that others repeat."""
 
     coefficients: Floats
     variances: Floats

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gapfit.study.metrics import all_scores, decide, interval
-from gapfit.study.model import prediction_table
+from gapfit.study.model import class_names, prediction_table
 from gapfit.study.records import Dataset, Fit, Trial
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Schema, Table
@@ -57,7 +57,7 @@ def out_of_fold(dataset: Dataset, trial: Trial) -> pd.DataFrame:
 def predictions(schema: Schema, table: Table, log_p: Floats, trial: Trial) -> pd.DataFrame:
     frame = prediction_table(schema, log_p, trial.settings.evaluate.threshold).round(7)
     frame.insert(0, "row", table.rows)
-    frame.insert(1, "actual", pd.Categorical.from_codes(table.labels, pd.Index(schema.classes)))
+    frame.insert(1, "actual", class_names(schema, table.labels))
     return frame
 
 

@@ -28,7 +28,9 @@ def fit_encoding(
         for kind in (has_level[column].nonzero()[0].tolist() if levels[column] else [NUMBER])
     ]
     if indicator:
-        terms += [(column, WAS_MISSING) for column in np.flatnonzero(has_gap & kept.columns)]
+        terms += [
+            (column, WAS_MISSING) for column in np.flatnonzero(has_gap & kept.columns).tolist()
+        ]
     names = tuple(term_name(schema.columns[column], kind) for column, kind in terms)
     columns, kinds = np.array(terms, np.int64).T.copy()
     x = _raw_terms(values, filled, rows, columns, kinds)

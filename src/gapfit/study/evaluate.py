@@ -17,7 +17,7 @@ from gapfit.study.findings import findings
 from gapfit.study.model import Model
 from gapfit.study.odds import odds_ratios
 from gapfit.study.records import Choice, Dataset, Fit, Losses, Study, Trial
-from gapfit.study.settings import Settings
+from gapfit.study.settings import CANDIDATE_KEYS, Settings
 from gapfit.study.stress import stress_test
 from gapfit.study.verdict import no_verdict, verdict
 from gapfit.study.yardsticks import yardsticks
@@ -44,12 +44,13 @@ def evaluate(
     peers = [trial for trial in ranked if _footing(trial) == _footing(first)]
     choice = _choose(peers, dataset, in_full) if first.losses else None
     has_gaps = bool(np.isnan(dataset.data.train.values).any())
+    tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
     study = Study(
         settings,
         dataset,
         _leaderboard(ranked, swept),
-        swept,
-        verdict(choice, has_gaps, swept) if choice else no_verdict(first),
+        tuned,
+        verdict(choice, has_gaps, tuned) if choice else no_verdict(first),
         findings(dataset, settings, peers),
         choice,
         odds_ratios(dataset.data, settings) if settings.inference.imputations else None,
@@ -73,7 +74,7 @@ def _rank(trial: Trial) -> tuple[Any, ...]:
         loss = max(loss, trial.figure("cv_log_loss"))
     return (
         trial.losses is None,
-        trial.settings.ampute.share,  # a table with cells hidden on purpose never supplies the model
+        trial.settings.ampute.share,  # the model comes from the least damaged table
         loss,
         STATUSES.index(fit.status),
         fit.indicator,

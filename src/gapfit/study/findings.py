@@ -145,7 +145,7 @@ def _telling_gaps(data: Data) -> Iterator[Finding]:
         yield Finding(
             "telling_gaps",
             f"Whether a cell is missing predicts the class, in {_quoted(data, columns)}.",
-            "Filling erases that information, which holds only while data is recorded the same way.",
+            "Filling erases that clue, which holds only while data is recorded the same way.",
             "Compare impute.indicator=[false,true], and ask why these cells are missing.",
         )
 
@@ -185,7 +185,7 @@ def _sampled_donors(data: Data, trials: list[Trial]) -> Iterator[Finding]:
         yield Finding(
             "sampled_donors",
             f"knn searched a seeded sample of {donors:,} of the {rows:,} training rows.",
-            "Searching them all takes quadratic time; the sample's neighbours are a little farther.",
+            "Searching all takes quadratic time; a sample's neighbours are a little farther.",
             "Raise impute.max_donors for a closer search.",
         )
 

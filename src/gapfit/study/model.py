@@ -19,7 +19,7 @@ from gapfit.study.encoding import encode
 from gapfit.study.metrics import decide
 from gapfit.study.records import Encoding
 from gapfit.support import archive
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.threads import for_pieces, one_blas_thread
 from gapfit.tables import encode as raw
@@ -94,8 +94,12 @@ def as_frame(rows: Any) -> pd.DataFrame:
 def prediction_table(schema: Schema, log_p: Floats, threshold: float) -> pd.DataFrame:
     predicted = decide(log_p, schema.positive, threshold)
     table = pd.DataFrame(np.exp(log_p), columns=[f"p_{name}" for name in schema.classes])
-    table.insert(0, "prediction", pd.Categorical.from_codes(predicted, pd.Index(schema.classes)))
+    table.insert(0, "prediction", class_names(schema, predicted))
     return table
+
+
+def class_names(schema: Schema, labels: Ints) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(labels, pd.Index(schema.classes)))
 
 
 def load_model(folder: str | PathLike[str]) -> Model:

@@ -27,7 +27,7 @@ NOT_ESTIMABLE = "cannot be estimated"
 
 @one_blas_thread()
 def odds_ratios(data: Data, settings: Settings) -> pd.DataFrame:
-    """A row for each term and class: per unit of a number, or against a column's commonest level."""
+    """A row for each term and class: per unit of a number, or against the commonest level."""
     schema, values = data.schema, data.train.values
     classes, labels = list(schema.classes), data.train.labels
     if len(classes) == 2 and schema.positive == 1:  # the reference class goes last

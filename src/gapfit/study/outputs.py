@@ -1,7 +1,6 @@
 """A study's files: the leaderboard, the metrics, the predictions and the model with its card."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import pandas as pd
 from gapfit.study.records import Choice, Study
 from gapfit.study.score import rounded
 from gapfit.support.spreadsheet import to_csv
+from gapfit.support.words import markdown_safe
 
 
 def write_outputs(study: Study, folder: Path) -> None:
@@ -26,7 +26,7 @@ def write_outputs(study: Study, folder: Path) -> None:
     for name, table in tables.items():
         if table is not None:
             (folder / name).write_bytes(to_csv(table))
-    card = _card(study, choice) if choice else f"# No model\n\n{_plain(study.verdict)}\n"
+    card = _card(study, choice) if choice else f"# No model\n\n{markdown_safe(study.verdict)}\n"
     (folder / "model/card.md").write_bytes(card.encode())
     text = json.dumps(metrics(study), indent=2, ensure_ascii=False)
     (folder / "metrics.json").write_bytes(f"{text}\n".encode())
@@ -66,16 +66,18 @@ def _card(study: Study, choice: Choice) -> str:
     # Paths and the names of other columns say nothing about the model, and may say who made it.
     keys = {key: v for key, v in trial.settings.as_cells().items() if not key.startswith("data.")}
     flags = " Each incomplete column also has a was-missing flag." if trial.fit.indicator else ""
+    classes = markdown_safe(", ".join(data.schema.classes))
     lines = [
-        f"# Model of {_plain(data.schema.target)}",
+        f"# Model of {markdown_safe(data.schema.target)}",
         "",
-        f"Logistic regression for the classes {_plain(', '.join(data.schema.classes))}, fitted on "
-        f"{trial.row['rows_used']} rows of {_plain(data.name)} with l2 = {trial.figure('l2'):g} "
+        f"Logistic regression for the classes {classes}, fitted on "
+        f"{trial.row['rows_used']} rows of {markdown_safe(data.name)} "
+        f"with l2 = {trial.figure('l2'):g} "
         f"(status: {trial.fit.status}). Use it with `gapfit predict FOLDER TABLE`.",
         "",
         f"Data hash (sha256): `{data.digest}`",
-        *(["", _plain(data.credit)] if data.credit else []),
-        *["", "## Verdict", "", _plain(study.verdict)],
+        *(["", markdown_safe(data.credit)] if data.credit else []),
+        *["", "## Verdict", "", markdown_safe(study.verdict)],
         *["", "## How gaps are filled", "", choice.model.filler.describe() + flags],
         *["", "## Scores", "", "| Score | Value | 95% interval |", "|---|---|---|"],
         *(
@@ -84,15 +86,10 @@ def _card(study: Study, choice: Choice) -> str:
         ),
         *["", "## Predictors", "", "| Column | Holds |", "|---|---|"],
         *(
-            f"| {_plain(c.name)} | {_plain(', '.join(c.levels)) or 'numbers'} |"
+            f"| {markdown_safe(c.name)} | {markdown_safe(', '.join(c.levels)) or 'numbers'} |"
             for c in data.schema.columns
         ),
         *["", "## Parameters", "", "| Key | Value |", "|---|---|"],
         *(f"| `{key}` | {value} |" for key, value in keys.items()),
     ]
     return "\n".join(lines) + "\n"
-
-
-def _plain(text: str) -> str:
-    """Users' text, with nothing left in it that Markdown would act on."""
-    return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", " ".join(text.split()))

@@ -163,7 +163,7 @@ class Study:
     settings: Settings  # of the leaderboard's first row
     dataset: Dataset
     leaderboard: "pd.DataFrame"
-    swept: tuple[str, ...]  # the dotted keys that a sweep varied; each is a leaderboard column
+    swept: tuple[str, ...]  # what a sweep varied besides the candidates, as leaderboard columns
     verdict: str
     findings: list[Finding]
     choice: Choice | None  # None if no candidate could be fitted

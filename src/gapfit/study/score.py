@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,9 @@ def score(dataset: Dataset, settings: Settings, fit: Fit) -> Trial:
     data, threshold = dataset.data, settings.evaluate.threshold
     labels, rule = data.train.labels, (data.schema.positive, threshold)
     repeats = [all_scores(log_p, labels, *rule) for log_p in fit.out_of_fold]
-    figures = {f"cv_{name}": np.mean([s[name].value for s in repeats]) for name in repeats[0]}
+    figures: dict[str, Any] = {
+        f"cv_{name}": np.mean([s[name].value for s in repeats]) for name in repeats[0]
+    }
     figures["train_error_rate"] = np.mean(decide(fit.on_train, *rule) != labels)
     if data.test and fit.on_test is not None:
         on_test = all_scores(fit.on_test, data.test.labels, *rule)

@@ -67,7 +67,7 @@ class Settings:
 
     def flat(self) -> dict[str, Any]:
         """Every value by its dotted key."""
-        return {path: reduce(getattr, path.split("."), self) for path in paths(self)}
+        return {path: reduce(getattr, path.split("."), self) for path in KEYS}
 
     def as_cells(self) -> dict[str, Any]:
         """`flat`, for a table: a list of one is its item, and any other list is text."""
@@ -95,6 +95,19 @@ class Settings:
                 nested[section] = value
         return parse(Settings, nested)
 
+
+KEYS = paths(Settings)
+
+
+def swept_keys(jobs: list[Settings]) -> tuple[str, ...]:
+    """The keys in which the jobs differ."""
+    first = jobs[0].flat()
+    differing = {key for job in jobs for key, value in job.flat().items() if value != first[key]}
+    return tuple(key for key in first if key in differing)
+
+
+# The keys whose lists multiply into a study's candidates.
+CANDIDATE_KEYS = ("impute.method", "impute.indicator", "train.solver")
 
 # What a user's own table starts from, in `compare`, `gapfit run TABLE` and `gapfit init`.
 TABLE_PRESET = {

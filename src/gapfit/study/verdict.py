@@ -21,8 +21,8 @@ def no_verdict(first: Trial) -> str:
 
 def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
     chosen, *others = choice.strategies
-    values = choice.trial.settings.flat()
-    tuned = [f"{key}={values[key]}" for key in swept if not isinstance(values[key], tuple)]
+    values = choice.trial.settings.as_cells()
+    tuned = [f"{key}={values[key]}" for key in swept if not key.startswith("ampute.")]
     at = f" with {listed(tuned)}" if tuned else ""
     loss = f"cross-validated log loss {chosen.log_loss:.3f}"
     if not has_gaps:
@@ -84,4 +84,5 @@ def _complexity(name: str) -> tuple[bool, int]:
 
 def _margin(contrast: Contrast) -> str:
     digits = 3 if contrast.low >= 0.001 else 4
-    return f"{contrast.difference:.{digits}f}, 95% interval {contrast.low:.{digits}f} to {contrast.high:.{digits}f}"
+    by, low, high = (f"{x:.{digits}f}" for x in (contrast.difference, contrast.low, contrast.high))
+    return f"{by}, 95% interval {low} to {high}"

@@ -47,13 +47,13 @@ def parse(section: type[T], given: object, prefix: str = "") -> T:
     return section(**values)
 
 
-def paths(section: Any, prefix: str = "") -> list[str]:
+def paths(section: Any, prefix: str = "") -> tuple[str, ...]:
     """The dotted name of every key in a section."""
-    found = []
+    found: list[str] = []
     for item in fields(section):
         path = prefix + item.name
         found += paths(item.type, f"{path}.") if is_dataclass(item.type) else [path]
-    return found
+    return tuple(found)
 
 
 def _parse_value(

@@ -1,5 +1,6 @@
-"""Small pieces of English for verdicts and findings."""
+"""Small helpers for the text that people read."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -11,3 +12,13 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Text for a terminal: without control characters, and without the credentials of a URL."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", re.sub(r"(?<=://)\S*@", "", text))
+
+
+def markdown_safe(text: str) -> str:
+    """Users' text, with nothing left in it that Markdown would act on."""
+    return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", " ".join(text.split()))

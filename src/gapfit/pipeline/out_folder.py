@@ -1,0 +1,108 @@
+"""The folder of a `gapfit run`: gapfit replaces only what it wrote, and only with whole files."""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gapfit.support.errors import InputError
+from gapfit.support.files import write_whole
+
+PRIVATE = ".gapfit"
+# In the order of publishing: whoever sees the leaderboard can count on the rest.
+OUTPUTS = (
+    *("model", "figures", "out_of_fold.csv", "test_predictions.csv", "odds_ratios.csv"),
+    *("stress.csv", "report.html", "metrics.json", "leaderboard.csv"),
+)
+
+
+class OutFolder:
+    def __init__(self, path: Path, key: str) -> None:
+        self.path, self.private = path, path / PRIVATE
+        self.jobs = self.private / "jobs"
+        self.unfinished = self.private / f"unfinished-{key}"  # stays until all is done and logged
+
+    def identity(self) -> str:
+        """Tells this folder's runs from those of another, wherever it is moved."""
+        file = self.private / "identity"
+        if not file.exists():
+            write_whole(file, os.urandom(16).hex().encode())
+        return file.read_text()
+
+    def check(self) -> None:
+        written = self._written()
+        for name, digest in _digests(self.path).items():
+            if digest not in written.get(name, []):
+                raise InputError(
+                    f"{self.path / name} was not written by `gapfit run`, or has been changed, and "
+                    "this run would replace it. Move it, or choose another --out."
+                )
+
+    @contextmanager
+    def publishing(self) -> Iterator[Path]:
+        """A folder to write the outputs in. They take their places when all are complete."""
+        draft, old = self.private / "draft", self.private / "old"
+        for folder in (draft, old):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+        yield draft
+        self.check()
+        written = {name: [digest] for name, digest in _digests(self.path).items()}
+        for name, digest in _digests(draft).items():
+            written.setdefault(name, []).append(digest)
+        write_whole(self.private / "written.json", json.dumps(written).encode())
+        for source, destination, names in (
+            (self.path, old, OUTPUTS[::-1]),
+            (draft, self.path, OUTPUTS),
+        ):
+            for name in names:
+                if (source / name).exists():
+                    (source / name).replace(destination / name)
+        shutil.rmtree(old)
+        draft.rmdir()
+
+    def _written(self) -> dict[str, list[str]]:
+        file = self.private / "written.json"
+        return json.loads(file.read_bytes()) if file.exists() else {}
+
+
+@contextmanager
+def claim(out: Path | None, runs: Path, key: str) -> Iterator[OutFolder]:
+    """Hold `out` or, without one, an unfinished folder of this `key` under `runs` or a new one."""
+    marks = runs.glob(str(OutFolder(Path("*"), key).unfinished))
+    fresh = runs / f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.urandom(2).hex()}"
+    options = [out] if out else [*(mark.parents[1] for mark in marks), fresh]
+    for path in options:
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file. Give --out a folder.")
+        folder = OutFolder(path, key)
+        folder.check()
+        folder.jobs.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder.private / "lock").acquire(timeout=0)
+        except Timeout:
+            continue
+        with lock:
+            folder.unfinished.touch()
+            yield folder
+        return
+    raise InputError(f"Another gapfit run is using {out}. Wait for it, or choose another --out.")
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    digests = {}
+    for output in (folder / name for name in OUTPUTS):
+        for path in (output, *output.rglob("*")):
+            if path.is_symlink():
+                digests[path.relative_to(folder).as_posix()] = "link"
+            elif path.is_file():
+                with path.open("rb") as file:
+                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+                digests[path.relative_to(folder).as_posix()] = digest
+    return digests

@@ -1,0 +1,46 @@
+"""Where a project is, and which code is running."""
+
+import hashlib
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def project_root() -> Path:
+    """The nearest gapfit project at or above the working folder, or else the working folder."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if all((folder / name).is_file() for name in ("params.yaml", "dvc.yaml", "src/stage.py")):
+            return folder
+    return here
+
+
+def home() -> Path:
+    """The real project, even while `dvc exp run --temp` works in a copy of it."""
+    return Path(os.environ.get("DVC_ROOT") or project_root())
+
+
+def shipped(name: str) -> Path:
+    """One of this repository's own project files, which a wheel carries inside the package."""
+    packed = PACKAGE / "pipeline/template" / name
+    return packed if packed.exists() else PACKAGE.parents[1] / name
+
+
+def fingerprint(*parts: object) -> str:
+    """Names a result by what it was made from: `parts`, and the code."""
+    return hashlib.sha256(json.dumps([parts, code_digest()]).encode()).hexdigest()[:24]
+
+
+@cache
+def code_digest() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(PACKAGE.glob("*/**/*.*")):
+        if (
+            not {"__pycache__", "template"} & set(path.relative_to(PACKAGE).parts)
+            and path.is_file()
+        ):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,182 @@
+"""The DVC stages. Each loads, calls the library and saves, and imports only what it uses."""
+
+import json
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gapfit.pipeline.params import read_params
+from gapfit.pipeline.project import PACKAGE, fingerprint, home
+from gapfit.study.settings import Settings
+from gapfit.support.errors import InputError, exit_status
+from gapfit.support.files import write_whole, written_whole
+
+if TYPE_CHECKING:
+    from gapfit.study.records import Dataset
+
+LINKS, WORK, REPORTS = Path("data/links"), Path("data/work"), Path("reports")
+
+
+def main(stage: str) -> int:
+    stages = {run.__name__: run for run in (download, prepare, impute, train, evaluate, track)}
+    return exit_status(lambda: stages[stage](read_params(Path())))
+
+
+def download(settings: Settings) -> None:
+    from gapfit.tables.builtin import BUILTIN
+    from gapfit.tables.download import download
+
+    (WORK / "download").mkdir(parents=True, exist_ok=True)
+    (WORK / "download/source.txt").write_bytes(f"{settings.data.source}\n".encode())
+    if message := download(settings.data.source, WORK / "download"):
+        print(message)
+    # dvc.yaml cannot depend on `data.source`, which need not be a path. DVC hashes through links,
+    # so these make an edit of the user's table, or an upgrade of gapfit, rerun what follows.
+    write_whole(
+        LINKS / "README", b"Links to the study's tables. `dvc repro` rewrites this folder.\n"
+    )
+    sources = {"source": settings.data.source, "test_source": settings.data.test_source}
+    targets = {key: _located(name) for key, name in sources.items() if name and name not in BUILTIN}
+    if not Path("src/gapfit").exists():
+        targets["gapfit"] = PACKAGE / "__init__.py"
+    for name, target in targets.items():
+        (LINKS / name).unlink(missing_ok=True)
+        if target.is_file():
+            _link(LINKS / name, target)
+
+
+def prepare(settings: Settings) -> None:
+    from gapfit.study.prepare import prepare
+    from gapfit.tables.builtin import BUILTIN
+    from gapfit.tables.load import load
+
+    source, test = settings.data.source, settings.data.test_source
+    source = source if source in BUILTIN else str(_located(source))
+    located = replace(settings.data, source=source, test_source=test and str(_located(test)))
+    _save(prepare(load(located, WORK / "download"), settings), "dataset.npz")
+
+
+def impute(settings: Settings) -> None:
+    from functools import partial
+
+    from gapfit.study.fill import fill_split, map_splits
+    from gapfit.support.progress import progress_bar
+
+    dataset, methods = _dataset(), settings.impute.method
+
+    def fill(method: str, split: int) -> None:
+        _save(fill_split(dataset, settings, method, split), f"filled/{method}-{split}.npz")
+
+    with progress_bar("Filling", len(methods) * (dataset.n_splits + 1)) as bar:
+        for method in methods:
+            for _ in map_splits(partial(fill, method), dataset):
+                bar.update()
+
+
+def train(settings: Settings) -> None:
+    from gapfit.study.records import Filled
+    from gapfit.study.train import train
+    from gapfit.support import archive
+
+    def fills(method: str, split: int) -> Filled:
+        return archive.load(Filled, WORK / f"filled/{method}-{split}.npz")
+
+    fits = train(_dataset(), settings, fills)
+    _save([replace(fit, seconds=0.0) for fit in fits], "fits.npz")
+    # Clock times differ from run to run, so they go in a file that DVC does not know.
+    clock = {"fits": _signature(WORK / "fits.npz"), "seconds": [fit.seconds for fit in fits]}
+    write_whole(WORK / "clock.json", json.dumps(clock).encode())
+
+
+def evaluate(settings: Settings) -> None:
+    from gapfit.pipeline.dvc_plots import write_plots
+    from gapfit.report.page import write_report
+    from gapfit.report.terminal import summary
+    from gapfit.study.evaluate import evaluate
+    from gapfit.study.outputs import write_outputs
+    from gapfit.study.records import Fit
+    from gapfit.study.score import score
+    from gapfit.support import archive
+
+    dataset, draft = _dataset(), WORK / "draft"
+    trials = [score(dataset, settings, fit) for fit in archive.load(list[Fit], WORK / "fits.npz")]
+    study = evaluate(trials, lambda _: dataset)
+    shutil.rmtree(draft, ignore_errors=True)
+    write_outputs(study, draft)
+    write_report(study, draft)
+    write_plots(study, draft / "plots")
+    # DVC wants every declared output, even from a study that has nothing to put in it.
+    for name in ("odds_ratios.csv", "out_of_fold.csv", "test_predictions.csv"):
+        (draft / name).touch()
+    REPORTS.mkdir(exist_ok=True)
+    for path in sorted(draft.iterdir()):
+        shutil.rmtree(REPORTS / path.name, ignore_errors=True)
+        path.replace(REPORTS / path.name)
+    draft.rmdir()
+    outcome = {"data": dataset.data.digest, "verdict": study.verdict, "summary": summary(study)}
+    write_whole(WORK / "outcome.json", json.dumps(outcome).encode())
+
+
+def track(settings: Settings) -> int:
+    from gapfit.pipeline.store import next_steps, was_logged
+
+    outcome = json.loads((WORK / "outcome.json").read_bytes())
+    key = fingerprint(settings.flat(), outcome["data"])
+    is_logged = was_logged(key) or _log(settings, key, outcome["verdict"])
+    print(f"\n{outcome['summary']}\n\n{next_steps(REPORTS, is_logged)}")
+    return 0 if is_logged else 1
+
+
+def _log(settings: Settings, key: str, verdict: str) -> bool:
+    from gapfit.pipeline.tracking import Tracker
+    from gapfit.study.records import Fit
+    from gapfit.study.score import score
+    from gapfit.support import archive
+
+    dataset, fits = _dataset(), archive.load(list[Fit], WORK / "fits.npz")
+    if (WORK / "clock.json").exists():
+        clock = json.loads((WORK / "clock.json").read_bytes())
+        if clock["fits"] == _signature(WORK / "fits.npz"):  # not so if DVC restored them
+            fits = [replace(f, seconds=s) for f, s in zip(fits, clock["seconds"], strict=True)]
+    with Tracker(key, dataset.data, [settings]) as tracker:
+        tracker.log_trials(key, dataset.data, [score(dataset, settings, fit) for fit in fits])
+        return tracker.finish(REPORTS, verdict)
+
+
+def _signature(path: Path) -> str:
+    import hashlib
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _located(source: str) -> Path:
+    """An experiment's temporary copy lacks what git ignores; the real project has it."""
+    path = Path(source).expanduser()
+    return home() / path if not path.exists() and (home() / path).exists() else path
+
+
+def _link(link: Path, target: Path) -> None:
+    try:
+        link.symlink_to(target if target.is_absolute() else os.path.relpath(target, link.parent))
+    except OSError as error:
+        raise InputError(
+            f"{link} cannot be made a link to {target} ({error.strerror}), so DVC would miss its "
+            "changes. On Windows, turn on Developer Mode. `gapfit run` needs no links."
+        ) from None
+
+
+def _dataset() -> "Dataset":
+    from gapfit.study.records import Dataset
+    from gapfit.support import archive
+
+    return archive.load(Dataset, WORK / "dataset.npz")
+
+
+def _save(value: object, name: str) -> None:
+    from gapfit.support import archive
+
+    with written_whole(WORK / name) as file:
+        archive.save(value, file)

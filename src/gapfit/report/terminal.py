@@ -1,0 +1,54 @@
+"""The end of a run, as the terminal shows it."""
+
+import textwrap
+
+import pandas as pd
+
+from gapfit.study.records import Study
+from gapfit.support.words import printable
+
+MOST_ROWS = 20
+WIDTH = 100
+ROUTINE = ("mostly_empty", "rows_dropped", "telling_gaps")
+FIGURES = {
+    "cv_log_loss": ("log loss", "{:.4f}"),
+    "cv_error_rate": ("errors", "{:.1%}"),
+    "cv_auc": ("AUC", "{:.3f}"),
+    "test_error_rate": ("test errors", "{:.1%}"),
+    "optimality_gap": ("gap", "{:.1g}"),
+    "epochs": ("epochs", "{:.0f}"),
+    "rows_used": ("rows", "{:.0f}"),
+}
+
+
+def summary(study: Study) -> str:
+    board, data = study.leaderboard, study.dataset.data
+    top = board.head(MOST_ROWS)
+    shown = top[["impute", "indicator", "solver", *study.swept, "status"]].astype(str)
+    for column, (title, style) in FIGURES.items():
+        if top[column].notna().any():
+            shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]
+    repeats, folds = len(study.dataset.folds), study.dataset.n_folds
+    lines = [
+        f"{data.name}: {len(data.train.labels):,} rows, {len(data.schema.columns)} predictors, "
+        f"{len(board):,} candidates on {repeats} x {folds} folds, best first",
+        "",
+        shown.to_string(index=False),
+        *([f"... and {len(board) - MOST_ROWS:,} more"] if len(board) > MOST_ROWS else []),
+        "",
+    ]
+    # What could make the verdict misleading, and what was decided on the user's behalf.
+    notes = [f"{f.seen} {f.remedy}" for f in study.findings if f.kind not in ROUTINE]
+    lines += [_wrapped(note, "note: ") for note in notes] + [""] * bool(notes)
+    lines += [_wrapped(text) for text in (study.verdict, study.stress_summary) if text]
+    return printable("\n".join(lines))
+
+
+def _wrapped(text: str, label: str = "") -> str:
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_on_hyphens=False,
+    )
