@@ -47,6 +47,9 @@ class Levels:
     counts: Ints
     merged: list[tuple[str, str]]  # a rarer spelling, and the name that it went to
 
+    def first_row(self, level: int) -> int:
+        return int((self.codes == level).argmax())
+
 
 def sort_words(text: Text, decimal: Mark | None, gap_codes: tuple[str, ...]) -> Words:
     gaps = NUMERIC_GAPS | set(map(fold, gap_codes))
@@ -85,7 +88,7 @@ def to_numbers(
     if isinstance(cells, Text):
         words = words or sort_words(cells, raw.decimal, gap_codes)
         _check_words(raw, place, words, settings, is_settled)
-        values = words.numbers[cells.codes]
+        values: Floats = words.numbers[cells.codes]
     else:
         values = cells.astype(np.float64, copy=False)
     if coded := [number for code in gap_codes if not math.isnan(number := _code_value(code))]:
@@ -108,8 +111,8 @@ def to_levels(
     words = list(map(tidy, text.words))
     if raw.decimal == ",":
         words = [w.replace(",", ".") if is_plain_number(w.replace(",", ".")) else w for w in words]
-    gap_keys = set(map(key_of, gap_codes))
-    word_keys = [None if word in GAPS or (k := key_of(word)) in gap_keys else k for word in words]
+    is_gap = gap_mask(words, gap_codes, key_of)
+    word_keys = [None if gap else key_of(word) for word, gap in zip(words, is_gap, strict=True)]
 
     names: dict[str, str] = {}
     merged = []
@@ -167,3 +170,11 @@ def _check_words(
         as_codes = override("categorical", [*settings.categorical, name])
         remedy += f". If the column holds categories, set {as_codes}"
     raise InputError(f"{problem}. {remedy}.")
+
+
+def gap_mask(
+    words: list[str], gap_codes: tuple[str, ...], key_of: Callable[[str], str] = level_key
+) -> Mask:
+    """Which of these tidy words are gaps in a column of levels."""
+    coded = set(map(key_of, gap_codes))
+    return np.array([w in GAPS or (bool(coded) and key_of(w) in coded) for w in words], bool)

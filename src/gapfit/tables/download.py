@@ -26,9 +26,8 @@ def download(source: str, folder: Path, base_url: str = UCI) -> str:
 
     The line is empty, and so is the folder, if the source has nothing to download.
     """
-    files, line = {}, ""
-    if source in BUILTIN and BUILTIN[source].origin == "horses":
-        files, line = _obtain(base_url)
+    is_horses = source in BUILTIN and BUILTIN[source].origin == "horses"
+    files, line = _obtain(base_url) if is_horses else ({}, "")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():

@@ -43,7 +43,7 @@ def class_values(schema: Schema) -> NDArray[Any]:
 def new_rows(schema: Schema, frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
     """A frame as a raw table, which has no header if its names merely count the columns."""
     raw = raw_frame(frame, source, decimal)
-    labels = list(frame.columns)
+    labels: list[Any] = list(frame.columns)
     if labels and labels in (list(range(len(labels))), numbered(len(labels))):
         raw.has_header = raw.names == list(schema.source_columns)
     elif (
@@ -51,16 +51,22 @@ def new_rows(schema: Schema, frame: pd.DataFrame, source: str, decimal: str = "a
         and all(isinstance(label, int) for label in labels)
         and list(schema.source_columns) == numbered(len(schema.source_columns))
     ):
-        raw.names = [str(int(label) + 1) for label in labels]  # pandas counts from 0, files from 1
+        raw.names = [str(label + 1) for label in labels]  # pandas counts from 0, files from 1
     return raw
 
 
 def encode_raw(
-    schema: Schema, raw: Raw, settings: DataSettings | None = None
+    schema: Schema,
+    raw: Raw,
+    settings: DataSettings | None = None,
+    more_codes: Sequence[tuple[str, ...]] = (),
 ) -> tuple[Floats, dict[str, int]]:
+    """`more_codes` are gap codes that only this table has, for each of its columns."""
     places = find_columns(schema, raw, [column.name for column in schema.columns])
     columns, unknown = [], {}
     for column, place in zip(schema.columns, places, strict=True):
+        if more_codes:
+            column = replace(column, missing=column.missing + more_codes[place])
         if column.levels:
             values, count = _level_indices(column, raw, place)
             if count:

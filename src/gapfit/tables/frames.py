@@ -63,7 +63,7 @@ def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
     if types.is_float_dtype(dtype) or types.is_integer_dtype(dtype):
         return column.to_numpy(np.float64, na_value=np.nan)
     if dtype.kind == "m":  # a duration is a measurement
-        return column.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        return np.asarray(column.dt.total_seconds().astype(np.float64))
     try:
         return Text.of(column.array, partial(spell, mark=mark))
     except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists

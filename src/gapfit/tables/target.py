@@ -86,7 +86,7 @@ def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) ->
     for level, (key, name) in enumerate(zip(levels.keys, levels.names, strict=True)):
         if key not in target.class_of:
             raise InputError(
-                f"{raw.place(int((levels.codes == level).argmax()), place)}: {quoted(name)} is not "
+                f"{raw.place(levels.first_row(level), place)}: {quoted(name)} is not "
                 f"among the training table's classes, {quoted_list(sorted(target.spellings))}. Fix "
                 f"it, or leave its rows out with {as_missing(settings, [name], settings.target)}."
             )
@@ -157,6 +157,6 @@ def _check_single_rows(
         )
     others = f" (and so for {quoted_list(names[1:])})" if names[1:] else ""
     raise InputError(
-        f"{raw.place(int((levels.codes == single[0]).argmax()), place)}: no other row has the class "
+        f"{raw.place(levels.first_row(single[0]), place)}: no other row has the class "
         f"{quoted(names[0])}{others}, so it cannot be both learnt and scored. {remedy}."
     )

@@ -1,0 +1,173 @@
+"""The rows below the header as columns.
+
+Arrow parses a regular file at full speed. Whatever it refuses, or might misread, goes through
+Python's csv module, which can put rows right or name the line that is wrong.
+"""
+
+import codecs
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from gapfit.support.arrays import Ints, Mask
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted
+from gapfit.tables.dialect import Dialect, TextFile
+from gapfit.tables.header import Record
+from gapfit.tables.numbers import Mark
+from gapfit.tables.raw import Cells, Text
+from gapfit.tables.spelling import GAPS
+
+
+@dataclass
+class Body:
+    source: str
+    file: TextFile
+    dialect: Dialect
+    start: int  # the first line
+    width: int
+    named: int  # how many first fields every row must have
+    numeric: set[int]  # the columns that look like plain numbers
+    decimal: Mark
+    gap_words: list[str]
+    skips_bad_rows: bool
+    # Lines by what was done to them. Only the careful reading fills it.
+    repairs: dict[str, list[int]] = field(default_factory=dict)
+
+    def read(self, keeps_bare_rows: bool) -> tuple[list[Cells], Ints]:
+        """The columns, and each row's index among `records`."""
+        columns = self._read_fast(self.numeric)
+        # Once parsed as numbers, a blank row looks like a row of gaps.
+        if self.numeric and (columns is None or _blank_rows(columns).any()):
+            columns = None  # free its memory first
+            columns = self._read_fast(set())
+        if columns is None:
+            columns = self._read_carefully()
+        is_row = ~_blank_rows(columns)
+        if keeps_bare_rows:  # but not those that a spreadsheet leaves below its last row
+            is_row[: len(is_row) - is_row[::-1].argmax() if len(is_row) else 0] = True
+        cells = []
+        for place in range(self.width):
+            column, columns[place] = columns[place], None
+            cells.append(self._cells(column if is_row.all() else column.filter(is_row), place))
+        pa.default_memory_pool().release_unused()
+        return cells, np.flatnonzero(is_row)
+
+    def records(self) -> Iterator[Record]:
+        """The rows, each of `width` cells."""
+        self.repairs = {}
+        notes: list[Record] = []  # lone cells, which are a footer if no row follows
+        for record in self.dialect.records(self.source, self.file.lines(self.start), self.start):
+            if len(record.cells) == 1 < self.named and record.filled:
+                notes.append(record)
+            elif len(record.cells) == self.width and not notes:
+                yield record
+            elif record.filled:
+                yield from filter(None, map(self._repaired, [*notes, record]))
+                notes.clear()
+        if notes:
+            self.repairs["footer"] = [note.line for note in notes]
+
+    def _repaired(self, record: Record) -> Record | None:
+        cells = record.cells
+        if self.dialect.is_arff and len(cells) > self.width == len(record.filled):
+            cells, repair = record.filled, "trimmed"  # ARFF has no empty fields: a gap is "?"
+        elif len(cells) > self.width and not "".join(cells[self.width :]).strip():
+            cells, repair = cells[: self.width], "trimmed"
+        elif self.named <= len(cells) <= self.width:
+            return Record(record.line, record.last_line, cells + [""] * (self.width - len(cells)))
+        elif self.skips_bad_rows:
+            repair = "skipped"
+        else:
+            raise InputError(
+                f"{self.source} line {record.line} has {counted(len(cells), 'field')}, but the "
+                f"table has {counted(self.named, 'column')}. Fix the line (a cell that holds the "
+                "separator needs quotes), or leave such lines out with data.bad_rows=skip. If the "
+                "table was misjudged, set data.separator or data.skip_rows."
+            )
+        self.repairs.setdefault(repair, []).append(record.line)
+        return None if repair == "skipped" else Record(record.line, record.last_line, cells)
+
+    def _read_fast(self, numeric: set[int]) -> list[Any] | None:
+        types = {str(p): pa.float64() if p in numeric else pa.string() for p in range(self.width)}
+        gaps = [space + gap for gap in (*GAPS, *self.gap_words) for space in ("", " ")]
+        stream, skipped = self._stream()
+        try:
+            with stream:
+                columns = csv.read_csv(
+                    stream,
+                    csv.ReadOptions(column_names=list(types), skip_rows=skipped),
+                    csv.ParseOptions(
+                        delimiter=self.dialect.separator,
+                        quote_char=self.dialect.quote,
+                        escape_char=self.dialect.is_arff and "\\",
+                    ),
+                    csv.ConvertOptions(
+                        column_types=types, null_values=gaps, decimal_point=self.decimal
+                    ),
+                ).columns
+        except pa.ArrowInvalid:
+            return None
+        # Arrow lets a stray quote swallow lines, and knows no quote after a space nor comments.
+        doubtful = rf"[\r\n]|^ +{self.dialect.quote}" + r"|^\s*%" * self.dialect.is_arff
+        for place, column in enumerate(columns):
+            if place not in numeric and pc.any(pc.match_substring_regex(column, doubtful)).as_py():
+                return None
+        return list(columns)
+
+    def _stream(self) -> tuple[Any, int]:
+        """The file as UTF-8 with single separators, and how many lines are still to be skipped."""
+        if self.dialect.separator == " " or codecs.lookup(self.file.encoding).name != "utf-8":
+            buffer = pa.BufferOutputStream()
+            lines = map(self.dialect.prepared, self.file.lines(self.start))
+            while text := "".join(islice(lines, 4096)):
+                buffer.write(text.encode())
+            return pa.BufferReader(buffer.getvalue()), 0
+        stream = pa.OSFile(os.fsencode(self.file.path))
+        unpacked = pa.CompressedInputStream(stream, "gzip") if self.file.is_gzip else stream
+        return unpacked, self.start - 1
+
+    def _read_carefully(self) -> list[Any]:
+        chunks: list[list[Any]] = [[] for _ in range(self.width)]
+        rows = (record.cells for record in self.records())
+        while batch := list(islice(rows, 2048)):
+            for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+                column.append(pa.array(cells, pa.string()))
+        return [pa.chunked_array(column, pa.string()) for column in chunks]
+
+    def _cells(self, column: Any, place: int) -> Cells:
+        if place in self.numeric and column.type == pa.string():
+            with suppress(pa.ArrowInvalid):
+                column = self._as_floats(column)
+        if column.type == pa.float64():
+            # Into NumPy's own memory, which goes back to the system when it is freed.
+            chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
+            return np.concatenate([np.empty(0), *chunks])
+        coded = column.dictionary_encode().combine_chunks()
+        return Text(coded.indices.to_numpy(), coded.dictionary.to_pylist())
+
+    def _as_floats(self, column: Any) -> Any:
+        words = pc.ascii_trim_whitespace(column)
+        words = pc.if_else(pc.is_in(words, pa.array([*GAPS, *self.gap_words])), "nan", words)
+        if self.decimal == ",":  # then a point marks thousands, and must fail here
+            words = pc.replace_substring(pc.replace_substring(words, ".", "'"), ",", ".")
+        return words.cast(pa.float64())
+
+
+def _blank_rows(columns: list[Any]) -> Mask:
+    is_blank = np.ones(len(columns[0]), bool)
+    for column in columns:
+        if not is_blank.any():
+            break
+        is_text = column.type == pa.string()
+        blanks = pc.equal(pc.utf8_trim_whitespace(column), "") if is_text else column.is_null()
+        is_blank &= blanks.to_numpy()
+    return is_blank

@@ -1,0 +1,159 @@
+"""Open a table of any supported format."""
+
+import os
+import zlib
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gapfit.support.errors import InputError, suggest
+from gapfit.support.keys import parse
+from gapfit.tables.arff import read_arff
+from gapfit.tables.cells import gap_mask
+from gapfit.tables.delimited import read_delimited
+from gapfit.tables.dialect import TextFile
+from gapfit.tables.frames import raw_frame, spell
+from gapfit.tables.header import Expected
+from gapfit.tables.kinds import Typist
+from gapfit.tables.limits import check_size
+from gapfit.tables.raw import Raw, Text
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import is_plain_number, name_key, tidy
+from gapfit.tables.workbook import read_workbook
+
+READER_KEYS = (
+    *("separator", "decimal", "header", "skip_rows", "encoding", "sheet", "bad_rows", "missing"),
+    *("categorical", "numeric", "ignore"),
+)
+
+
+def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
+    """Read delimited text (gzipped too), an Excel workbook, Parquet or ARFF as it was saved.
+
+    Numbers come as floats or integers, everything else as text, and gaps as NaN. The columns of a
+    file without a header are named "1", "2", ... Each guess has a key that overrides it:
+    `separator`, `decimal`, `header`, `skip_rows`, `encoding` and `sheet`. `missing` adds codes for
+    a gap, as in `missing={"pulse": [0]}`, and `bad_rows="skip"` leaves out ragged rows.
+    `categorical`, `numeric` and `ignore` list columns. Raises `InputError` for a file that is
+    faulty or ambiguous.
+    """
+    for name in reader_keys:
+        if name not in READER_KEYS:
+            raise InputError(f'read_table has no key "{name}". {suggest(name, READER_KEYS)}')
+    settings = parse(DataSettings, reader_keys, "data.")
+    raw = read_raw(path, settings, expected_from(settings))
+    raw.drop_blank_tail()
+    typist = Typist(raw, settings)
+    places = [place for place in range(len(raw.names)) if place not in typist.ignored]
+    return pd.DataFrame({raw.names[p]: _frame_column(typist, p) for p in places}, copy=False)
+
+
+def expected_from(settings: DataSettings) -> Expected:
+    """What the settings give away about a table."""
+    exact = tuple(name for name in (settings.target, settings.group) if name is not None)
+    names = (*exact, *settings.ignore, *settings.categorical, *settings.numeric)
+    words = frozenset(name_key(name) for name in names if not is_plain_number(name))
+    return Expected(words, verbatim=exact)
+
+
+def read_raw(given: str | PathLike[str], settings: DataSettings, expected: Expected) -> Raw:
+    path = existing_file(given)
+    source = tidy(path.name)
+    try:
+        with path.open("rb") as file:
+            magic = file.read(4)
+        if magic == b"PAR1":
+            return _read_parquet(source, path, settings)
+        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            return read_workbook(source, path, settings, expected)
+        text = TextFile(path, _known_encoding(settings.encoding), is_gzip=magic[:2] == b"\x1f\x8b")
+        is_arff = path.name.lower().removesuffix(".gz").endswith(".arff")
+        return (read_arff if is_arff else read_delimited)(source, text, settings, expected)
+    except UnicodeError:
+        raise InputError(
+            f"{source} is not {settings.encoding} text. Save it as UTF-8, or name its encoding: "
+            "data.encoding=cp1252 for Excel's CSV in Western Europe and the Americas, "
+            "data.encoding=utf-16 for its Unicode text."
+        ) from None
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        cause = getattr(error, "strerror", None) or tidy(str(error))
+        raise InputError(f"{source} cannot be read: {cause.rstrip('.')}. Save it again.") from None
+
+
+def existing_file(given: str | PathLike[str], other_names: tuple[str, ...] = ()) -> Path:
+    """The path with ~ expanded. If there is no such file, the error offers the nearest name."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111  (pathlib's raises for "~typo")
+    if os.path.isfile(path):  # noqa: PTH113  (pathlib's raises for a name that is too long)
+        return path
+    if os.path.exists(path):  # noqa: PTH110
+        raise InputError(f"{path} is a folder or a stream, not a file. Give the path of a table.")
+    beside = [str(path.with_name(name)) for name in _file_names(path.parent)]
+    hint = suggest(str(given), [*other_names, *beside])
+    if not hint.startswith("Did you"):
+        hint = (
+            f"Built-in data sets: {', '.join(other_names)}." if other_names else "Check the path."
+        )
+    raise InputError(f"There is no file {tidy(str(path))}. {hint}")
+
+
+def as_written(raw: Raw, place: int) -> Text:
+    cells = raw.columns[place]
+    return cells if isinstance(cells, Text) else Text.of(cells, lambda cell: spell(cell, None))
+
+
+def _file_names(folder: Path) -> list[str]:
+    try:
+        return [entry.name for entry in islice(folder.iterdir(), 1000)]
+    except (OSError, ValueError):
+        return []
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"data.encoding cannot be {name!r}. It is a name such as utf-8, cp1252 or utf-16."
+        ) from None
+    return name
+
+
+def _read_parquet(source: str, path: Path, settings: DataSettings) -> Raw:
+    from pyarrow import parquet  # slow to import, and seldom needed
+
+    with pa.OSFile(os.fsencode(path)) as file:
+        reader = parquet.ParquetFile(file)
+        check_size(source, reader.metadata.num_rows, reader.metadata.num_columns)
+        frame = reader.read().to_pandas(split_blocks=True, self_destruct=True)
+    # A named index is a column like any other, and may be the one to carry through.
+    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    raw = raw_frame(frame, source, settings.decimal)
+    raw.locate = "row {}".format
+    return raw
+
+
+def _frame_column(typist: Typist, place: int) -> "NDArray[Any] | pd.Series[Any]":
+    raw = typist.raw
+    values = typist.numbers(place)
+    if values is not None:
+        is_whole = not (values[:100] % 1).any() and bool((values == np.rint(values)).all())
+        if not is_whole:
+            return np.require(values, requirements="W")
+        if (abs(values) < 2**53).all():
+            return values.astype(np.int64)
+    text = as_written(raw, place)
+    words = list(map(tidy, text.words))
+    is_gap = gap_mask(words, typist.gap_codes[place])
+    if is_gap.all():
+        return np.full(len(raw.rows), np.nan)
+    column = pd.Series(
+        pa.array(words, pa.large_string(), mask=is_gap).take(text.codes), dtype="str"
+    )
+    is_declared = place in typist.categorical or raw.names[place] in raw.categorical
+    return column.astype("category") if is_declared else column
