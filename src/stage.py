@@ -1,6 +1,6 @@
 """What DVC runs: `python src/stage.py STAGE`.
 
-As a script it finds the package beside it first, so `dvc exp run --temp` runs the experiment's code.
+A script finds the package beside it first, so `dvc exp run --temp` runs the experiment's code.
 """
 
 import sys

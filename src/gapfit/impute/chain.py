@@ -65,10 +65,10 @@ class Conditionals:
         """(block, expanded columns): gives the number, or each level's relative log odds."""
         size, rows = block.stop - block.start, self._gram[0, 0]
         if rows < 0.5:
-            return np.zeros((size, len(self._gram)))
+            return np.zeros((size, len(self._gram)), np.float64)
         # The regression of a block on the rest stands in that block's columns of the inverse.
         inverse, _ = lapack.dpotrs(self._factor, np.eye(len(self._gram), size, -block.start), True)
-        weights: Floats = -_solve(inverse[block], inverse.T)
+        weights = _solve(inverse[block], -inverse.T)
         weights[:, block] = 0
         if not is_category:
             return weights

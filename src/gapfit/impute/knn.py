@@ -45,7 +45,7 @@ class Filler(BaseFiller):
     def describe(self) -> str:
         return (
             f"A gap takes the mean, or the vote, of the {self.neighbors} nearest rows that have "
-            f"the value. The model holds the predictors of {len(self.donors)} training rows for this."
+            f"the value. For this the model holds the predictors of {len(self.donors)} rows."
         )
 
     def _points(self, values: Floats) -> Floats:

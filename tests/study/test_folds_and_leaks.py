@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gapfit import InputError, compare
+from gapfit.impute.settings import METHODS
+from gapfit.study.prepare import deal, prepare
+from gapfit.study.settings import Settings
+from gapfit.study.train import train
+from gapfit.tables.load import from_frame
+from tests.helpers import QUICK_KEYS, clinic
+
+
+@given(st.lists(st.integers(0, 3), min_size=10, max_size=200), st.integers(2, 6))
+def test_folds_share_out_every_class_evenly(labels, folds):
+    labels = np.array(labels)
+    fold = deal(labels, np.arange(len(labels)), folds, np.random.default_rng(0))
+    for rows in (*(labels == k for k in range(4)), labels >= 0):
+        assert np.ptp(np.bincount(fold[rows], minlength=folds)) <= 1
+
+
+@given(st.integers(0, 1000))
+def test_a_group_stays_in_one_fold(seed):
+    random = np.random.default_rng(seed)
+    groups = random.integers(30, size=100)
+    fold = deal(random.integers(2, size=100), groups, 5, random)
+    assert len(set(zip(groups, fold, strict=True))) == len(set(groups))
+    assert set(fold) == set(range(5))
+
+
+def test_changing_held_out_rows_changes_nothing_fitted():
+    changes = {"data.target": "outcome", "split.repeats": 1, "impute.indicator": [False, True]}
+    settings = Settings().updated(changes | {"train.solver": ["newton", "sgd"]})
+    dataset = prepare(from_frame(clinic(), settings.data), settings)
+    table = dataset.data.train
+    # A few held-out rows stay as they are. Anything learned from the rest would show in them.
+    witnesses, others = np.split(np.flatnonzero(dataset.held_out(0)), [8])
+    values, labels = table.values.copy(), table.labels.copy()
+    values[others] = [900, np.nan, -50, np.nan, 0]
+    labels[others] = 1 - labels[others]
+    altered = replace(table, values=values, labels=labels)
+    changed = replace(dataset, data=replace(dataset.data, train=altered))
+    pairs = list(zip(train(dataset, settings), train(changed, settings), strict=True))
+    assert {fit.impute for fit, _ in pairs} == set(METHODS)
+    for before, after in pairs:
+        np.testing.assert_array_equal(
+            before.out_of_fold[0, witnesses], after.out_of_fold[0, witnesses]
+        )
+        assert not np.array_equal(before.out_of_fold[0], after.out_of_fold[0])
+
+
+def test_the_test_table_and_the_odds_ratios_change_neither_choice_nor_model():
+    frame = clinic()
+    plain = compare(frame, "outcome", **QUICK_KEYS)
+    full = compare(frame, "outcome", clinic(40, seed=5), imputations=3, **QUICK_KEYS)
+    assert full.odds_ratios is not None
+    assert full.verdict == plain.verdict
+    assert full.leaderboard["cv_log_loss"].equals(plain.leaderboard["cv_log_loss"])
+    np.testing.assert_array_equal(full.model.predict_proba(frame), plain.model.predict_proba(frame))
+
+
+def test_folds_that_cannot_be_made_are_refused_with_a_remedy():
+    frame = clinic(60)
+    with pytest.raises(InputError, match=r"3 groups .* lower split\.folds"):
+        compare(frame.assign(site=np.arange(60) % 3), "outcome", group="site")
+    sites = np.where(frame["outcome"] == "yes", 0, np.arange(1, 61))
+    with pytest.raises(InputError, match='class "yes" falls into one fold'):
+        compare(frame.assign(site=sites), "outcome", group="site")

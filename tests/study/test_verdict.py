@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.verdict import claims, noise_table, redundant_table
+from gapfit import compare
+from tests.helpers import QUICK_KEYS, clinic
+
+
+def findings(frame, test=None, **keys):
+    keys = QUICK_KEYS | {"method": "mean", "indicator": False} | keys
+    return {
+        finding.kind: finding.seen for finding in compare(frame, "outcome", test, **keys).findings
+    }
+
+
+def test_noise_earns_no_claim():
+    study = compare(noise_table(0), "y", boosting=False, repeats=2)
+    assert not claims(study)
+    assert "cannot be told apart from always answering the commonest class" in study.verdict
+
+
+def test_a_real_difference_is_named_with_its_interval():
+    study = compare(redundant_table(0), "y", boosting=False, repeats=2, indicator=False)
+    standings = {contrast.name: contrast.standing for contrast in study.choice.strategies}
+    assert study.leaderboard["impute"][0] in ("model", "knn")
+    assert standings["mean"] == "worse"
+    assert "95% interval" in study.verdict
+    assert "beats always answering" in study.verdict
+
+
+def test_boosting_shows_when_a_linear_model_is_the_limit():
+    x = np.random.default_rng(0).normal(size=(600, 2))
+    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": (x**2).sum(axis=1) > 1.4})
+    study = compare(frame, "y", repeats=1)
+    assert "a linear model is the limit" in study.verdict
+    assert "has no gaps" in study.verdict
+
+
+def test_solvers_that_tie_are_ranked_by_rule_whatever_their_last_digits():
+    for seed in range(3):
+        keys = {"solver": ["sgd", "bgd", "sag", "newton"], "method": "mean", "indicator": False}
+        board = compare(clinic(seed=seed), "outcome", l2=5, **keys, **QUICK_KEYS).leaderboard
+        assert board["solver"].tolist() == ["newton", "sag", "bgd", "sgd"]
+
+
+def test_candidates_that_fail_get_a_status_and_a_reason_and_the_rest_go_on():
+    keys = {"method": ["mean", "drop"], "solver": ["sgd", "newton"], "indicator": False}
+    study = compare(clinic(40, gaps=0.6), "outcome", learning_rate=1e9, **keys, **QUICK_KEYS)
+    board = study.leaderboard
+    assert board["status"].tolist() == ["converged", "diverged", "not_fitted", "not_fitted"]
+    assert board["reason"][1:].str.contains("learning_rate|max_column_missing").all()
+    assert {"diverged", "not_fitted"} <= {finding.kind for finding in study.findings}
+
+
+def test_without_a_usable_candidate_there_is_no_model():
+    study = compare(clinic(40, gaps=0.6), "outcome", method="drop", **QUICK_KEYS)
+    assert study.model is None
+    assert study.verdict.startswith("No candidate")
+
+
+def test_a_sound_table_raises_no_alarm_even_when_sorted_by_class():
+    assert findings(clinic().sort_values("outcome")) == {}
+
+
+@pytest.mark.parametrize(
+    ("kind", "column"),
+    [
+        ("mostly_empty", lambda f: f["weight"].where(f.index % 4 == 0)),
+        ("telling_gaps", lambda f: f["weight"].mask((f["outcome"] == "yes") & (f.index % 2 == 0))),
+        ("giveaway", lambda f: (f["outcome"] == "yes") * 100 + f.index % 7),
+        ("giveaway", lambda f: f["outcome"].map({"yes": "home", "no": "morgue"})),
+    ],
+)
+def test_a_troubling_column_is_named(kind, column):
+    assert '"extra"' in findings(clinic(300).assign(extra=column))[kind]
+
+
+def test_findings_about_rows_and_fits():
+    frame = clinic()
+    assert "4 duplicates" in findings(frame, pd.concat([clinic(20, seed=3), frame[:4]]))["overlap"]
+    rare = frame.assign(outcome=["odd"] * 4 + frame["outcome"].tolist()[4:])
+    assert '"odd" has 4 rows' in findings(rare)["rare_class"]
+    assert (
+        f"lost {150 - len(frame.dropna())} of 150" in findings(frame, method="drop")["rows_dropped"]
+    )
+    assert "mean/bgd" in findings(frame, solver="bgd", max_epochs=2)["max_epochs"]
+    assert "no penalty" in findings(frame.assign(copy=frame["outcome"]), l2=0)["separation"]
+    assert "sample of 50" in findings(frame, method="knn", max_donors=50)["sampled_donors"]
