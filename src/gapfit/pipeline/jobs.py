@@ -58,6 +58,9 @@ class FolderChannel:
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"
 
+    def delivered(self) -> list[str]:
+        return [path.stem for path in self.folder.glob("*.npz")]
+
     def outcome(self, key: str) -> Outcome | None:
         """None if there is none yet, or only the torn file that a power cut can leave."""
         try:
@@ -68,6 +71,11 @@ class FolderChannel:
 
 def job_key(settings: Settings, data_digest: str) -> str:
     return fingerprint(settings.flat(), data_digest)
+
+
+def table_key(settings: Settings) -> str:
+    """The same for all jobs that read the same table in the same way."""
+    return repr(settings.data)
 
 
 def run_job(job: Job, channel: Channel, data: Data | None = None, progress: bool = False) -> None:

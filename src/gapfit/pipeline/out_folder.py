@@ -51,8 +51,16 @@ class OutFolder:
         for folder in (draft, old):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-        yield draft
-        self.check()
+        try:
+            yield draft
+            self.check()
+            self._swap(draft, old)
+        finally:
+            for folder in (draft, old):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _swap(self, draft: Path, old: Path) -> None:
+        # Both versions are recorded first, so that a kill halfway leaves no file unaccounted for.
         written = {name: [digest] for name, digest in _digests(self.path).items()}
         for name, digest in _digests(draft).items():
             written.setdefault(name, []).append(digest)
@@ -64,8 +72,6 @@ class OutFolder:
             for name in names:
                 if (source / name).exists():
                     (source / name).replace(destination / name)
-        shutil.rmtree(old)
-        draft.rmdir()
 
     def _written(self) -> dict[str, list[str]]:
         file = self.private / "written.json"
@@ -82,13 +88,15 @@ def claim(out: Path | None, runs: Path, key: str) -> Iterator[OutFolder]:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file. Give --out a folder.")
         folder = OutFolder(path, key)
-        folder.check()
+        if not folder.private.exists():  # leave no trace in a folder that is refused
+            folder.check()
         folder.jobs.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(folder.private / "lock").acquire(timeout=0)
         except Timeout:
             continue
         with lock:
+            folder.check()
             folder.unfinished.touch()
             yield folder
         return

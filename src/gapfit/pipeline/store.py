@@ -1,14 +1,16 @@
 """Where runs are logged. MLflow takes seconds to import, so it is imported only on need."""
 
 import os
+import re
 import shlex
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import unquote
 
 from gapfit.pipeline.project import home
+from gapfit.support.words import printable
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -19,13 +21,14 @@ ARTIFACTS = "mlartifacts"
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback with each error that it raises
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # the URL may hold credentials
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     # By default a server that is down is retried for minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
+    "PGCONNECT_TIMEOUT": "5",
 }
 
 
@@ -37,6 +40,19 @@ def own_store() -> Path | None:
 def tracking_uri() -> str:
     store = own_store()
     return _sqlite_uri(store) if store else os.environ["MLFLOW_TRACKING_URI"]
+
+
+def without_credentials(text: str) -> str:
+    """`text` without the store's password or token, even where an error quotes only a part."""
+    uri = tracking_uri()
+    secrets = re.findall(r"://[^:]*:(.*)@", uri)
+    secrets += re.findall(r"(?i)[?&;]\w*(?:pass|pwd|token|secret|key)\w*=([^&;]*)", uri)
+    # A URL parser cuts a password at these characters, unless the user has escaped them.
+    parts = [part for secret in secrets for part in re.split(r"[/?#@:\[\]\s]", secret)]
+    forms = {form for part in (*secrets, *parts) for form in (part, unquote(part)) if form}
+    for form in sorted(forms, key=len, reverse=True):
+        text = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", "***", text, flags=re.I)
+    return printable(text)
 
 
 def was_logged(key: str) -> bool:
@@ -63,16 +79,15 @@ def connect() -> tuple["MlflowClient", str]:
 
     uri, store = tracking_uri(), own_store()
     if not uri.startswith("sqlite:///"):
-        if urlsplit(uri).scheme.startswith(("postgres", "mysql", "mssql")):
-            from sqlalchemy import create_engine
-
-            create_engine(uri).connect().close()  # fails at once, where MLflow would keep trying
+        if uri.startswith(("postgres", "mysql", "mssql")):
+            _knock(uri)
         client = MlflowClient(uri)
         return client, _experiment(client, None)
     file = store or Path(uri.removeprefix("sqlite:///").partition("?")[0])
     with FileLock(f"{file}.lock"):
         if not file.exists():
             _create(file)
+        _knock(uri)
         if store:
             _follow_move(store)
         client = MlflowClient(uri)
@@ -91,6 +106,13 @@ def _sqlite_uri(file: Path) -> str:
     return f"sqlite:///{file.as_posix()}"
 
 
+def _knock(uri: str) -> None:
+    """Fail at once on a database that cannot be opened. MLflow would keep trying for minutes."""
+    from sqlalchemy import NullPool, create_engine
+
+    create_engine(uri, poolclass=NullPool).connect().close()
+
+
 def _create(file: Path) -> None:
     """Under another name first: a kill halfway would leave a store that cannot be opened."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
@@ -100,6 +122,7 @@ def _create(file: Path) -> None:
         if leftover.name.startswith(f"{file.name}."):
             leftover.unlink()
     artifacts = (file.resolve().parent / ARTIFACTS).as_uri()
+    _knock(_sqlite_uri(partial))
     SqlAlchemyStore(_sqlite_uri(partial), artifacts).engine.dispose()
     # A journal left by a deleted store would be played back into this one.
     Path(f"{file}-journal").unlink(missing_ok=True)

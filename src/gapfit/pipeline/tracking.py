@@ -13,11 +13,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import unquote, urlsplit
 
 from gapfit import __version__
 from gapfit.pipeline.project import home
-from gapfit.pipeline.store import KEY_TAG, connect, tracking_uri
+from gapfit.pipeline.store import KEY_TAG, connect, tracking_uri, without_credentials
 from gapfit.study import diagnostics
 from gapfit.study.outputs import significant
 from gapfit.study.records import Trial
@@ -57,10 +56,12 @@ class Tracker:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._is_open and not self.has_failed:
+            status = "KILLED" if kind is KeyboardInterrupt else "FAILED"
             with suppress(Exception):
-                self._kill_open_children()
-                stopped = kind is KeyboardInterrupt
-                self._client.set_terminated(self._parent, "KILLED" if stopped else "FAILED")
+                # Searched for, because the signal may have come before the run's id did.
+                for parent in self._running(KEY_TAG, self._key):
+                    self._kill_children(parent)
+                    self._client.set_terminated(parent, status)
 
     def log_trials(self, job: str, data: Data, trials: list[Trial]) -> None:
         for number, trial in enumerate(trials):
@@ -92,10 +93,11 @@ class Tracker:
         earlier = list(self._search(f"tags.`{KEY_TAG}` = '{self._key}'"))
         if any(run.info.status == "FINISHED" for run in earlier):
             return
+        self._is_open = True
         if earlier:
-            self._parent, self._is_open = earlier[0].info.run_id, True
+            self._parent = earlier[0].info.run_id
             self._client.update_run(self._parent, "RUNNING")
-            self._kill_open_children()
+            self._kill_children(self._parent)
             finished = self._search(
                 f"tags.`{PARENT_TAG}` = '{self._parent}' and status = 'FINISHED'"
             )
@@ -104,16 +106,18 @@ class Tracker:
             name = f"{self._data.name} {'sweep' if self._swept else 'study'}"
             tags = self._tags | {KEY_TAG: self._key, "data_hash": self._data.digest}
             created = self._client.create_run(self._experiment, tags=tags, run_name=name)
-            self._parent, self._is_open = created.info.run_id, True
+            self._parent = created.info.run_id
         self._write(
             self._parent, {k: v for k, v in self._values.items() if k not in self._swept}, {}
         )
 
-    def _kill_open_children(self) -> None:
-        for run in list(
-            self._search(f"tags.`{PARENT_TAG}` = '{self._parent}' and status = 'RUNNING'")
-        ):
-            self._client.set_terminated(run.info.run_id, "KILLED")
+    def _kill_children(self, parent: str) -> None:
+        for child in self._running(PARENT_TAG, parent):
+            self._client.set_terminated(child, "KILLED")
+
+    def _running(self, tag: str, value: str) -> list[str]:
+        runs = self._search(f"tags.`{tag}` = '{value}' and status = 'RUNNING'")
+        return [run.info.run_id for run in runs]
 
     def _search(self, condition: str) -> Iterator["Run"]:
         token = None
@@ -194,13 +198,18 @@ class Tracker:
             yield
         except Exception as error:
             self.has_failed = True
-            cause = " ".join(str(error).split())
-            if secret := urlsplit(tracking_uri()).password:
-                cause = printable(cause).replace(secret, "***").replace(unquote(secret), "***")
+            store, cause = map(without_credentials, (tracking_uri(), _first_cause(error)))
             complain(
-                f"cannot log to {tracking_uri()} ({cause[:400]}). The results are kept on disk, "
-                "and the same command will log them once the store works."
+                f"cannot log to {store} ({' '.join(cause.split())[:400]}). The results are kept "
+                "on disk, and the same command will log them once the store works."
             )
+
+
+def _first_cause(error: BaseException) -> str:
+    """Such as "Connection refused", without the layers of libraries that passed it on."""
+    while earlier := error.__cause__ or (not error.__suppress_context__ and error.__context__):
+        error = earlier
+    return str(error) or type(error).__name__
 
 
 def _provenance() -> dict[str, str]:
