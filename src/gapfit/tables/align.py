@@ -4,7 +4,7 @@ from gapfit.support.errors import InputError, suggest
 from gapfit.support.words import counted
 from gapfit.tables.cells import to_levels
 from gapfit.tables.raw import Raw, matches
-from gapfit.tables.spelling import class_key, quoted, quoted_list
+from gapfit.tables.spelling import quoted, quoted_list
 from gapfit.tables.table import Schema
 
 
@@ -74,6 +74,6 @@ def name_by_position(schema: Schema, raw: Raw, needs_target: bool = False) -> No
 def _may_hold_target(schema: Schema, raw: Raw, order: list[str]) -> bool:
     if schema.target not in order or not schema.target_words:
         return True
-    levels = to_levels(raw, order.index(schema.target), (), class_key)
+    levels = to_levels(raw, order.index(schema.target), ())
     is_class = [key in schema.target_words for key in levels.keys]
     return bool(levels.counts[is_class].sum() >= 0.8 * levels.counts.sum())

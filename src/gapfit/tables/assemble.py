@@ -92,6 +92,7 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         target.class_type,
         source_columns=tuple(raw.names),
         target_words=words if len(words) <= MOST_CLASSES else (),
+        decimal_comma=raw.decimal == ",",
     )
     numbering = _GroupNumbers(survey)
     values = side_by_side([own.values for own in typed])

@@ -6,7 +6,9 @@ Python's csv module, which can put rows right or name the line that is wrong.
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -49,17 +51,11 @@ class Body:
         if self.numeric and (columns is None or _blank_rows(columns).any()):
             columns = None  # free its memory first
             columns = self._read_fast(set())
-        if columns is None:
-            columns = self._read_carefully()
-        is_row = ~_blank_rows(columns)
-        if keeps_bare_rows:  # but not those that a spreadsheet leaves below its last row
-            is_row[: len(is_row) - is_row[::-1].argmax() if len(is_row) else 0] = True
-        cells = []
-        for place in range(self.width):
-            column, columns[place] = columns[place], None
-            cells.append(self._cells(column if is_row.all() else column.filter(is_row), place))
-        pa.default_memory_pool().release_unused()
-        return cells, np.flatnonzero(is_row)
+        if columns is not None:
+            cells, rows = self._finish(columns, keeps_bare_rows)
+            if not any(isinstance(own, Text) and self._is_doubtful(own) for own in cells):
+                return cells, rows
+        return self._finish(self._read_carefully(), keeps_bare_rows)
 
     def records(self) -> Iterator[Record]:
         """The rows, each of `width` cells."""
@@ -100,11 +96,12 @@ class Body:
         types = {str(p): pa.float64() if p in numeric else pa.string() for p in range(self.width)}
         gaps = [space + gap for gap in (*GAPS, *self.gap_words) for space in ("", " ")]
         stream, skipped = self._stream()
+        block = max(2**20, 2**12 * self.width)  # each block costs something for every column
         try:
             with stream:
                 columns = csv.read_csv(
                     stream,
-                    csv.ReadOptions(column_names=list(types), skip_rows=skipped),
+                    csv.ReadOptions(column_names=list(types), skip_rows=skipped, block_size=block),
                     csv.ParseOptions(
                         delimiter=self.dialect.separator,
                         quote_char=self.dialect.quote,
@@ -116,12 +113,13 @@ class Body:
                 ).columns
         except pa.ArrowInvalid:
             return None
-        # Arrow lets a stray quote swallow lines, and knows no quote after a space nor comments.
-        doubtful = rf"[\r\n]|^ +{self.dialect.quote}" + r"|^\s*%" * self.dialect.is_arff
-        for place, column in enumerate(columns):
-            if place not in numeric and pc.any(pc.match_substring_regex(column, doubtful)).as_py():
-                return None
         return list(columns)
+
+    def _is_doubtful(self, text: Text) -> bool:
+        """Arrow lets a stray quote swallow lines, and knows no quote after a space nor comments."""
+        joined = "\0" + "\0".join(text.words)
+        start = rf"\0 +{self.dialect.quote}" + r"|\0\s*%" * self.dialect.is_arff
+        return "\n" in joined or "\r" in joined or bool(re.search(start, joined))
 
     def _stream(self) -> tuple[Any, int]:
         """The file as UTF-8 with single separators, and how many lines are still to be skipped."""
@@ -143,15 +141,28 @@ class Body:
                 column.append(pa.array(cells, pa.string()))
         return [pa.chunked_array(column, pa.string()) for column in chunks]
 
+    def _finish(self, columns: list[Any], keeps_bare_rows: bool) -> tuple[list[Cells], Ints]:
+        is_row = ~_blank_rows(columns)
+        if keeps_bare_rows and len(is_row):  # but not those left below a spreadsheet's last row
+            is_row[: len(is_row) - is_row[::-1].argmax()] = True
+        is_whole = is_row.all()
+
+        def convert(place: int) -> Cells:
+            column, columns[place] = columns[place], None  # so that its memory is used again
+            return self._cells(column if is_whole else column.filter(is_row), place)
+
+        with ThreadPoolExecutor(pa.cpu_count() if len(is_row) > 10_000 else 1) as pool:
+            cells = list(pool.map(convert, range(self.width)))
+        pa.default_memory_pool().release_unused()
+        return cells, np.flatnonzero(is_row)
+
     def _cells(self, column: Any, place: int) -> Cells:
         if place in self.numeric and column.type == pa.string():
             with suppress(pa.ArrowInvalid):
                 column = self._as_floats(column)
         if column.type == pa.float64():
-            # Into NumPy's own memory, which goes back to the system when it is freed.
-            chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
-            return np.concatenate([np.empty(0), *chunks])
-        coded = column.dictionary_encode().combine_chunks()
+            return np.asarray(column.to_numpy())
+        coded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
         return Text(coded.indices.to_numpy(), coded.dictionary.to_pylist())
 
     def _as_floats(self, column: Any) -> Any:

@@ -1,7 +1,6 @@
 """One raw column read as numbers, or as levels."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.gap_codes import as_missing
 from gapfit.tables.limits import LARGEST_NUMBER
-from gapfit.tables.numbers import Mark, parse
+from gapfit.tables.numbers import Mark, parse, shared_unit
 from gapfit.tables.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import (
@@ -22,8 +21,9 @@ from gapfit.tables.spelling import (
     level_key,
     override,
     quoted,
-    tidy,
+    tidy_all,
 )
+from gapfit.tables.table import Column
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Words:
     numbers: Floats  # NaN for the gaps and the rest
     is_stray: Mask
     mark: Mark
+    unit: str  # that every number has beside it, if any
     unsure: Mask  # numbers that the other decimal mark would read differently, if it might apply
 
 
@@ -51,10 +52,16 @@ class Levels:
         return int((self.codes == level).argmax())
 
 
-def sort_words(text: Text, decimal: Mark | None, gap_codes: tuple[str, ...]) -> Words:
+def sort_words(
+    text: Text, decimal: Mark | None, gap_codes: tuple[str, ...], unit: str | None = None
+) -> Words:
+    """`unit` is the only one that may stand beside a number. None means to look for one."""
     gaps = NUMERIC_GAPS | set(map(fold, gap_codes))
-    words = list(map(tidy, text.words))
+    words = tidy_all(text.words)
     is_gap = np.array([word.casefold() in gaps for word in words], bool)
+    if unit is None:
+        unit = shared_unit(word for word, gap in zip(words, is_gap, strict=True) if not gap)
+    words = [word.removesuffix(unit) for word in words]
     marks: tuple[Mark, Mark] = (",", ".") if decimal == "," else (".", ",")
     mark, numbers = marks[0], np.array([parse(word, marks[0]) for word in words])
     unsure = np.zeros(len(words), bool)
@@ -69,13 +76,13 @@ def sort_words(text: Text, decimal: Mark | None, gap_codes: tuple[str, ...]) -> 
     if (~is_percent & (abs(numbers) > 0) & ~is_gap).any():  # 12% beside 13 has no one scale
         numbers[is_percent] = np.nan
     numbers[is_gap] = np.nan
-    return Words(text, numbers, np.isnan(numbers) & ~is_gap, mark, unsure & ~is_gap)
+    return Words(text, numbers, np.isnan(numbers) & ~is_gap, mark, unit, unsure & ~is_gap)
 
 
 def to_numbers(
     raw: Raw,
     place: int,
-    gap_codes: tuple[str, ...],
+    column: Column,
     settings: DataSettings | None,
     words: Words | None = None,
     is_settled: bool = False,
@@ -86,12 +93,12 @@ def to_numbers(
     """
     cells = raw.columns[place]
     if isinstance(cells, Text):
-        words = words or sort_words(cells, raw.decimal, gap_codes)
+        words = words or sort_words(cells, raw.decimal, column.missing, column.unit)
         _check_words(raw, place, words, settings, is_settled)
         values: Floats = words.numbers[cells.codes]
     else:
         values = cells.astype(np.float64, copy=False)
-    if coded := [number for code in gap_codes if not math.isnan(number := _code_value(code))]:
+    if coded := [number for code in column.missing if not math.isnan(number := _code_value(code))]:
         values = np.where(np.isin(values, coded), np.nan, values)
     if (too_large := abs(values) > LARGEST_NUMBER).any():
         row = int(too_large.argmax())
@@ -103,16 +110,14 @@ def to_numbers(
     return values
 
 
-def to_levels(
-    raw: Raw, place: int, gap_codes: tuple[str, ...], key_of: Callable[[str], str] = level_key
-) -> Levels:
+def to_levels(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Levels:
     cells = raw.columns[place]
     text = cells if isinstance(cells, Text) else Text.of(cells)
-    words = list(map(tidy, text.words))
+    words = tidy_all(text.words)
     if raw.decimal == ",":
         words = [w.replace(",", ".") if is_plain_number(w.replace(",", ".")) else w for w in words]
-    is_gap = gap_mask(words, gap_codes, key_of)
-    word_keys = [None if gap else key_of(word) for word, gap in zip(words, is_gap, strict=True)]
+    is_gap = gap_mask(words, gap_codes)
+    word_keys = [None if gap else level_key(word) for word, gap in zip(words, is_gap, strict=True)]
 
     names: dict[str, str] = {}
     merged = []
@@ -160,7 +165,7 @@ def _check_words(
     strays = [text.words[index] for index in np.flatnonzero(words.is_stray)]
     if good := int(text.counts()[~np.isnan(words.numbers)].sum()):
         problem += f", but {counted(good, 'other value')} {'is' if good == 1 else 'are'}"
-    remedy = "Fix the cell" if len(strays) == 1 else f"Fix the {len(strays):,} such words"
+    remedy = "Fix the cell" if len(strays) == 1 else f"Fix all {len(strays):,} such words"
     if len(strays) <= 10:
         them = "it" if len(strays) == 1 else "them"
         remedy += f", or count {them} as missing with {as_missing(settings, strays)}"
@@ -172,9 +177,10 @@ def _check_words(
     raise InputError(f"{problem}. {remedy}.")
 
 
-def gap_mask(
-    words: list[str], gap_codes: tuple[str, ...], key_of: Callable[[str], str] = level_key
-) -> Mask:
+def gap_mask(words: list[str], gap_codes: tuple[str, ...]) -> Mask:
     """Which of these tidy words are gaps in a column of levels."""
-    coded = set(map(key_of, gap_codes))
-    return np.array([w in GAPS or (bool(coded) and key_of(w) in coded) for w in words], bool)
+    coded = set(map(level_key, gap_codes))
+    is_gap = np.fromiter(map(GAPS.__contains__, words), bool, len(words))
+    return (
+        is_gap | np.array([level_key(word) in coded for word in words], bool) if coded else is_gap
+    )

@@ -19,7 +19,6 @@ from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import GAPS, is_plain_number, override
 
 _LONG_INTEGER = re.compile(r"\d{16,}")  # a float would round it
-_THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 # For each repair of a row: what was done, why, the remedy, and the kind of finding.
 _REPAIRS = {
@@ -98,7 +97,9 @@ def read_below(
 
     even = [record.cells for record in sample if len(record.cells) == width]
     words = [{cell.strip() for cell in column} for column in zip(*even, strict=True)]
-    decimal = chosen_mark(settings.decimal) or guess_mark(word for own in words for word in own)
+    decimal = chosen_mark(settings.decimal) or guess_mark([word for own in words for word in own])
+    if decimal is None and expected.decimal_comma and dialect.separator == ";":
+        decimal = ","
     gap_words = general_words(settings)
     verbatim = {place for name in expected.verbatim for place in matches(name, names)}
     numeric = {
@@ -152,10 +153,4 @@ def _note_decimal(raw: Raw, dialect: Dialect, sample: list[Record]) -> None:
             f"If they are not, set {override('decimal', '.')}.",
         )
     elif raw.decimal is None and dialect.separator == ";":
-        cells = (cell for record in sample for cell in record.filled)
-        if word := next(filter(_THOUSANDS_OR_DECIMAL.fullmatch, cells), None):
-            raw.note(
-                f"Read the point in numbers like {word} as a decimal mark.",
-                "In a file with semicolons it could also mark thousands.",
-                f"If it does, set {override('decimal', ',')}.",
-            )
+        raw.note_doubtful_point(cell for record in sample for cell in record.filled)

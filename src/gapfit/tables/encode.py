@@ -44,7 +44,10 @@ def new_rows(schema: Schema, frame: pd.DataFrame, source: str, decimal: str = "a
     """A frame as a raw table, which has no header if its names merely count the columns."""
     raw = raw_frame(frame, source, decimal)
     labels: list[Any] = list(frame.columns)
-    if labels and labels in (list(range(len(labels))), numbered(len(labels))):
+    counts: list[list[Any]] = [list(range(len(labels))), numbered(len(labels))]
+    if "0" not in schema.source_columns:  # else 1, 2, ... are the names that it was trained with
+        counts.append(list(range(1, len(labels) + 1)))
+    if labels and labels in counts:
         raw.has_header = raw.names == list(schema.source_columns)
     elif (
         0 in labels
@@ -76,7 +79,7 @@ def encode_raw(
             if isinstance(cells, Text) and len(cells.words) <= 3:
                 words = [_AS_NUMBER.get(word.lower(), word) for word in cells.words]
                 raw.columns[place] = replace(cells, words=words)
-            values = to_numbers(raw, place, column.missing, settings, is_settled=True)
+            values = to_numbers(raw, place, column, settings, is_settled=True)
         columns.append(values)
     return side_by_side(columns), unknown
 

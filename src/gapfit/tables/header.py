@@ -1,5 +1,6 @@
 """Where a table starts, and whether its first row names the columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +9,15 @@ from functools import cached_property
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.gap_codes import entries
-from gapfit.tables.numbers import is_number
+from gapfit.tables.numbers import UNIT, is_number
 from gapfit.tables.raw import Raw, numbered
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import NUMERIC_GAPS, fold, name_key, quoted
 
 SAMPLE_ROWS = 200
 MOST_ROWS_ABOVE = 100
+
+_UNIT_CELL = re.compile(rf"{UNIT.pattern}|[-%$€£]|[(\[].*[A-Za-z%°].*[)\]]")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Expected:
 
     names: frozenset[str] = frozenset()  # by name_key
     levels: frozenset[str] = frozenset()  # folded
+    decimal_comma: bool = False
     verbatim: tuple[str, ...] = ()  # columns to keep as written, even if they hold numbers
     keeps_bare_rows: bool = False  # whether ",,," between rows is a row of gaps
 
@@ -52,6 +56,7 @@ class Top:
     header: Record | None
     above: list[Record]  # titles and export details
     start: int  # the first line that may hold data
+    units: Record | None = None  # a row of them below the header
 
     def record_in(self, raw: Raw) -> None:
         """Tell `raw` what was decided."""
@@ -65,6 +70,12 @@ class Top:
                 "A title or export details are no part of the table.",
                 "Set data.skip_rows if the table starts elsewhere.",
             )
+        if self.units:
+            raw.note(
+                f"Skipped line {self.units.line}, below the header.",
+                "It holds units, not values.",
+                "Delete it to be rid of this note.",
+            )
 
 
 def usual_width(records: Sequence[Record]) -> int:
@@ -76,8 +87,8 @@ def usual_width(records: Sequence[Record]) -> int:
 def find_top(source: str, sample: list[Record], settings: DataSettings, expected: Expected) -> Top:
     """`sample` holds the first records that are not blank, from below data.skip_rows."""
     if not sample:
-        below = "" if settings.skip_rows in ("auto", 0) else " below data.skip_rows"
-        raise InputError(f"{source} is empty{below}. Check how it was made.")
+        where = "" if settings.skip_rows in ("auto", 0) else " below data.skip_rows"
+        raise InputError(f"{source} is empty{where}. Check how it was made.")
     body = _Body(sample, settings, expected)
     top = sample[: MOST_ROWS_ABOVE if settings.skip_rows == "auto" else 1]
     header = None
@@ -86,7 +97,9 @@ def find_top(source: str, sample: list[Record], settings: DataSettings, expected
     first = header or next((record for record in top if not body.is_title(record)), top[0])
     above = top[: top.index(first)]
     if header or settings.header is True or (settings.header and _is_header(source, first, body)):
-        return Top(first, above, first.last_line + 1)
+        below = sample[len(above) + 1 :]
+        units = below[0] if len(below) > 1 and body.holds_units(below[0]) else None
+        return Top(first, above, (units or first).last_line + 1, units)
     return Top(None, above, first.line)
 
 
@@ -131,6 +144,17 @@ class _Body:
         is_sparse = len(filled) <= 2 and len(filled) <= self.used / 2
         has_words = not (self.is_gap(record.cells[0].strip()) or is_number(filled[0]))
         return is_sparse and has_words and not self.recurs(record, 0) and self.lean(record) >= 0
+
+    def holds_units(self, record: Record) -> bool:
+        """Whether it has only units, or the dashes that stand for none, some over numbers."""
+        words = {place: word for place, cell in enumerate(record.cells) if (word := cell.strip())}
+        if len(record.cells) != self.width or "numbers" not in [self.kinds[p] for p in words]:
+            return False
+        is_all_gaps = record.filled == ["-"] * self.width
+        return not is_all_gaps and all(
+            _UNIT_CELL.fullmatch(word) and not self.recurs(record, place)
+            for place, word in words.items()
+        )
 
     def recurs(self, record: Record, place: int) -> bool:
         """Whether another row has the same word there. A repeated header is no other row."""

@@ -29,7 +29,7 @@ _DECISIONS = {
     ),
     "merged": (
         "Merged spellings in {}.",
-        "They differ only in letter case or Unicode form.",
+        "They differ only in letter case, Unicode form or a final full stop.",
         "Rename them if they are different levels.",
     ),
     "mixed": (
@@ -46,6 +46,11 @@ _DECISIONS = {
         "Counted words among the numbers as gaps in {}.",
         "They usually mean that nothing was measured.",
         "If one means zero, write 0 in its cells.",
+    ),
+    "unit": (
+        "Dropped the unit beside the numbers in {}.",
+        "It is the same in every cell.",
+        "If they are codes, list the column in data.categorical.",
     ),
     "mark": (
         "Read {} with another decimal mark than the rest of the table.",
@@ -86,23 +91,23 @@ class Typist:
     def type_column(self, place: int) -> Typed | None:
         """The column with its values, or None if it is set aside."""
         name, cells, codes = self.raw.names[place], self.raw.columns[place], self.gap_codes[place]
-        values = self.numbers(place)
+        numeric = self.as_numbers(place)
         reason = None
-        if values is not None:
-            reason = useless.of_numbers(name, values, is_first=place == 0)
+        if numeric:
+            reason = useless.of_numbers(name, numeric.values, is_first=place == 0)
         elif isinstance(cells, Text):
-            reason = useless.of_text(name, cells)
+            reason = useless.of_text(name, cells, codes)
         is_asked_for = place in self.numeric or place in self.categorical
         if reason is None or (is_asked_for and reason != useless.EMPTY):
-            if values is not None:
-                return Typed(Column(name, missing=codes), values)
+            if numeric:
+                return numeric
             levels = to_levels(self.raw, place, codes)
             if levels.keys:
                 return self._categories(place, levels)
         self.set_aside[name] = reason or useless.EMPTY
         return None
 
-    def numbers(self, place: int) -> Floats | None:
+    def as_numbers(self, place: int) -> Typed | None:
         """The column as numbers, or None if it holds something else."""
         raw, name, cells = self.raw, self.raw.names[place], self.raw.columns[place]
         is_forced = place in self.numeric
@@ -122,7 +127,8 @@ class Typist:
             return None
         if words:
             self._note_words(name, words)
-        return to_numbers(raw, place, self.gap_codes[place], self.settings, words, is_forced)
+        column = Column(name, missing=self.gap_codes[place], unit=words.unit if words else "")
+        return Typed(column, to_numbers(raw, place, column, self.settings, words, is_forced))
 
     def findings(self) -> list[Finding]:
         """One for each kind of decision, however many columns it concerns."""
@@ -155,6 +161,8 @@ class Typist:
         return Typed(column, recode(levels, index))
 
     def _note_words(self, name: str, words: Words) -> None:
+        if words.unit:
+            self.decisions["unit"].append(f"{quoted(name)} ({words.unit})")
         if words.mark != (self.raw.decimal or words.mark):
             self.decisions["mark"].append(quoted(name))
         gaps = (tidy(words.text.words[index]) for index in np.flatnonzero(np.isnan(words.numbers)))
@@ -174,7 +182,7 @@ def _is_wordy(text: Text) -> bool:
     """A shortcut past parsing a million identifiers: an even sample holds next to no number."""
     if len(text.words) < 2000:
         return False
-    sample = text.words[:: len(text.words) // 500]
+    sample = text.words[:: len(text.words) // 200]
     return bool(sort_words(Text(np.arange(len(sample)), sample), None, ()).is_stray.mean() > 0.9)
 
 

@@ -88,5 +88,7 @@ def _expected(schema: Schema) -> Expected:
         names = set()
     levels = [level for column in schema.columns for level in column.levels]
     return Expected(
-        frozenset(map(name_key, names)), frozenset(map(fold, [*levels, *schema.target_words]))
+        frozenset(map(name_key, names)),
+        frozenset(map(fold, [*levels, *schema.target_words])),
+        schema.decimal_comma,
     )

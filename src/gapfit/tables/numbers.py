@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1.234,5, 1 234,5, $1,234.50, 12%."""
+"""Numbers as people write them: 1234.5, 1.234,5, 1 234,5, $1,234.50, (12.50), 12%, 39 mm."""
 
 import math
 import re
@@ -6,7 +6,18 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
+from gapfit.tables.spelling import is_plain_number
+
 Mark = Literal[".", ","]
+
+
+_ONE_UNIT = (
+    r"[kdcmµμun]?(?:m[2²3³]?|g|[lL]|mol|s|Pa|W|V|Hz)|I?U|mEq|mmHg|bpm|kcal|lbs?|oz|ft|°[CF]?|℃"
+    r"|min|h|hrs?|yrs?|(?:hour|day|week|month|year)s?|USD|EUR|GBP|CHF"
+)
+UNIT = re.compile(rf"(?:{_ONE_UNIT})(?:/(?:{_ONE_UNIT}))?")
+_WITH_UNIT = re.compile(rf".*\d ?({UNIT.pattern})")
+_ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
 
 
 def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
@@ -21,10 +32,15 @@ _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", 
 
 def parse(word: str, mark: Mark) -> float:
     """The number, or NaN if `word` is none with this decimal mark. 12% is 0.12."""
+    if mark == "." and is_plain_number(word):
+        return float(word)
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word) if _is_decimal(word) else word
-        word = word.replace("−", "-")
-    match = _PATTERNS[mark].fullmatch(word.strip())
+        word = word.replace("−", "-").replace("–", "-")
+    word = word.strip()
+    if word.endswith((")", "-")) and (negative := _ACCOUNTANTS_MINUS.fullmatch(word)):
+        word = f"-{negative[1] or negative[2]}"
+    match = _PATTERNS[mark].fullmatch(word)
     if match is None:
         return math.nan
     sign, digits, exponent, unit = match.groups("")
@@ -36,17 +52,34 @@ def parse(word: str, mark: Mark) -> float:
 
 def is_number(word: str) -> bool:
     """With either decimal mark."""
-    return not math.isnan(parse(word, ".")) or ("," in word and not math.isnan(parse(word, ",")))
-
-
-def guess_mark(words: Iterable[str]) -> Mark | None:
-    """The decimal mark that more of the words need. 1,234 and 1.234 could have either."""
-    lead = sum(
-        math.isnan(parse(word, ",")) - math.isnan(parse(word, "."))
-        for word in words
-        if "." in word or "," in word
+    return (
+        is_plain_number(word)
+        or not math.isnan(parse(word, "."))
+        or ("," in word and not math.isnan(parse(word, ",")))
     )
-    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def guess_mark(words: list[str]) -> Mark | None:
+    """The decimal mark that the words need, if they agree. 1,234 and 1.234 could have either."""
+    commas = sum(_needs(",", ".", word) for word in words)
+    if not commas:  # the usual case, in which one witness is enough
+        return "." if any(_needs(".", ",", word) for word in words) else None
+    points = sum(_needs(".", ",", word) for word in words)
+    return "," if commas > 5 * points else "." if points > 5 * commas else None
+
+
+def shared_unit(words: Iterable[str]) -> str:
+    """The unit that follows the number in every word, or "" if there is no such unit."""
+    units = set()
+    for word in words:
+        if not (match := _WITH_UNIT.fullmatch(word)):
+            return ""
+        units.add(match[1])
+    return units.pop() if len(units) == 1 else ""
+
+
+def _needs(mark: Mark, other: Mark, word: str) -> bool:
+    return mark in word and math.isnan(parse(word, other)) and not math.isnan(parse(word, mark))
 
 
 def _is_decimal(word: str) -> bool:

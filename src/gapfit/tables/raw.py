@@ -1,7 +1,8 @@
 """A table as its source holds it, before any column has a kind."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from gapfit.support.arrays import Ints, Mask
 from gapfit.support.errors import InputError, suggest
 from gapfit.tables.numbers import Mark
-from gapfit.tables.spelling import fold, name_key, quoted, quoted_list, tidy
+from gapfit.tables.spelling import fold, name_key, override, quoted, quoted_list, tidy
 from gapfit.tables.table import Finding
 
 
@@ -83,6 +84,15 @@ class Raw:
 
     def note(self, seen: str, why: str, remedy: str, kind: str = "file") -> None:
         self.findings.append(Finding(kind, f"{self.source}: {seen}", why, remedy))
+
+    def note_doubtful_point(self, words: Iterable[str]) -> None:
+        """For sources in which 1.234 is as likely to mean 1234."""
+        if word := next((w for w in words if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", w)), None):
+            self.note(
+                f"Read the point in numbers like {word} as a decimal mark.",
+                "It could also mark thousands.",
+                f"If it does, set {override('decimal', ',')}.",
+            )
 
     def place(self, row: int, column: int) -> str:
         """As in: clinic.csv line 41, column "pulse"."""

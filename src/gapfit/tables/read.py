@@ -1,6 +1,7 @@
 """Open a table of any supported format."""
 
 import os
+import re
 import zlib
 from itertools import islice
 from os import PathLike
@@ -24,13 +25,15 @@ from gapfit.tables.kinds import Typist
 from gapfit.tables.limits import check_size
 from gapfit.tables.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import is_plain_number, name_key, tidy
+from gapfit.tables.spelling import fold, is_plain_number, name_key, quoted, tidy, tidy_all
 from gapfit.tables.workbook import read_workbook
 
 READER_KEYS = (
     *("separator", "decimal", "header", "skip_rows", "encoding", "sheet", "bad_rows", "missing"),
     *("categorical", "numeric", "ignore"),
 )
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?")
 
 
 def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
@@ -62,8 +65,30 @@ def expected_from(settings: DataSettings) -> Expected:
     return Expected(words, verbatim=exact)
 
 
-def read_raw(given: str | PathLike[str], settings: DataSettings, expected: Expected) -> Raw:
-    path = existing_file(given)
+def read_raw(path: str | PathLike[str], settings: DataSettings, expected: Expected) -> Raw:
+    raw = _read_by_format(existing_file(path), settings, expected)
+    _drop_totals(raw)
+    return raw
+
+
+def _drop_totals(raw: Raw) -> None:
+    """Leave out a last row that is labelled "Total", unless other rows are labelled so too."""
+    for cells in raw.columns[:3] if len(raw.rows) > 2 else []:
+        if not isinstance(cells, Text):
+            continue
+        word = cells.words[cells.codes[-1]]
+        if _TOTAL.fullmatch(fold(word)) and cells.counts()[cells.codes[-1]] == 1:
+            raw.note(
+                f"Left out the last row, labelled {quoted(word)}.",
+                "A row of totals is no case.",
+                "If it is a case, move it up.",
+                kind="rows",
+            )
+            raw.keep_rows(np.arange(len(raw.rows) - 1))
+            return
+
+
+def _read_by_format(path: Path, settings: DataSettings, expected: Expected) -> Raw:
     source = tidy(path.name)
     try:
         with path.open("rb") as file:
@@ -140,15 +165,15 @@ def _read_parquet(source: str, path: Path, settings: DataSettings) -> Raw:
 
 def _frame_column(typist: Typist, place: int) -> "NDArray[Any] | pd.Series[Any]":
     raw = typist.raw
-    values = typist.numbers(place)
-    if values is not None:
+    if numeric := typist.as_numbers(place):
+        values = numeric.values
         is_whole = not (values[:100] % 1).any() and bool((values == np.rint(values)).all())
         if not is_whole:
             return np.require(values, requirements="W")
         if (abs(values) < 2**53).all():
             return values.astype(np.int64)
     text = as_written(raw, place)
-    words = list(map(tidy, text.words))
+    words = tidy_all(text.words)
     is_gap = gap_mask(words, typist.gap_codes[place])
     if is_gap.all():
         return np.full(len(raw.rows), np.nan)

@@ -9,13 +9,13 @@ from gapfit.support.words import listed
 
 _GAPS = ("", "?", "NA", "N/A", "N.A.", "NaN", "Null", "#N/A", "#NA", "<NA>", "NaT", "-nan")
 # Not every letter case: "Na" is sodium and "Nat" is a name.
-GAPS = frozenset({*_GAPS, *map(str.lower, _GAPS), "NAN", "NULL", "N/a", "\\N"} - {"nat"})
+GAPS = frozenset(
+    {*_GAPS, *map(str.lower, _GAPS), "NAN", "NULL", "N/a", "\\N"} - {"nat"}
+    | {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
 
 # Among numbers these are gaps too, in any letter case. Among words they may well be levels.
-NUMERIC_GAPS = frozenset(
-    {*map(str.lower, GAPS), "none", "missing", ".", "..", "-", "--", "–", "—"}
-    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-)
+NUMERIC_GAPS = frozenset({*map(str.lower, GAPS), "none", "missing", ".", "..", "-", "--", "–", "—"})
 
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*[A-Za-z]|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]"
@@ -33,30 +33,38 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def tidy_all(words: list[str]) -> list[str]:
+    """`tidy` for each word, at no cost if a million identifiers are tidy already."""
+    joined = f"|{'|'.join(words)}|"
+    if (
+        joined.isascii()
+        and joined.isprintable()
+        and not any(x in joined for x in ("  ", " |", "| "))
+    ):
+        return words
+    return list(map(tidy, words))
+
+
 def fold(text: str) -> str:
     """The same for spellings that differ only in letter case, spacing or Unicode form."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def name_key(name: str) -> str:
-    """The same for body_mass, Body Mass and body.mass."""
-    return re.sub(r"[\s_.]+|(?<=\w)-(?=\w)|^# ", " ", fold(name)).strip()
+    """The same for body_mass, Body Mass, body.mass and bodyMass."""
+    return re.sub(r"^# |[ _]|(?<!\d)\.|(?<=[a-z])-(?=[a-z])", "", fold(name))
 
 
 def level_key(word: str) -> str:
-    """`fold`, and the same for 1, 1.0 and 01."""
+    """`fold`, and the same for 1, 1.0 and 01, and with or without a final full stop."""
     folded = fold(word)
+    folded = folded.removesuffix(".") or folded
     if len(folded) > 100 or not is_plain_number(folded):
         return folded
     if folded.lstrip("+-").isdigit():
         return str(int(folded))  # exact, however long the identifier
     number = float(folded)
     return str(int(number)) if number.is_integer() else repr(number)
-
-
-def class_key(word: str) -> str:
-    """`level_key`, but for a final full stop, as some test files have after every label."""
-    return level_key(tidy(word).removesuffix(".") or word)
 
 
 def is_plain_number(word: str) -> bool:

@@ -17,6 +17,7 @@ class Column:
     pooled: bool = False  # the last level stands for every rare or unseen one
     codes: tuple[str, ...] = ()  # a second spelling of each level, where a file holds codes
     missing: tuple[str, ...] = ()  # the user's own codes for a gap
+    unit: str = ""  # what stood beside every number, as in "39 mm"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Schema:
     # These two place the columns of a file that has no header.
     source_columns: tuple[str, ...] = ()  # the training table's, in order, used or not
     target_words: tuple[str, ...] = ()  # what its target column may hold, if that is a short list
+    decimal_comma: bool = False  # settles 1.234 in a file too short to show its decimal mark
 
     @property
     def levels(self) -> Ints:

@@ -14,7 +14,7 @@ from gapfit.tables.gap_codes import as_missing
 from gapfit.tables.limits import MOST_CLASSES
 from gapfit.tables.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import class_key, is_plain_number, override, quoted, quoted_list
+from gapfit.tables.spelling import is_plain_number, level_key, override, quoted, quoted_list
 
 ClassType = Literal["text", "integer", "float", "boolean"]
 
@@ -24,7 +24,7 @@ class Target:
     classes: tuple[str, ...]
     positive: int
     class_type: ClassType
-    class_of: dict[str, int]  # by the class_key of a cell
+    class_of: dict[str, int]  # by the level_key of a cell
     spellings: frozenset[str]  # as the training table has them
     gap_codes: tuple[str, ...]
 
@@ -34,17 +34,17 @@ def name_classes(raw: Raw, place: int, names: Mapping[str, str]) -> None:
     if names:
         cells = raw.columns[place]
         text = cells if isinstance(cells, Text) else Text.of(cells)
-        raw.columns[place] = replace(text, words=[names.get(class_key(w), w) for w in text.words])
+        raw.columns[place] = replace(text, words=[names.get(level_key(w), w) for w in text.words])
 
 
 def find_classes(
     raw: Raw, place: int, gap_codes: tuple[str, ...], settings: DataSettings
 ) -> Target:
-    levels = to_levels(raw, place, gap_codes, class_key)
+    levels = to_levels(raw, place, gap_codes)
     if len(levels.keys) < 2 and gap_codes:
         # data.missing=[0] is meant for measurements, not for one of the classes 0 and 1.
         gap_codes = tuple(code for code in gap_codes if not is_plain_number(code))
-        levels = to_levels(raw, place, gap_codes, class_key)
+        levels = to_levels(raw, place, gap_codes)
     where = f"{raw.source}, column {quoted(raw.names[place])}"
     if len(levels.keys) < 2:
         holds = f"only the class {quoted(levels.names[0])}" if levels.keys else "no value"
@@ -55,12 +55,12 @@ def find_classes(
     classes, class_type = tuple(levels.names), _class_type(levels.keys)
     index, positive = np.arange(len(classes)), 1
     if settings.positive is not None:
-        if class_key(settings.positive) not in levels.keys:
+        if level_key(settings.positive) not in levels.keys:
             raise InputError(
                 f"{where}: no row has the class {quoted(settings.positive)} (data.positive). "
                 f"{suggest(settings.positive, classes)}"
             )
-        positive = levels.keys.index(class_key(settings.positive))
+        positive = levels.keys.index(level_key(settings.positive))
         if len(classes) > 2:
             name = classes[positive]
             classes, class_type = tuple(sorted([name, f"not {name}"], key=str.casefold)), "text"
@@ -82,7 +82,7 @@ def find_classes(
 
 def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) -> Ints:
     """Each row's class, after leaving out of `raw` the rows that have none."""
-    levels = to_levels(raw, place, target.gap_codes, class_key)
+    levels = to_levels(raw, place, target.gap_codes)
     for level, (key, name) in enumerate(zip(levels.keys, levels.names, strict=True)):
         if key not in target.class_of:
             raise InputError(
@@ -93,7 +93,7 @@ def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) ->
     if respelled := [name for name in levels.names if name not in target.spellings]:
         raw.note(
             f"Matched the labels {quoted_list(respelled)} to the training table's classes.",
-            "They differ only in letter case or a final full stop.",
+            "They differ only in letter case, spacing or a final full stop.",
             "Rename them if they are different classes.",
         )
     has_label = levels.codes >= 0

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from gapfit.support.arrays import Floats
+from gapfit.tables.cells import gap_mask
 from gapfit.tables.raw import Text
-from gapfit.tables.spelling import GAPS, fold
+from gapfit.tables.spelling import level_key, tidy_all
 
 EMPTY = "empty"
 CONSTANT = "constant"
@@ -38,6 +39,7 @@ _DAY = (
 )
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
 _DATE = re.compile(rf"([a-z]+, )?({_DAY})([t, ]+{_TIME})?|{_TIME}")
+_DATE_NUMBERS = [(10_000, 80_000), (19_000_101, 22_000_101)]  # a spreadsheet's days; yyyymmdd
 _TICKS = {"x", "y", "yes", "true", "1", "✓", "✔", "checked"}
 
 
@@ -53,37 +55,37 @@ def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
     seen = values[~np.isnan(values)]
     if (seen != np.rint(seen)).any():
         return None
-    words, count, span = _words(name), len(seen), highest - lowest + 1
-    is_counter = bool(_COUNTER_NAME.fullmatch(words))
-    steps = np.diff(seen)
-    if count >= 10 and span >= 10 and count >= 0.9 * len(values):
-        is_sorted = (steps > 0).all() or (steps < 0).all()
-        # It may start again for each batch, or have holes where rows were deleted.
-        if (steps == 1).mean() >= 0.9 or (
-            is_sorted and count >= 20 and (is_first or span <= 2 * count)
-        ):
-            return ROW_NUMBER
-    is_identifier = bool(_IDENTIFIER_NAME.fullmatch(words))
-    is_long = lowest >= 1e8 and highest < 10 * lowest
-    if not (is_identifier or is_counter or is_long or count <= span <= 1.2 * count):
-        return None
-    distinct = len(pd.unique(seen))
-    if is_identifier and (distinct > 20 or distinct == count):
-        return IDENTIFIER
-    if is_counter and distinct >= 0.9 * count:
-        return IDENTIFIER
-    if distinct == count >= 20 and is_long:
-        return IDENTIFIER
-    return ROW_NUMBER if distinct == count >= 20 else None  # shuffled, since they are so dense
+    words = _words(name)
+    if "date" in words.split() and any(a <= lowest and highest < b for a, b in _DATE_NUMBERS):
+        return DATE
+    if len(seen) >= max(10, 0.9 * len(values)) and _counts_rows(seen, is_first):
+        return ROW_NUMBER
+    if _IDENTIFIER_NAME.fullmatch(words):
+        return IDENTIFIER if len(pd.unique(seen)) >= min(21, len(seen)) else None
+    if _COUNTER_NAME.fullmatch(words):
+        return IDENTIFIER if len(pd.unique(seen)) >= 0.9 * len(seen) else None
+    is_long = lowest >= 1e8 and highest < 10 * lowest  # account and telephone numbers
+    return IDENTIFIER if is_long and len(pd.unique(seen)) == len(seen) >= 20 else None
 
 
-def of_text(name: str, text: Text) -> str | None:
+def _counts_rows(integers: Floats, is_first: bool) -> bool:
+    count, span, steps = len(integers), np.ptp(integers) + 1, np.diff(integers)
+    if (steps > 0).all() or (steps < 0).all():  # with holes, if rows were deleted
+        return bool(span == count or (count >= 20 and (is_first or span <= 2 * count)))
+    # Counting anew for each batch, but not round and round like hours and months.
+    if (steps == 1).mean() >= 0.9 and span > max(24, count / 5):
+        return True
+    is_dense = 20 <= count <= span <= 1.2 * count
+    return bool(is_dense and len(pd.unique(integers)) == count)  # shuffled
+
+
+def of_text(name: str, text: Text, gap_codes: tuple[str, ...]) -> str | None:
     """Why a column of words is useless, or None."""
-    is_word = np.array([word.strip() not in GAPS for word in text.words], bool)
+    is_word = ~gap_mask(tidy_all(text.words), gap_codes)
     counts = text.counts()[is_word]
     if not len(counts):
         return EMPTY
-    sample = [fold(text.words[index]) for index in np.flatnonzero(is_word)[:200]]
+    sample = [level_key(text.words[index]) for index in np.flatnonzero(is_word)[:200]]
     if np.average([bool(_DATE.fullmatch(word)) for word in sample], weights=counts[:200]) >= 0.8:
         return DATE
     distinct = len(set(sample)) if len(counts) <= 200 else len(counts)
@@ -106,5 +108,9 @@ def _of_one_value(value: str, has_gaps: bool) -> str | None:
 
 
 def _words(name: str) -> str:
-    """PatientID and patient_id as "patient id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    """PatientID and patient_id as "patient id". Chinese has no spaces, so 患者ID is split too."""
+    return " ".join(
+        re.findall(
+            r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[\u2e80-\ud7ff])(?=[A-Za-z])", " ", name)
+        )
+    ).lower()

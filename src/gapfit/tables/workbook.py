@@ -52,6 +52,8 @@ def read_workbook(source: str, path: Path, settings: DataSettings, expected: Exp
         guesses={"sheet": sheet.name},
     )
     top.record_in(raw)
+    if mark is None:
+        raw.note_doubtful_point(cell for cell in cells[:SAMPLE_ROWS].flat if isinstance(cell, str))
     if others:
         raw.note(
             f"Read the sheet {quoted(sheet.name)}, not {quoted_list(others)}.",
@@ -69,9 +71,9 @@ def _choose_sheet(
         if not (places := matches(wanted, book.sheet_names)):
             hint = suggest(wanted, book.sheet_names)
             raise InputError(f"{source} has no sheet {quoted(wanted)} (data.sheet). {hint}")
-        return book.get_sheet_by_index(places[0]), []
+        return book.get_sheet_by_index(places[0], load_merged_cells=False), []
     visible = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=False)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]

@@ -1,0 +1,120 @@
+"""New rows meet a schema: as frames, and as files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from gapfit import InputError
+from gapfit.tables.encode import encode
+from gapfit.tables.load import read_rows
+from gapfit.tables.settings import DataSettings
+
+NAN = np.nan
+
+
+def rows_of(schema, path, keep=(), **keys):
+    return read_rows(schema, path, DataSettings(**keys), keep)
+
+
+def test_columns_in_any_order_or_case_with_extras(clinic, typed):
+    data = typed(clinic)
+    frame = clinic.iloc[:, ::-1].rename(columns=str.upper).assign(note="hello")
+    values, unknown = encode(data.schema, frame)
+    assert_array_equal(values, data.train.values)
+    assert unknown == {} and values.flags.c_contiguous
+
+
+def test_each_row_reads_alone_as_in_a_batch(clinic, typed, write):
+    data = typed(clinic)
+    for row in (0, 3, 5):
+        one = clinic[row : row + 1]
+        for header in (True, False):
+            path = write(one.to_csv(index=False, header=header))
+            assert_array_equal(rows_of(data.schema, path)[0], data.train.values[row : row + 1])
+        assert_array_equal(encode(data.schema, one)[0], data.train.values[row : row + 1])
+
+
+def test_records_with_any_spelling(clinic, typed):
+    frame = clinic.assign(grade=[1, 2] * 20, smokes=[True, False] * 20)
+    schema = typed(frame, categorical="grade", missing={"pulse": [999]}).schema
+    records = [
+        ["70", None, " mild", 1.0, "true"],
+        [999, None, "Extreme", "2", False],
+        [70.0, None, None, "01", 1],
+    ]
+    values, unknown = encode(schema, pd.DataFrame(records, columns=frame.columns.drop("outcome")))
+    assert_array_equal(values, [[70, NAN, 0, 0, 1], [NAN, NAN, NAN, 1, 0], [70, NAN, NAN, 0, 1]])
+    assert unknown == {"pain": 1}
+
+
+def test_an_unseen_level_joins_the_pool(clinic, typed):
+    clinic.loc[0, "pain"] = "Odd"
+    values, unknown = encode(typed(clinic).schema, clinic[:2].assign(pain="New"))
+    assert values[:, 2].tolist() == [3, 3] and unknown == {"pain": 2}
+
+
+def test_only_the_trainings_unit_is_dropped(clinic, typed):
+    schema = typed(clinic.assign(pulse=["60 mm", "70mm"] * 20)).schema
+    assert encode(schema, clinic[:2].assign(pulse=["5 mm", 6]))[0][:, 0].tolist() == [5, 6]
+    with pytest.raises(InputError, match='"5 cm" is not a number'):
+        encode(schema, clinic.assign(pulse="5 cm"))
+
+
+def test_faulty_rows(clinic, typed, write):
+    schema = typed(clinic).schema
+    with pytest.raises(InputError, match=r'lacks the column "pulse".*Did you mean "puls"'):
+        encode(schema, clinic.rename(columns={"pulse": "puls"}))
+    with pytest.raises(InputError, match="more than one column"):
+        encode(schema, clinic[["pulse", *clinic]])
+    with pytest.raises(InputError, match='line 3, column "pulse": "fast"'):
+        rows_of(schema, write("pain,pulse,temperature\nMild,1,2\nMild,fast,2\n"))
+    with pytest.raises(InputError, match="no rows"):
+        rows_of(schema, write("pain,pulse,temperature\n"))
+
+
+@pytest.mark.parametrize("target_place", [0, 2, 3])
+def test_without_a_header_nothing_is_shifted(clinic, typed, write, target_place):
+    clinic.insert(target_place, "outcome", clinic.pop("outcome"))
+    data = typed(write(clinic.to_csv(index=False, header=False)), target_place + 1)
+    for frame in (clinic, clinic.drop(columns="outcome")):
+        for end in ("\n", ",\n"):
+            path = write(frame.to_csv(index=False, header=False, lineterminator=end))
+            assert_array_equal(rows_of(data.schema, path)[0], data.train.values)
+        assert_array_equal(encode(data.schema, pd.DataFrame(frame.values))[0], data.train.values)
+    dropped = pd.DataFrame(clinic.values).drop(columns=target_place)
+    assert_array_equal(encode(data.schema, dropped)[0], data.train.values)
+
+    with_index = write(clinic.drop(columns="outcome").to_csv(header=False))
+    with pytest.raises(InputError, match="does not hold classes"):
+        rows_of(data.schema, with_index)
+    with pytest.raises(InputError, match="no header and 2 columns"):
+        rows_of(data.schema, write("1,2\n"))
+
+
+def test_an_ambiguous_layout_is_refused(typed, write):
+    schema = typed(write("0,1,5.5\n1,1,6.5\n0,0,7.5\n1,0,8.5\n"), 1).schema
+    with pytest.raises(InputError, match="more than one way"):
+        rows_of(schema, write("1,0,\n"))
+
+
+def test_kept_columns_are_as_written_and_rows_of_gaps_stay(clinic, typed, write):
+    text = "id,pulse,temperature,pain\n007,70,38.50,Mild\n?,?,?,?\n\n,,,\n1e3,,,\n,,,\n"
+    values, _, kept = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
+    assert kept.to_dict("list") == {
+        "id": ["007", "?", "", "1e3"],
+        "temperature": ["38.50", "?", "", ""],
+    }
+    assert np.isnan(values).all(axis=1).tolist() == [False, True, True, True]
+
+
+def test_a_test_file_is_read_with_what_training_taught(clinic, typed, write):
+    test = write("junk\n" + clinic[:1].to_csv(index=False, header=False, sep=";"), "test.csv")
+    data = typed(write(clinic), test=test)
+    assert_array_equal(data.test.values, data.train.values[:1])
+
+
+def test_the_trainings_decimal_comma_settles_a_short_file(clinic, typed, write):
+    schema = typed(write(clinic.to_csv(index=False, sep=";", decimal=","))).schema
+    values, _, _ = rows_of(schema, write("pulse;temperature;pain\n1.200;38,125;Mild\n"))
+    assert values.tolist() == [[1200, 38.125, 0]]
