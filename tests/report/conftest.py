@@ -75,9 +75,7 @@ STUDIES = {
         800,
         **{"impute.method": "mean"},
     ),
-    "unfitted": lambda: built_in(
-        {"impute.method": "drop", "impute.max_column_missing": 1.0, "split.folds": 5}
-    ),
+    "diverged": lambda: built_in({"train.solver": "bgd", "train.learning_rate": 1000}),
     "sweep": lambda: sweep(
         {"impute.method": "mean", "train.solver": "bgd"},
         {"train.learning_rate": ["auto", 0.001, 0.1, 1000], "train.standardize": [True, False]},

@@ -50,7 +50,7 @@ def test_noise_in_the_last_bits_does_not_show(report, tmp_path):
 
 def test_matplotlibs_settings_are_left_as_they_were(report, tmp_path):
     with matplotlib.rc_context({"font.size": 33, "svg.fonttype": "path"}):
-        write_report(report("unfitted").study, tmp_path)
+        write_report(report("diverged").study, tmp_path)
         assert matplotlib.rcParams["font.size"] == 33
         assert matplotlib.rcParams["svg.fonttype"] == "path"
-    assert contents(tmp_path) == contents(report("unfitted").folder)
+    assert contents(tmp_path) == contents(report("diverged").folder)

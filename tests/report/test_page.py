@@ -34,7 +34,7 @@ def labels(written, figure):
         ("wide", ALWAYS | {"gaps"}),
         ("sweep", ALWAYS | {"gaps", "sweep_train_learning_rate", "sweep_train_standardize"}),
         ("stress", ALWAYS | {"gaps", "stress_mcar", "stress_mnar"}),
-        ("unfitted", {"gaps"}),
+        ("diverged", {"gaps"}),
     ],
 )
 def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, figures):
@@ -46,7 +46,7 @@ def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, f
         assert (written.folder / f"figures/{figure}.svg").read_text("utf-8") in written.page
 
 
-@pytest.mark.parametrize("name", ["horses", "unfitted"])
+@pytest.mark.parametrize("name", ["horses", "diverged"])
 def test_verdict_comes_first_then_findings_then_leaderboard(report, name):
     study, text = report(name).study, words(report(name).page)
     order = [study.verdict, study.findings[0].seen, study.findings[0].remedy, "best first"]
@@ -156,7 +156,7 @@ def test_a_million_rows_and_a_long_sweep_stay_small(report, tmp_path):
     write_report(replace(study, dataset=dataset, leaderboard=board, choice=None), tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert len(page) < 200_000
-    assert "4,950 more rows" in page
+    assert "4,975 more rows" in page
 
 
 def test_an_earlier_studys_figures_go_and_other_files_stay(report, tmp_path):
@@ -165,5 +165,5 @@ def test_an_earlier_studys_figures_go_and_other_files_stay(report, tmp_path):
     (figures / "roc.svg").write_bytes((report("pair").folder / "figures/roc.svg").read_bytes())
     (figures / "roc.csv").write_text("old")
     (figures / "logo.svg").write_text("<svg/>")
-    write_report(report("unfitted").study, tmp_path)
+    write_report(report("diverged").study, tmp_path)
     assert {path.name for path in figures.iterdir()} == {"gaps.svg", "gaps.csv", "logo.svg"}

@@ -11,7 +11,7 @@ from gapfit.report.charts.strategies import STANDINGS
 from gapfit.report.formats import NO_FIGURE, exact, score, short, span
 from gapfit.study.records import Choice, Study
 
-MOST_CANDIDATES, MOST_ROWS = 50, 200
+MOST_CANDIDATES, MOST_ROWS = 25, 200
 
 SCORES = {
     "log_loss": "Log loss",
@@ -118,7 +118,7 @@ def _listing(
     )
     rows = [list(row) for row in zip(*columns, strict=True)]
     return Listing(
-        [name.replace("_", " ") if "." not in name else name for name in names],
+        [name.rpartition(".")[2].replace("_", " ") for name in names],
         rows,
         words,
         len(table) - len(rows),

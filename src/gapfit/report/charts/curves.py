@@ -10,7 +10,7 @@ from gapfit.report.charts.limits import MOST_CLASSES, commonest_classes, cut
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.sheet import Chart, Sheet
-from gapfit.report.formats import score
+from gapfit.report.formats import NO_FIGURE, score
 from gapfit.study.records import Choice, Study
 
 CROWD: palette.Look = {"color": palette.BLUE, "marker": "o", "alpha": 0.45}
@@ -34,7 +34,7 @@ def roc(study: Study, choice: Choice) -> Iterator[Chart]:
 
 def calibration(study: Study, choice: Choice) -> Iterator[Chart]:
     table, slope = choice.calibration, score(choice.trial.row.get("cv_calibration_slope"))
-    sheet = Sheet("Calibration", f"cross-validated; slope {slope}")
+    sheet = Sheet("Calibration", f"cross-validated; slope {slope.replace(NO_FIGURE, 'undefined')}")
     curves = _by_class(sheet, study, table, linestyle="none")
     axes = _unit_square(sheet, "predicted probability", "share that was of the class")
     for curve, look in curves:

@@ -58,7 +58,9 @@ def decision_line(study: Study, choice: Choice) -> Iterator[Chart]:
     yield sheet.chart(
         "decision",
         "The tint is the class that the model predicts there, so a point on another class's tint "
-        "is an error." + cut(len(points), count, "rows, none with a gap"),
+        "is an error."
+        + cut(len(points), count, "rows, none with a gap")
+        + cut(len(looks), len(schema.classes), "classes, the commonest"),
         points.set_axis(["table", *(column.name for column in schema.columns), "actual"], axis=1),
     )
 

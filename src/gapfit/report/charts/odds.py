@@ -17,7 +17,6 @@ from gapfit.study.records import Study
 from gapfit.tables.table import Schema
 
 MOST_CLASSES, MOST_TERMS = 4, 50
-WIDEST_RATIO = 100.0
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
 
 
@@ -63,9 +62,7 @@ def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
         notes[row] = short(ratio, 2) if ratio < 0.1 else two_places(ratio)
     headings = [row for row in range(len(labels)) if row not in rows]
     axes = sheet.rows(labels, notes, 19 if has_both else 14.5, headings, widest=150)
-    ends = table[table["odds_ratio"].between(1 / WIDEST_RATIO, WIDEST_RATIO)].filter(like="ci_")
-    reach = np.append(ends, [0.7, 1.5]).clip(1 / WIDEST_RATIO, WIDEST_RATIO)
-    scales.logarithmic(axes, "x", np.nanmin(reach), np.nanmax(reach))
+    scales.logarithmic(axes, "x", *_frame(table), most_ticks=5)
     axes.axvline(1, **marks.GUIDE)
     table, shift = table.set_axis(rows), 0.17 * has_both
     _intervals(axes, table[["odds_ratio", "ci_low", "ci_high"]], -shift, POOLED)
@@ -76,6 +73,15 @@ def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
         axes.text(0.02, row, "cannot be estimated", **style, **ASIDE)
     sheet.x_label("odds ratio, with 95% interval")
     return sheet
+
+
+def _frame(table: pd.DataFrame) -> tuple[float, float]:
+    """Wide enough for the typical term. Wild ones may leave it, lest they crush the rest."""
+    typical = np.nanmedian(abs(np.log10(table["odds_ratio"].to_numpy())))
+    widest = 10 ** np.clip(np.ceil(2.5 * typical), 2, 20)
+    ends = table[table["odds_ratio"].between(1 / widest, widest)].filter(like="ci_")
+    reach = np.append(ends, [0.7, 1.5]).clip(1 / widest, widest)
+    return np.nanmin(reach), np.nanmax(reach)
 
 
 def _outline(table: pd.DataFrame, schema: Schema) -> tuple[list[str], list[int]]:

@@ -11,7 +11,7 @@ from gapfit.report.drawing.palette import BLUE, GREY, RED, RULE, dots
 from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.study.records import Choice, Study
 
-MOST_ROWS = 100
+MOST_ROWS = 150
 
 
 def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:

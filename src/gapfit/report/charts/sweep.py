@@ -76,7 +76,7 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
         axes.set_xlim(0, 1)
         axes.set_xticks(list(scale.ticks), list(scale.ticks.values()))
         for name, line in lines.items():
-            _draw(axes, line, column, line["value"].isin(scale.along), look_of(name))
+            _draw(axes, line, column, line["value"].isin(scale.along or scale.slots), look_of(name))
         if column == "cv_error_rate":
             scales.percent(axes.yaxis)
         elif column == "optimality_gap":
@@ -86,8 +86,8 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
     failed = " A run that diverged or could not be fitted has no point."
     yield sheet.chart(
         "sweep_" + re.sub(r"\W", "_", key),
-        f"Lower is better. Each point is the {by}'s best run at that value, over whatever else "
-        "was varied."
+        f"Lower is better. Each point is the {by}'s highest-ranked run at that value, over "
+        "whatever else was varied."
         + (failed if len(usable) < len(table) else "")
         + cut(sum(map(len, lines.values())), len(usable), "points"),
         table.drop(columns="value"),
@@ -134,7 +134,7 @@ def _scale(values: dict[str, Any]) -> Scale:
 
     marked = sorted(numbers.values())
     if len(marked) > 2 * scales.MOST_TICKS:
-        even = MaxNLocator(scales.MOST_TICKS).tick_values(low, high)
+        even = MaxNLocator(scales.MOST_TICKS, steps=[1, 2, 5, 10]).tick_values(low, high)
         marked = scales.log_ticks(low, high) if is_log else [t for t in even if low <= t <= high]
     taken = 0.0  # how far the labels reach so far
     for number in marked:

@@ -29,7 +29,7 @@ def grid(
 ) -> None:
     """A table of cells shaded from −1 to 1. Their texts show if all of them fit."""
     pitch = min(max(150 // len(rows), 16), 56)
-    axes = sheet.rows(rows, pitch=pitch, widest=max(110, 200 - 6 * len(columns)))
+    axes = sheet.rows(rows, pitch=pitch, widest=max(130, 220 - 8 * len(columns)))
     axes.set(xlim=(0, len(columns)), xticks=[], frame_on=False)
     edges = np.arange(len(columns) + 1), np.arange(len(rows) + 1) - 0.5
     axes.pcolormesh(*edges, shades, cmap=SHADES, vmin=-1, vmax=1, edgecolor=WHITE, linewidth=0.5)

@@ -30,4 +30,5 @@ def of_solver(name: str) -> Look:
 
 def of_strategy(name: str) -> Look:
     method, _, indicators = name.partition(" ")
-    return nth(METHODS.index(method)) | {"linestyle": "--" if indicators else "-"}
+    halved = {"linestyle": "--", "fillstyle": "left", "markerfacecoloralt": WHITE}
+    return nth(METHODS.index(method)) | (halved if indicators else {})

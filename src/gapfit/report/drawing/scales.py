@@ -25,12 +25,14 @@ def percent(axis: Axis) -> None:
     axis.set_major_formatter(lambda share, _: f"{short(round(100 * share, 6), 5)}%")
 
 
-def logarithmic(axes: Axes, which: str, low: float, high: float) -> None:
+def logarithmic(
+    axes: Axes, which: str, low: float, high: float, most_ticks: int = MOST_TICKS
+) -> None:
     """Make the axis `which`, "x" or "y", logarithmic, with a margin round `low` and `high`."""
     margin = max((high / low) ** 0.05, 1.05)
     low, high = low / margin, high * margin
     axes.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
-    _mark(axes.xaxis if which == "x" else axes.yaxis, log_ticks(low, high))
+    _mark(axes.xaxis if which == "x" else axes.yaxis, log_ticks(low, high, most_ticks))
 
 
 def epochs(axes: Axes, last: int) -> None:
@@ -41,14 +43,14 @@ def epochs(axes: Axes, last: int) -> None:
     _mark(axes.xaxis, [0, *(tick for tick in log_ticks(1, last * 1.2) if tick.is_integer())])
 
 
-def log_ticks(low: float, high: float) -> list[float]:
+def log_ticks(low: float, high: float, most: int = MOST_TICKS) -> list[float]:
     """The finest series of round numbers that leaves room for its labels."""
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    stride = math.ceil(len(powers) / MOST_TICKS)
+    stride = math.ceil(len(powers) / most)
     for leads, step in ((1, 1.5, 2, 3, 5, 7), 1), ((1, 2, 5), 1), ((1,), 1), ((1,), stride):
         series = np.array([float(f"{m}e{p}") for p in powers if p % step == 0 for m in leads])
         ticks: list[float] = series[(low <= series) & (series <= high)].tolist()
-        if len(ticks) <= MOST_TICKS:
+        if len(ticks) <= most:
             break
     return ticks
 
