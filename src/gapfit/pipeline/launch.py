@@ -84,7 +84,9 @@ def _launch_batch(
             task_function=partial(_task, jobs, channel),
             config=plan.hydra,
         )
-        for result in launcher.launch([[f"+job={n}"] for n in range(len(jobs))], initial_job_idx=0):
+        # Hydra composes each job's config anew, and needs the presets again to do so.
+        overrides = [[*plan.hydra.hydra.overrides.task, f"+job={n}"] for n in range(len(jobs))]
+        for result in launcher.launch(overrides, initial_job_idx=0):
             _ = result.return_value  # raises what the task raised
     except OSError:  # such as a full disk
         raise

@@ -103,6 +103,10 @@ def next_steps(folder: Path, is_logged: bool) -> str:
 
 
 def _sqlite_uri(file: Path) -> str:
+    # SQLAlchemy acts on these two, and MLflow would not undo their escapes. A relative path from
+    # inside the project has neither.
+    if {"%", "?"} & set(str(file)):
+        file = Path(os.path.relpath(file))
     return f"sqlite:///{file.as_posix()}"
 
 

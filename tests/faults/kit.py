@@ -1,0 +1,63 @@
+"""Small studies, and ways to run them that do not pay for the imports each time."""
+
+import multiprocessing
+import signal
+import sqlite3
+import sys
+import time
+from contextlib import closing
+
+from gapfit.cli import main
+from tests.helpers import QUICK
+
+STUDY = [
+    *("run", "clinic.csv", "--target", "outcome", *QUICK),
+    *("impute.method=mean", "impute.indicator=false"),
+]
+SWEEP = [*STUDY, "-m", "train.l2=1,10"]
+
+
+def start(*arguments):
+    """gapfit in a process of its own, in the working folder."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        ["gapfit.pipeline.run", "mlflow.store.tracking.sqlalchemy_store"]
+    )
+    process = context.Process(target=_exit_with_main, args=[arguments], daemon=True)
+    process.start()
+    return process
+
+
+def _exit_with_main(arguments):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # as on a terminal
+    sys.exit(main(arguments))
+
+
+def exit_code(process):
+    process.join(300)
+    return process.exitcode
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def count_runs(folder, status):
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as store:
+        return store.execute("select count(*) from runs where status = ?", [status]).fetchone()[0]
+
+
+def statuses(runs):
+    return sorted(run.info.status for run in runs)
+
+
+def outcomes(out):
+    """When each finished job was written: one that is run again gets a new time."""
+    return {path.name: path.stat().st_mtime_ns for path in out.glob(".gapfit/jobs/*.npz")}
+
+
+def leaderboard(out):
+    return (out / "leaderboard.csv").read_text()

@@ -1,0 +1,102 @@
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+from gapfit.pipeline.store import connect, without_credentials
+from tests.faults.kit import STUDY, exit_code, outcomes, start, statuses
+from tests.helpers import call, logged_runs, mlflow_client
+
+
+@pytest.fixture
+def port():
+    """A socket that holds a port. It refuses connections until it listens, and never answers."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held
+
+
+def test_four_first_runs_at_once_share_one_new_store(folder):
+    (folder / "mlflow.db").unlink()
+    processes = [start(*STUDY) for _ in range(4)]
+    assert [exit_code(process) for process in processes] == [0] * 4
+    parents, children = logged_runs(folder)
+    assert statuses(parents) == statuses(children) == ["FINISHED"] * 4
+    assert len(list(folder.glob("reports/runs/*/report.html"))) == 4
+
+
+def test_a_closed_server_is_reported_without_credentials_and_logged_later(folder, gapfit, port):
+    address = f"127.0.0.1:{port.getsockname()[1]}"
+    env = {"MLFLOW_TRACKING_URI": f"http://annika:hunter2@{address}"}
+    result = call("gapfit", *STUDY, cwd=folder, env=env, status=1)
+
+    assert f"cannot log to http://{address}" in result.stderr
+    assert "refused" in result.stderr
+    [out] = folder.glob("reports/runs/*")
+    assert (out / "report.html").exists()
+    assert len(outcomes(out)) == 1
+    written = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    for secret in ("annika", "hunter2"):
+        assert secret not in result.stdout + result.stderr
+        assert secret.encode() not in written
+
+    assert "Skipping 1 finished job" in gapfit(*STUDY)
+    assert [statuses(runs) for runs in logged_runs(folder)] == [["FINISHED"], ["FINISHED"]]
+    assert list(folder.glob("reports/runs/*")) == [out]
+
+
+def test_a_silent_server_is_given_up_within_seconds(folder, monkeypatch, port):
+    port.listen()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port.getsockname()[1]}")
+    began = time.monotonic()
+    with pytest.raises(Exception, match="timed out"):
+        connect()
+    assert time.monotonic() - began < 15
+
+
+def test_a_damaged_store_is_reported_and_left_as_it_is(folder, gapfit):
+    Path("mlflow.db").write_text("no database " * 100)
+    printed = gapfit(*STUDY, "--out", "out", status=1)
+    assert "file is not a database" in printed
+    assert Path("out/report.html").exists()
+    assert Path("mlflow.db").read_text() == "no database " * 100
+
+
+@pytest.mark.parametrize(
+    ("uri", "quoted"),
+    [
+        ("http://ann:hunter2@127.0.0.1", "hunter2"),
+        ("http://hunter2@127.0.0.1", ""),
+        ("http://ann:hunter2/more@127.0.0.1", "the port 'hunter2' is no number"),
+        ("http://ann:[hunter2 x@y@127.0.0.1", "'[hunter2 x'"),
+        ("postgresql://ann:hunter%32@127.0.0.1/runs", "hunter2"),
+        ("postgresql://127.0.0.1/runs?user=ann&password=hunter2", "hunter2"),
+    ],
+)
+def test_credentials_are_hidden_however_an_error_quotes_them(monkeypatch, uri, quoted):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    shown = without_credentials(f"{uri} failed: {quoted}")
+    assert "hunter" not in shown
+    assert "127.0.0.1" in shown
+
+
+def test_a_moved_project_keeps_its_artifacts(folder, gapfit, monkeypatch):
+    gapfit(*STUDY)
+    moved = folder.rename(folder.with_name("étude 100%25 #2"))
+    monkeypatch.chdir(moved)
+    gapfit(*STUDY)
+
+    client, _ = connect()
+    runs = client.search_runs([connect()[1]])
+    names = [{file.path for file in client.list_artifacts(run.info.run_id)} for run in runs]
+    assert sum("report.html" in files for files in names) == 2
+    assert sum("theta.csv" in files for files in names) == 2
+    assert (moved / "mlflow.db").stat().st_size
+    assert list(moved.parent.iterdir()) == [moved]
+
+
+def test_a_deleted_experiment_makes_way_for_a_new_one(folder):
+    client, deleted = connect()
+    client.delete_experiment(deleted)
+    assert mlflow_client(folder).get_experiment(connect()[1]).name == "gapfit-2"
