@@ -46,11 +46,11 @@ class Body:
 
     def read(self, keeps_bare_rows: bool) -> tuple[list[Cells], Ints]:
         """The columns, and each row's index among `records`."""
-        columns = self._read_fast(self.numeric)
+        columns = self._read_fast(pa.float64())
         # Once parsed as numbers, a blank row looks like a row of gaps.
         if self.numeric and (columns is None or _blank_rows(columns).any()):
             columns = None  # free its memory first
-            columns = self._read_fast(set())
+            columns = self._read_fast(pa.string())
         if columns is not None:
             cells, rows = self._finish(columns, keeps_bare_rows)
             if not any(isinstance(own, Text) and self._is_doubtful(own) for own in cells):
@@ -92,8 +92,9 @@ class Body:
         self.repairs.setdefault(repair, []).append(record.line)
         return None if repair == "skipped" else Record(record.line, record.last_line, cells)
 
-    def _read_fast(self, numeric: set[int]) -> list[Any] | None:
-        types = {str(p): pa.float64() if p in numeric else pa.string() for p in range(self.width)}
+    def _read_fast(self, numbers_as: Any) -> list[Any] | None:
+        coded = pa.dictionary(pa.int32(), pa.string())
+        types = {str(p): numbers_as if p in self.numeric else coded for p in range(self.width)}
         gaps = [space + gap for gap in (*GAPS, *self.gap_words) for space in ("", " ")]
         stream, skipped = self._stream()
         block = max(2**20, 2**12 * self.width)  # each block costs something for every column
@@ -149,7 +150,8 @@ class Body:
 
         def convert(place: int) -> Cells:
             column, columns[place] = columns[place], None  # so that its memory is used again
-            return self._cells(column if is_whole else column.filter(is_row), place)
+            cells = self._cells(column, place)
+            return cells if is_whole else cells[is_row]
 
         with ThreadPoolExecutor(pa.cpu_count() if len(is_row) > 10_000 else 1) as pool:
             cells = list(pool.map(convert, range(self.width)))
@@ -162,7 +164,7 @@ class Body:
                 column = self._as_floats(column)
         if column.type == pa.float64():
             return np.asarray(column.to_numpy())
-        coded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
+        coded = column.dictionary_encode().combine_chunks()
         return Text(coded.indices.to_numpy(), coded.dictionary.to_pylist())
 
     def _as_floats(self, column: Any) -> Any:
@@ -178,7 +180,8 @@ def _blank_rows(columns: list[Any]) -> Mask:
     for column in columns:
         if not is_blank.any():
             break
-        is_text = column.type == pa.string()
-        blanks = pc.equal(pc.utf8_trim_whitespace(column), "") if is_text else column.is_null()
-        is_blank &= blanks.to_numpy()
+        if column.type == pa.float64():
+            is_blank &= column.is_null().to_numpy()
+        else:
+            is_blank &= pc.equal(pc.utf8_trim_whitespace(column.cast(pa.string())), "").to_numpy()
     return is_blank

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from gapfit.support.arrays import Ints, Mask
@@ -103,6 +104,7 @@ class Raw:
         self.rows = self.rows[rows]
         for place, cells in enumerate(self.columns):  # one at a time, to spare memory
             self.columns[place] = cells[rows]
+        pa.default_memory_pool().release_unused()  # Arrow would hold on to the old columns' memory
 
     def blank_tail(self) -> int:
         """How many last columns have neither name nor content, as trailing separators leave."""
