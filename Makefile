@@ -13,7 +13,7 @@ repro: .venv/ready
 	.venv/bin/dvc repro
 
 test: .venv/ready
-	GAPFIT_OFFLINE=1 .venv/bin/pytest -n auto -m "not browser and not wheel and not cluster"
+	GAPFIT_OFFLINE=1 .venv/bin/pytest -n auto --dist loadfile -m "not browser and not wheel and not cluster"
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -32,7 +32,7 @@ test-wheel: .venv/ready
 test-cluster: .venv/ready
 	$(INSTALL) -e ".[ray]" --group cluster
 	GAPFIT_OFFLINE=1 unshare --net --pid --fork --mount-proc --kill-child \
-		sh -c 'ip link set lo up && .venv/bin/pytest -m cluster'
+		sh -c 'ip link set lo up && .venv/bin/pytest -m cluster tests/cluster'
 
 bench: .venv/ready
 	$(INSTALL) --group bench

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -60,8 +61,11 @@ def mlflow_client(folder):
 
 def logged_runs(folder):
     """The parent runs and the child runs in a folder's store."""
-    client = mlflow_client(folder)
-    runs = client.search_runs([client.get_experiment_by_name("gapfit").experiment_id])
+    # From a copy: MLflow keeps a connection for each path, even after that file is replaced.
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copy(folder / "mlflow.db", copy)
+        client = mlflow_client(Path(copy))
+        runs = client.search_runs([client.get_experiment_by_name("gapfit").experiment_id])
     children = [run for run in runs if "mlflow.parentRunId" in run.data.tags]
     return [run for run in runs if run not in children], children
 

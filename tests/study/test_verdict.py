@@ -87,3 +87,12 @@ def test_findings_about_rows_and_fits():
     assert "mean/bgd" in findings(frame, solver="bgd", max_epochs=2)["max_epochs"]
     assert "no penalty" in findings(frame.assign(copy=frame["outcome"]), l2=0)["separation"]
     assert "sample of 50" in findings(frame, method="knn", max_donors=50)["sampled_donors"]
+
+
+def test_a_first_ever_gap_does_not_get_a_special_value_that_nothing_has_tested():
+    frame = clinic()
+    frame["temperature"] = frame["temperature"].fillna(37)
+    model = compare(frame, "outcome", method="special", **QUICK_KEYS).model
+    typical = frame.assign(temperature=frame["temperature"].mean(), pulse=0)
+    unknown = frame.assign(temperature=np.nan, pulse=0)
+    np.testing.assert_allclose(model.predict_proba(unknown), model.predict_proba(typical))

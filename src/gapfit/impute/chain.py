@@ -33,6 +33,11 @@ class Expansion:
         """Where each column begins in the expanded table, and where the last ends."""
         return np.cumsum([1, *np.maximum(self.levels, 1)])
 
+    @property
+    def ridge(self) -> float:
+        """The penalty that suits columns which together explain half of another's variance."""
+        return max(len(self.levels) - 1, 1)
+
     def block(self, column: int) -> slice:
         return slice(int(self.starts[column]), int(self.starts[column + 1]))
 

@@ -10,6 +10,7 @@ in a batch. The filler's fields are plain arrays and numbers, because they are s
 from abc import ABC, abstractmethod
 from importlib import import_module
 from types import ModuleType
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,10 @@ class BaseFiller(ABC):
     @abstractmethod
     def describe(self) -> str:
         """One sentence for the model card."""
+
+    def for_new_rows(self, values: Floats, levels: Ints) -> Self:
+        """The filler to hand over, once `values`, the whole training table, has been seen."""
+        return self
 
     def usable(self, values: Floats) -> tuple[Mask, Mask]:
         """The rows and the columns of `values` that a model should be fitted on."""

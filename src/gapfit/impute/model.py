@@ -51,8 +51,6 @@ def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Fi
     is_gap = np.isnan(values).T
     gaps = [np.flatnonzero(column) for column in is_gap]
     gram = gram_of(z, np.arange(len(z)))
-    # The penalty that suits columns which together explain half of another's variance.
-    ridge = max(len(levels) - 1, 1)
     models: list[Floats] = []
     first_weight = np.zeros((settings.rounds, len(levels)), np.int64)
     stored = 0
@@ -71,7 +69,7 @@ def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Fi
             observed = gram - gram_of(z, rows)
         else:
             observed = gram_of(z, np.flatnonzero(~is_gap[column]))
-        weights = learn(Conditionals(observed, ridge), column, round_)
+        weights = learn(Conditionals(observed, expansion.ridge), column, round_)
         gram[block] = observed[block] + sum_pieces(
             lambda part: _refill(z, rows[part], block.start, levels[column], weights, bounds),
             len(rows),
@@ -84,7 +82,7 @@ def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Fi
             if len(gaps[column]):
                 visit(column, round_)
     # A column that is complete here may have a gap in a new row.
-    final = Conditionals(gram, ridge)
+    final = Conditionals(gram, expansion.ridge)
     for column in range(len(levels)):
         if not len(gaps[column]):
             learn(final, column, slice(None))

@@ -9,7 +9,6 @@ from gapfit.impute.chain import Conditionals, Expansion
 from gapfit.support.arrays import Floats, Ints
 
 DONORS = 6  # three on either side
-RIDGE = 1.0  # enough to be solvable; more would pull the imputed relations toward zero
 
 
 def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Generator) -> Floats:
@@ -30,7 +29,9 @@ def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Gene
             observed = z.take(known, axis=0)
             # The Bayesian bootstrap: reweighting the rows draws the model's parameters.
             weighted = observed * np.sqrt(random.standard_exponential((len(known), 1)))
-            weights = Conditionals(weighted.T @ weighted, RIDGE).weights(block, is_category)
+            weights = Conditionals(weighted.T @ weighted, expansion.ridge).weights(
+                block, is_category
+            )
             predicted = z.take(gaps, axis=0) @ weights.T
             if is_category:
                 drawn[gaps, column] = level = (
@@ -38,7 +39,9 @@ def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Gene
                 ).argmax(1)
                 z[gaps, block] = np.eye(len(weights))[level]
             else:
-                estimate = Conditionals(observed.T @ observed, RIDGE).weights(block, False)
+                estimate = Conditionals(observed.T @ observed, expansion.ridge).weights(
+                    block, False
+                )
                 donors = known[_match(predicted[:, 0], observed @ estimate[0], random)]
                 drawn[gaps, column], z[gaps, block] = values[donors, column], z[donors, block]
     return drawn

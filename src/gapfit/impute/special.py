@@ -1,6 +1,7 @@
 """One special value for every numeric gap; for a category, "missing" as a level of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,8 +14,17 @@ from gapfit.support.arrays import Floats, Ints
 class Filler(mean.Filler):
     special_value: float
 
+    def for_new_rows(self, values: Floats, levels: Ints) -> Self:
+        # In a column that had no gaps, nothing has learned or tested what the special value means.
+        # A weight of 0 kg would give a confident, wrong answer.
+        had_gaps, (typical, _) = np.isnan(values).any(axis=0), mean.typical_values(values, levels)
+        return replace(self, constants=np.where(had_gaps, self.constants, typical))
+
     def describe(self) -> str:
-        return f"A missing number counts as {self.special_value:g}; a missing category is a level."
+        return (
+            f"A missing number counts as {self.special_value:g}, and a missing category is a "
+            "level. A column that had no gaps in training gets its mean or most frequent level."
+        )
 
 
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:

@@ -35,7 +35,10 @@ def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Proble
     for direction in (-1, 1):
         while 0 <= best + direction < len(PENALTIES):
             next_loss, next_thetas = judge(PENALTIES[best + direction], thetas)
-            if not next_loss < loss - WORTHWHILE:
+            # Too little penalty costs more than too much, so less of it must earn its place: half
+            # a nat over all rows, or a twentieth of a loss that is near zero.
+            caution = min(0.5 / len(problem.y), loss / 20) if direction < 0 else 0
+            if not next_loss < loss - WORTHWHILE - caution:
                 break
             best, loss, thetas = best + direction, next_loss, next_thetas
         if best != FIRST:

@@ -90,7 +90,8 @@ def choices(arguments: list[str]) -> dict[str, list[Any]]:
         if not override.is_sweep_override():
             found[key] = [override.value()]
         elif override.is_discrete_sweep() and not override.value_type.name.startswith("GLOB"):  # type: ignore[union-attr]
-            swept = islice(override.sweep_iterator(Transformer.encode), MOST_JOBS + 1)
+            swept = list(islice(override.sweep_iterator(Transformer.encode), MOST_JOBS + 1))
+            _check_grid({key: swept}, multirun=True)
             found[key] = [choices([f"key={item}"])["key"][0] for item in swept]
         else:
             raise InputError(f'"{argument}" is no grid. List the values, or use range(...).')

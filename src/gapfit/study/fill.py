@@ -28,8 +28,12 @@ def map_splits(work: Callable[[int], T], dataset: Dataset) -> Iterator[T]:
 
 
 def learn_filler(dataset: Dataset, settings: Settings, method: str, split: int) -> BaseFiller:
-    training = dataset.data.train.values[~dataset.held_out(split)]
-    return fit_filler(method, training, dataset.data.schema.levels, settings.impute, settings.seed)
+    training, levels = (
+        dataset.data.train.values[~dataset.held_out(split)],
+        dataset.data.schema.levels,
+    )
+    filler = fit_filler(method, training, levels, settings.impute, settings.seed)
+    return filler.for_new_rows(training, levels) if split == dataset.n_splits else filler
 
 
 @one_blas_thread()

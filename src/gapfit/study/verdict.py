@@ -22,7 +22,7 @@ def no_verdict(first: Trial) -> str:
 def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
     chosen, *others = choice.strategies
     values = choice.trial.settings.as_cells()
-    tuned = [f"{key}={values[key]}" for key in swept if not key.startswith("ampute.")]
+    tuned = [f"{key}={_typed(values[key])}" for key in swept if not key.startswith("ampute.")]
     at = f" with {listed(tuned)}" if tuned else ""
     loss = f"cross-validated log loss {chosen.log_loss:.3f}"
     if not has_gaps:
@@ -75,6 +75,13 @@ def _solver(choice: Choice) -> str:
         f"Of the solvers, {least.fit.solver} reaches the optimum with least work "
         f"({least.figure('work'):.0f} passes over the rows){source}."
     )
+
+
+def _typed(value: object) -> str:
+    """As on the command line."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _complexity(name: str) -> tuple[bool, int]:

@@ -1,0 +1,157 @@
+import io
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gapfit import InputError, load_model
+from gapfit.cli import main
+from tests.helpers import BIN, QUICK, clinic, logged_runs
+
+FIXTURES = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture(scope="module")
+def model(workplace):
+    frame = clinic(classes=("=no", "yes")).assign(patient=[f"P-{n}-secret" for n in range(150)])
+    frame.assign(ward=frame["ward"].map({"east": 1, "west": 2})).to_csv("clinic.csv", index=False)
+    keys = "impute.method=knn", "data.categorical=[ward]", *QUICK
+    assert main(["run", "clinic.csv", "--target", "outcome", "--out", "study", *keys]) == 0
+    return workplace / "study/model"
+
+
+@pytest.fixture
+def rows():
+    frame = clinic(12, seed=7, gaps=0.3).drop(columns="outcome")
+    return frame.assign(ward=[1, 2] * 6, pulse=range(60, 72), note="extra").iloc[:, ::-1]
+
+
+def probabilities(text):
+    return pd.read_csv(io.StringIO(text)).filter(like="p_").to_numpy()
+
+
+def test_the_command_python_and_mlflow_agree_on_rows_with_gaps(gapfit, model, rows, workplace):
+    import mlflow.pyfunc
+
+    expected = load_model(model).predict_proba(rows)
+    assert np.ptp(expected[:, 0]) > 0.1
+    rows.to_csv("new.csv", index=False)
+    np.testing.assert_allclose(
+        probabilities(gapfit("predict", model, "new.csv").out), expected, atol=1e-12
+    )
+    logged = logged_runs(workplace)[0][0].info.artifact_uri + "/model"
+    pyfunc = mlflow.pyfunc.load_model(logged)
+    assert set(pyfunc.metadata.signature.inputs.input_names()) == set(rows) - {"note"}
+    np.testing.assert_allclose(pyfunc.predict(rows).filter(like="p_"), expected, atol=1e-12)
+
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = ["mlflow", "models", "serve", "-m", logged, "-p", str(port), "--env-manager", "local"]
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    server = subprocess.Popen(command, env=os.environ | path, start_new_session=True)
+    try:
+        body = json.dumps(
+            {"dataframe_records": json.loads(rows.to_json(orient="records"))}
+        ).encode()
+        request = Request(
+            f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"}
+        )
+        for _ in range(240):
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0 or server.poll() is not None:
+                    break
+            time.sleep(0.5)
+        served = pd.DataFrame(json.load(urlopen(request, timeout=120))["predictions"])
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+    np.testing.assert_allclose(served.filter(like="p_"), expected, atol=1e-12)
+
+
+def test_one_row_with_an_unseen_level_and_a_kept_column(gapfit, model):
+    Path("one.csv").write_text("patient,pain,ward,weight,temperature,pulse\n007,awful,2,,,\n")
+    printed = gapfit("predict", model, "one.csv", "--keep", "patient")
+    header, row = printed.out.splitlines()
+    assert header == "patient,prediction,p_=no,p_yes"
+    assert row.startswith("007,")
+    assert '"pain"' in printed.err
+    assert "1 row" in printed.err
+
+
+def test_the_output_holds_no_live_formula(gapfit, model, rows):
+    rows.assign(note="=1+1", pulse=40).to_csv("formulas.csv", index=False)
+    output = pd.read_csv(
+        io.StringIO(gapfit("predict", model, "formulas.csv", "--keep", "note").out)
+    )
+    assert set(output["note"]) == {"'=1+1"}
+    assert "'=no" in set(output["prediction"])
+
+
+def test_out_replaces_only_predictions(gapfit, model, rows):
+    rows.to_csv("new.csv", index=False)
+    for _ in range(2):
+        gapfit("predict", model, "new.csv", "--out", "scored.csv")
+    assert len(pd.read_csv("scored.csv")) == 12
+    assert (
+        "Choose another --out"
+        in gapfit("predict", model, "new.csv", "--out", "clinic.csv", status=2).err
+    )
+
+
+def test_a_missing_predictor_is_an_error(gapfit, model, rows):
+    rows.drop(columns="weight").to_csv("short.csv", index=False)
+    assert "weight" in gapfit("predict", model, "short.csv", status=2).err
+
+
+def test_the_folder_holds_no_identifier_and_no_pickle(model):
+    assert {path.name for path in model.iterdir()} == {
+        "model.json",
+        "arrays.npz",
+        "theta.csv",
+        "card.md",
+    }
+    assert not any(b"secret" in path.read_bytes() for path in model.iterdir())
+    assert load_model(model).filler.donors.shape == (150, 5)
+    card = (model / "card.md").read_text()
+    assert all(
+        part in card for part in ("sha256", "95% interval", "nearest rows", "impute.neighbors")
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        (
+            "model.json",
+            lambda b: b.replace(b'"format_version": 1', b'"format_version": 2'),
+            "Upgrade",
+        ),
+        ("model.json", lambda b: b.replace(b'"neighbors": 5', b'"neighbors": 9'), "damaged"),
+        ("model.json", lambda b: b[:200], "damaged"),
+        ("model.json", lambda b: b"[]", "damaged"),
+        ("arrays.npz", lambda b: b[:500], "damaged"),
+        ("arrays.npz", lambda b: b[:900] + b"\xff" * 8 + b[908:], "damaged"),
+        ("arrays.npz", lambda b: b"", "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_model_gets_a_clear_error(model, tmp_path, name, damage, message):
+    copy = shutil.copytree(model, tmp_path / "model")
+    (copy / name).write_bytes(damage((copy / name).read_bytes()))
+    with pytest.raises(InputError, match=message):
+        load_model(copy)
+
+
+@pytest.mark.parametrize("method", ["mean", "special", "drop", "knn", "model"])
+def test_a_model_of_format_version_1_still_gives_its_answers(method):
+    rows = pd.read_csv(FIXTURES / "rows.csv")
+    found = load_model(FIXTURES / method).predict_proba(rows)[:, 1]
+    np.testing.assert_allclose(found, rows[f"p_{method}"], atol=1e-9)

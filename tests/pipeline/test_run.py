@@ -1,0 +1,133 @@
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+from gapfit.pipeline.params import params_text, read_params
+from gapfit.study.settings import KEYS, Settings
+from tests.helpers import QUICK, ROOT, clinic, logged_runs, mlflow_client
+
+
+def test_a_sweep_logs_a_child_for_each_job_and_ends_in_one_leaderboard(gapfit, workplace):
+    grid = "impute.method=mean,knn", "train.solver=sgd,bgd,sag", "train.l2=0.1,1,10"
+    gapfit("run", "-m", *grid, *QUICK, "--out", "sweep")
+    board = pd.read_csv("sweep/leaderboard.csv")
+    assert (
+        len(board.drop_duplicates(["impute.method", "train.solver", "train.l2"]))
+        == len(board)
+        == 18
+    )
+    (parent,), children = logged_runs(workplace)
+    client = mlflow_client(workplace)
+    assert {run.data.tags["mlflow.parentRunId"] for run in children} == {parent.info.run_id}
+    assert sorted(run.data.metrics["cv_log_loss"] for run in children) == sorted(
+        board["cv_log_loss"]
+    )
+    for run in children:
+        assert run.info.status == "FINISHED"
+        assert set(run.data.params) == set(KEYS)
+        assert {"train_error_rate", "test_error_rate", "fit_seconds"} <= set(run.data.metrics)
+        steps = [point.step for point in client.get_metric_history(run.info.run_id, "cost")]
+        assert len(set(steps)) == len(steps) > 3
+        assert max(steps) == run.data.metrics["epochs"]
+        assert {a.path for a in client.list_artifacts(run.info.run_id)} == {
+            "theta.csv",
+            "theta_path.csv",
+        }
+    artifacts = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
+    assert {"report.html", "leaderboard.csv", "model"} <= artifacts
+    assert parent.data.tags["verdict"].startswith("Use ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train.l3=1"], 'Did you mean "train.l2"'),
+        (["+typo=1"], 'Unknown key "typo"'),
+        (["impute.method=knm"], 'Did you mean "knn"'),
+        (["train.l2=-1"], "train.l2 cannot be -1"),
+        (["train.l2=nan"], "train.l2 cannot be nan"),
+        (["split.folds=2.5"], "split.folds cannot be 2.5"),
+        (["inference.imputations=1"], "2 or more"),
+        (["experiment=bok"], 'Did you mean "book"'),
+        (["data.source=horse_colik"], "horse_colic"),
+        (["train.l2=1,2"], "gapfit run -m"),
+        (["sweep=penalty"], "gapfit run -m"),
+        (["-m", "train.l2=1,10,-1"], "train.l2 cannot be -1"),
+        (["-m", "seed=range(1000000000)"], "more than 100,000 jobs"),
+        (["-m", "train.l2=interval(0,1)"], "no grid"),
+        (["-m", "hydra/launcher=jobib"], 'Did you mean "joblib"'),
+        (["hydra.no_such_key=1"], "Hydra cannot compose"),
+        (["absent.csv", "--target", "y"], "absent.csv"),
+        (["seed=1", "stray"], "key=value"),
+    ],
+)
+def test_bad_input_stops_before_any_work(gapfit, workplace, arguments, message):
+    printed = gapfit("run", *arguments, "--out", "never", status=2)
+    assert message in printed.err
+    assert printed.err.count("error:") == 1
+    assert not (workplace / "never").exists()
+
+
+def test_awkward_paths_and_names_stay_text(gapfit, workplace):
+    target, folder = "résultat, 结果 [${x}]", workplace / "a=b, (c) ${d} é"
+    folder.mkdir()
+    frame = clinic().rename(columns={"outcome": target, "weight": "Poids (kg) é"})
+    frame.to_csv(folder / "表=1,2.csv", index=False)
+    keys = "-m", "train.l2=1,2", "data.ignore=[Poids (kg) é]", *QUICK
+    printed = gapfit(
+        "run", folder / "表=1,2.csv", "--target", target, "--out", folder / "${o}", *keys
+    )
+    assert "4 predictors, 20 candidates" in printed.out
+    assert (
+        len(gapfit("predict", folder / "${o}/model", folder / "表=1,2.csv").out.splitlines()) == 151
+    )
+
+
+def test_the_missingness_sweep_compares_strategies_on_a_users_table(gapfit):
+    clinic().to_csv("clinic.csv", index=False)
+    keys = "sweep=missingness", "ampute.share=0,0.3", "impute.method=[mean,model]", *QUICK
+    printed = gapfit("run", "-m", "clinic.csv", "--target", "outcome", *keys, "--out", "stress")
+    table = pd.read_csv("stress/stress.csv")
+    assert len(table) == 3 * 2 * 2
+    losses = table.groupby("share")["cv_log_loss"].mean()
+    assert losses[0.3] > losses[0]
+    assert pd.read_csv("stress/leaderboard.csv")["ampute.share"][0] == 0
+    assert "Under mnar" in " ".join(printed.out.split())
+
+
+@pytest.mark.parametrize("preset", sorted(path.stem for path in (ROOT / "conf/sweep").iterdir()))
+def test_every_sweep_preset_composes(gapfit, preset):
+    assert (
+        "solver: [sgd, bgd, sag, newton]"
+        not in gapfit("run", "-m", f"sweep={preset}", "--keys").out
+    )
+
+
+def test_params_yaml_lists_every_key_with_a_comment():
+    text = (ROOT / "params.yaml").read_text()
+    sections = YAML(typ="safe").load(text)
+    listed = [f"{name}.{key}" for name, keys in sections.items() if name != "seed" for key in keys]
+    assert ["seed", *listed] == list(KEYS)
+    assert text.count("  # ") == len(KEYS)
+
+
+def test_settings_survive_params_yaml(tmp_path):
+    names = ["no", "010", "${x}", "a: b #c", "é", "null", "1e3"]
+    settings = Settings().updated(
+        {"data.ignore": names, "data.missing": {"a b": [0]}, "train.tol": 1e-9}
+    )
+    (tmp_path / "params.yaml").write_text(params_text(settings), encoding="utf-8")
+    assert read_params(tmp_path) == settings
+
+
+def test_broken_params_yaml_names_its_line(gapfit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text("seed: 0\ntrain:\n\tl2: 1\n")
+    assert "line 3" in gapfit("run", status=2).err
+
+
+@pytest.mark.parametrize("command", ["run", "inspect", "predict", "ui", "init"])
+def test_help_gives_an_example(gapfit, capsys, command):
+    with pytest.raises(SystemExit):
+        gapfit(command, "--help")
+    assert f"\n  gapfit {command} " in capsys.readouterr().out
