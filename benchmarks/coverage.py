@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 
 from gapfit import MeanImputer
 from gapfit.study.odds import odds_ratios
@@ -36,7 +36,7 @@ def simulated_table(seed, rows=500):
     frame["smoker"] = np.where(latent[:, 4] > 0.4, "yes", "no")
     frame["pain"] = np.array(["absent", "mild", "severe"])[np.digitize(latent[:, 5], [0.0, 0.7])]
     terms = pd.get_dummies(frame, prefix_sep="=")[list(TRUE_COEFFICIENTS)].astype(float)
-    y = random.random(rows) < expit(terms @ pd.Series(TRUE_COEFFICIENTS) - 0.6)
+    y = random.random(rows) < special.expit(terms @ pd.Series(TRUE_COEFFICIENTS) - 0.6)
     urge = (0.7 * frame["age"] + 0.7 * y).to_numpy()[:, None] + random.logistic(size=(rows, 5))
     is_gap = np.column_stack([np.zeros(rows, bool), urge > np.quantile(urge, 1 - 0.3 * 6 / 5)])
     return frame.mask(is_gap).assign(y=y)

@@ -33,7 +33,7 @@ def redundant_table(seed, rows=400):
     first = signal + 3 * nuisance + 0.2 * random.normal(size=(rows, 3))
     second = 3 * nuisance + 0.2 * random.normal(size=(rows, 3))
     frame = pd.DataFrame(np.hstack([first, second]) + 10).add_prefix("x")
-    frame = frame.mask(random.random(frame.shape) < 0.35)
+    frame = frame.mask(random.random(frame.shape) < 0.25)
     return frame.assign(y=3 * signal[:, 0] + random.logistic(size=rows) > 0)
 
 

@@ -1,0 +1,26 @@
+"""`make bench`, or `make bench ONLY="knn newton"`: prints the table in docs/performance.md."""
+
+import os
+import sys
+import warnings
+
+from benchmarks import everyday, growth, steps, studies
+from gapfit.pipeline.store import ENVIRONMENT
+
+BENCHMARKS = [
+    *(steps.knn, steps.model, steps.forests, steps.newton, steps.epochs, steps.pooling),
+    *(studies.horses, studies.adult, studies.sweep, studies.dvc),
+    *(steps.shapes, studies.other_study, everyday.files, everyday.predict, everyday.outputs),
+    *(growth.growth, growth.donors),
+]
+
+if __name__ == "__main__":
+    # Peers are stopped early on purpose, and say so each time.
+    warnings.simplefilter("ignore")
+    os.environ.update(ENVIRONMENT, PYTHONWARNINGS="ignore")
+    by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {' '.join(by_name)}")
+    print("| Work | Peer | gapfit | Peer's time | Ratio | Note |\n|---|---|---|---|---|---|")
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
