@@ -83,7 +83,8 @@ class Conditionals:
         sizes = np.maximum(counts, 1e-9)[:, None]
         level_means = self._gram[block] / sizes
         weights[:, 0] -= counts / rows
-        weights = _solve(np.eye(size) - weights @ level_means.T, weights) * (rows / sizes)
+        weights = _solve(np.eye(size) - weights @ level_means.T, weights)
+        weights *= rows / sizes
         weights[:, 0] += np.log(sizes[:, 0] / rows) - (weights * level_means).sum(axis=1) / 2
         weights[counts < 1e-6] = np.eye(1, len(self._gram)) * NEVER
         return weights

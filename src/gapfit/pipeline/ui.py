@@ -28,7 +28,7 @@ def serve(port: int | None) -> int:
         return 0
     port = _free_port(port)
     # Through the environment, because other users can read a command line.
-    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "PYTHONWARNINGS": "ignore"}
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     quiet = ["--uvicorn-opts", "--log-level warning"]
     print("Starting the MLflow UI...", flush=True)
