@@ -100,12 +100,12 @@ def test_an_ambiguous_layout_is_refused(typed, write):
 
 def test_kept_columns_are_as_written_and_rows_of_gaps_stay(clinic, typed, write):
     text = "id,pulse,temperature,pain\n007,70,38.50,Mild\n?,?,?,?\n\n,,,\n1e3,,,\n,,,\n"
-    values, _, kept = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
+    values, _, kept, _ = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
     assert kept.to_dict("list") == {
-        "id": ["007", "?", "", "1e3"],
-        "temperature": ["38.50", "?", "", ""],
+        "id": ["007", "?", "", "1e3", ""],
+        "temperature": ["38.50", "?", "", "", ""],
     }
-    assert np.isnan(values).all(axis=1).tolist() == [False, True, True, True]
+    assert np.isnan(values).all(axis=1).tolist() == [False, True, True, True, True]
 
 
 def test_a_test_file_is_read_with_what_training_taught(clinic, typed, write):
@@ -116,5 +116,5 @@ def test_a_test_file_is_read_with_what_training_taught(clinic, typed, write):
 
 def test_the_trainings_decimal_comma_settles_a_short_file(clinic, typed, write):
     schema = typed(write(clinic.to_csv(index=False, sep=";", decimal=","))).schema
-    values, _, _ = rows_of(schema, write("pulse;temperature;pain\n1.200;38,125;Mild\n"))
+    values, *_ = rows_of(schema, write("pulse;temperature;pain\n1.200;38,125;Mild\n"))
     assert values.tolist() == [[1200, 38.125, 0]]

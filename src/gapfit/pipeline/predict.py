@@ -21,14 +21,15 @@ def predict(folder: Path, reading: DataSettings, keep: tuple[str, ...], out: Pat
         raise InputError(
             f"{out} exists, and holds no predictions to replace. Choose another --out."
         )
-    values, unseen, kept = read_rows(model.schema, table, reading, keep)
+    values, unseen, kept, findings = read_rows(model.schema, table, reading, keep)
+    notes = [f"{finding.seen} {finding.remedy}" for finding in findings]
     for column, count in unseen.items():
-        note = f'note: "{column}" has a level unseen or rare in training in {counted(count, "row")}'
-        print(printable(note), file=sys.stderr)
+        rows = counted(count, "row")
+        notes.append(f'"{column}" has a level unseen or rare in training in {rows}')
+    for note in notes:
+        print(printable(f"note: {note}"), file=sys.stderr)
     predictions = prediction_table(model.schema, model.log_proba(values), model.threshold)
-    content = to_csv(
-        pd.concat([kept.reset_index(drop=True), predictions], axis=1) if keep else predictions
-    )
+    content = to_csv(pd.concat([kept, predictions], axis=1) if keep else predictions)
     if out:
         write_whole(out, content)
     else:

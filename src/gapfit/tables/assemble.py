@@ -11,67 +11,14 @@ from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.align import find_columns, name_by_position
-from gapfit.tables.builtin import Builtin
 from gapfit.tables.cells import to_levels
 from gapfit.tables.encode import encode_raw, side_by_side
-from gapfit.tables.kinds import Typed, Typist
-from gapfit.tables.limits import MOST_CLASSES, check_encoded_columns
+from gapfit.tables.limits import MOST_CLASSES
 from gapfit.tables.raw import Raw, matches
-from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import level_key, name_key, quoted, quoted_list
+from gapfit.tables.survey import Survey
 from gapfit.tables.table import Data, Schema, Table
-from gapfit.tables.target import Target, find_classes, name_classes, take_labels
-
-
-class Survey:
-    """A training table with its target found and its predictors typed."""
-
-    def __init__(self, raw: Raw, settings: DataSettings, builtin: Builtin | None = None) -> None:
-        if not len(raw.rows):
-            raise InputError(f"{raw.source} has no rows of data. Check how it was made.")
-        raw.drop_blank_tail()
-        self.raw, self.settings = raw, settings
-        self.typist = Typist(raw, settings, builtin.levels if builtin else {})
-        self.target_place = self._find(settings.target, "data.target")
-        self.group_place = self._find(settings.group, "data.group")
-        if self.target_place is not None and self.target_place == self.group_place:
-            raise InputError("data.group cannot be the target. Choose another column, or null.")
-        is_own_target = builtin and raw.names.index(builtin.target) == self.target_place
-        self.class_names = builtin.classes if builtin and is_own_target else {}
-        self.target: Target | None = None
-        self.labels = np.empty(0, np.int64)
-        if (place := self.target_place) is not None:
-            name_classes(raw, place, self.class_names)
-            self.target = find_classes(raw, place, self.typist.gap_codes[place], settings)
-            self.labels = take_labels(raw, place, self.target, settings)
-        self.hindsight = builtin.hindsight if builtin else ()
-
-    def candidates(self) -> list[int]:
-        """The places of the columns that may become predictors."""
-        taken = {self.target_place, self.group_place, *self.typist.ignored}
-        names = enumerate(self.raw.names)
-        return [place for place, name in names if place not in taken and name not in self.hindsight]
-
-    def predictors(self) -> list[Typed]:
-        typed = [own for place in self.candidates() if (own := self.typist.type_column(place))]
-        if not typed:
-            aside = listed([f"{quoted(n)} ({why})" for n, why in self.typist.set_aside.items()])
-            raise InputError(
-                f"{self.raw.source} has no column to predict from. "
-                + (f"Set aside: {aside}. " if aside else "")
-                + "Add one, shorten data.ignore, or list one in data.numeric or data.categorical."
-            )
-        check_encoded_columns(self.raw.source, sum(len(own.column.levels) or 1 for own in typed))
-        return typed
-
-    def _find(self, name: str | None, key: str) -> int | None:
-        place = None if name is None else self.raw.find(name, key)
-        if place is not None and self.raw.names[place] in self.raw.repeated:
-            raise InputError(
-                f"{self.raw.source} has more than one column {quoted(self.raw.names[place])} "
-                f"({key}). Give each its own name."
-            )
-        return place
+from gapfit.tables.target import Target, name_classes, take_labels
 
 
 def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None]) -> Data:
@@ -134,8 +81,7 @@ class _GroupNumbers:
 def _test_table(
     raw: Raw, schema: Schema, survey: Survey, target: Target, numbering: _GroupNumbers
 ) -> Table:
-    if not len(raw.rows):
-        raise InputError(f"{raw.source} has no rows of data. Check how it was made.")
+    raw.check_has_rows()
     if not raw.has_header:
         name_by_position(schema, raw, needs_target=True)
     [place] = find_columns(schema, raw, [schema.target])

@@ -4,14 +4,11 @@ Arrow parses a regular file at full speed. Whatever it refuses, or might misread
 Python's csv module, which can put rows right or name the line that is wrong.
 """
 
-import codecs
-import os
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -23,10 +20,10 @@ from gapfit.support.arrays import Ints, Mask
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.dialect import Dialect, TextFile
+from gapfit.tables.fast import for_columns, open_stream, to_numpy
 from gapfit.tables.header import Record
 from gapfit.tables.numbers import Mark
 from gapfit.tables.raw import Cells, Text
-from gapfit.tables.spelling import GAPS
 
 
 @dataclass
@@ -39,23 +36,24 @@ class Body:
     named: int  # how many first fields every row must have
     numeric: set[int]  # the columns that look like plain numbers
     decimal: Mark
-    gap_words: list[str]
+    gaps: frozenset[str]
     skips_bad_rows: bool
+    keeps_bare_rows: bool
     # Lines by what was done to them. Only the careful reading fills it.
     repairs: dict[str, list[int]] = field(default_factory=dict)
 
-    def read(self, keeps_bare_rows: bool) -> tuple[list[Cells], Ints]:
+    def read(self) -> tuple[list[Cells], Ints]:
         """The columns, and each row's index among `records`."""
         columns = self._read_fast(pa.float64())
         # Once parsed as numbers, a blank row looks like a row of gaps.
-        if self.numeric and (columns is None or _blank_rows(columns).any()):
+        if self.numeric and (columns is None or not self._are_rows(columns).all()):
             columns = None  # free its memory first
             columns = self._read_fast(pa.string())
         if columns is not None:
-            cells, rows = self._finish(columns, keeps_bare_rows)
+            cells, rows = self._finish(columns)
             if not any(isinstance(own, Text) and self._is_doubtful(own) for own in cells):
                 return cells, rows
-        return self._finish(self._read_carefully(), keeps_bare_rows)
+        return self._finish(self._read_carefully())
 
     def records(self) -> Iterator[Record]:
         """The rows, each of `width` cells."""
@@ -69,6 +67,8 @@ class Body:
             elif record.filled:
                 yield from filter(None, map(self._repaired, [*notes, record]))
                 notes.clear()
+            elif self.keeps_bare_rows and not notes and (record.cells[1:] or self.width == 1):
+                yield Record(record.line, record.last_line, [""] * self.width)
         if notes:
             self.repairs["footer"] = [note.line for note in notes]
 
@@ -95,8 +95,8 @@ class Body:
     def _read_fast(self, numbers_as: Any) -> list[Any] | None:
         coded = pa.dictionary(pa.int32(), pa.string())
         types = {str(p): numbers_as if p in self.numeric else coded for p in range(self.width)}
-        gaps = [space + gap for gap in (*GAPS, *self.gap_words) for space in ("", " ")]
-        stream, skipped = self._stream()
+        gaps = [space + gap for gap in self.gaps for space in ("", " ")]
+        stream, skipped = open_stream(self.file, self.dialect, self.start)
         block = max(2**20, 2**12 * self.width)  # each block costs something for every column
         try:
             with stream:
@@ -107,6 +107,8 @@ class Body:
                         delimiter=self.dialect.separator,
                         quote_char=self.dialect.quote,
                         escape_char=self.dialect.is_arff and "\\",
+                        # In a table of one column, an empty line is all that a gap leaves.
+                        ignore_empty_lines=not (self.keeps_bare_rows and self.width == 1),
                     ),
                     csv.ConvertOptions(
                         column_types=types, null_values=gaps, decimal_point=self.decimal
@@ -122,18 +124,6 @@ class Body:
         start = rf"\0 +{self.dialect.quote}" + r"|\0\s*%" * self.dialect.is_arff
         return "\n" in joined or "\r" in joined or bool(re.search(start, joined))
 
-    def _stream(self) -> tuple[Any, int]:
-        """The file as UTF-8 with single separators, and how many lines are still to be skipped."""
-        if self.dialect.separator == " " or codecs.lookup(self.file.encoding).name != "utf-8":
-            buffer = pa.BufferOutputStream()
-            lines = map(self.dialect.prepared, self.file.lines(self.start))
-            while text := "".join(islice(lines, 4096)):
-                buffer.write(text.encode())
-            return pa.BufferReader(buffer.getvalue()), 0
-        stream = pa.OSFile(os.fsencode(self.file.path))
-        unpacked = pa.CompressedInputStream(stream, "gzip") if self.file.is_gzip else stream
-        return unpacked, self.start - 1
-
     def _read_carefully(self) -> list[Any]:
         chunks: list[list[Any]] = [[] for _ in range(self.width)]
         rows = (record.cells for record in self.records())
@@ -142,10 +132,23 @@ class Body:
                 column.append(pa.array(cells, pa.string()))
         return [pa.chunked_array(column, pa.string()) for column in chunks]
 
-    def _finish(self, columns: list[Any], keeps_bare_rows: bool) -> tuple[list[Cells], Ints]:
-        is_row = ~_blank_rows(columns)
-        if keeps_bare_rows and len(is_row):  # but not those left below a spreadsheet's last row
-            is_row[: len(is_row) - is_row[::-1].argmax()] = True
+    def _are_rows(self, columns: list[Any]) -> Mask:
+        """False for a line of bare separators, unless such lines are kept."""
+        is_bare = np.full(len(columns[0]), not self.keeps_bare_rows)
+        # Numbers are quickest to rule rows out.
+        for place in chain(self.numeric, set(range(self.width)) - self.numeric):
+            if not is_bare.any():
+                break
+            column = columns[place]
+            if column.type == pa.float64():
+                content = column.is_valid().cast(pa.uint8())
+            else:
+                content = pc.binary_length(pc.utf8_trim_whitespace(column.cast(pa.string())))
+            is_bare &= to_numpy(content.combine_chunks()) == 0
+        return ~is_bare
+
+    def _finish(self, columns: list[Any]) -> tuple[list[Cells], Ints]:
+        is_row = self._are_rows(columns)
         is_whole = is_row.all()
 
         def convert(place: int) -> Cells:
@@ -153,8 +156,7 @@ class Body:
             cells = self._cells(column, place)
             return cells if is_whole else cells[is_row]
 
-        with ThreadPoolExecutor(pa.cpu_count() if len(is_row) > 10_000 else 1) as pool:
-            cells = list(pool.map(convert, range(self.width)))
+        cells = for_columns(convert, range(self.width), len(is_row))
         pa.default_memory_pool().release_unused()
         return cells, np.flatnonzero(is_row)
 
@@ -163,25 +165,13 @@ class Body:
             with suppress(pa.ArrowInvalid):
                 column = self._as_floats(column)
         if column.type == pa.float64():
-            return np.asarray(column.to_numpy())
+            return to_numpy(column.combine_chunks())
         coded = column.dictionary_encode().combine_chunks()
-        return Text(coded.indices.to_numpy(), coded.dictionary.to_pylist())
+        return Text(to_numpy(coded.indices), coded.dictionary.to_pylist())
 
     def _as_floats(self, column: Any) -> Any:
         words = pc.ascii_trim_whitespace(column)
-        words = pc.if_else(pc.is_in(words, pa.array([*GAPS, *self.gap_words])), "nan", words)
+        words = pc.if_else(pc.is_in(words, pa.array(list(self.gaps))), "nan", words)
         if self.decimal == ",":  # then a point marks thousands, and must fail here
             words = pc.replace_substring(pc.replace_substring(words, ".", "'"), ",", ".")
         return words.cast(pa.float64())
-
-
-def _blank_rows(columns: list[Any]) -> Mask:
-    is_blank = np.ones(len(columns[0]), bool)
-    for column in columns:
-        if not is_blank.any():
-            break
-        if column.type == pa.float64():
-            is_blank &= column.is_null().to_numpy()
-        else:
-            is_blank &= pc.equal(pc.utf8_trim_whitespace(column.cast(pa.string())), "").to_numpy()
-    return is_blank

@@ -111,8 +111,7 @@ def to_numbers(
 
 
 def to_levels(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Levels:
-    cells = raw.columns[place]
-    text = cells if isinstance(cells, Text) else Text.of(cells)
+    text = raw.text(place)
     words = tidy_all(text.words)
     if raw.decimal == ",":
         words = [w.replace(",", ".") if is_plain_number(w.replace(",", ".")) else w for w in words]
@@ -120,17 +119,22 @@ def to_levels(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Levels:
     word_keys = [None if gap else level_key(word) for word, gap in zip(words, is_gap, strict=True)]
 
     names: dict[str, str] = {}
-    merged = []
-    for _, word, key in sorted(zip((-text.counts()).tolist(), words, word_keys, strict=True)):
+    merged, word_counts = [], text.counts()
+    for _, word, key in sorted(zip((-word_counts).tolist(), words, word_keys, strict=True)):
         if key is not None:
             name = key if is_plain_number(key) else word
             if names.setdefault(key, name) != name:
                 merged.append((name, names[key]))
     keys = sorted(names, key=lambda key: (float(key) if is_plain_number(key) else math.inf, key))
     index: dict[str | None, int] = {key: level for level, key in enumerate(keys)}
-    codes = np.array([index.get(key, -1) for key in word_keys], np.int64)[text.codes]
-    counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
-    return Levels(codes, keys, [names[key] for key in keys], counts, merged)
+    level_of = np.array([index.get(key, -1) for key in word_keys], np.int64)
+    counts = np.bincount(level_of + 1, word_counts, len(keys) + 1)[1:].astype(np.int64)
+    return Levels(level_of.take(text.codes), keys, [names[key] for key in keys], counts, merged)
+
+
+def has_fraction(values: Floats) -> bool:
+    # The first few values usually settle it.
+    return any((part > np.floor(part)).any() for part in (values[:100], values))
 
 
 def recode(levels: Levels, values: list[float] | Floats) -> Floats:

@@ -9,16 +9,16 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.body import Body
 from gapfit.tables.dialect import NAMED_SEPARATORS, Dialect, TextFile, choose_dialect
-from gapfit.tables.frames import chosen_mark
 from gapfit.tables.gap_codes import general_words
-from gapfit.tables.header import Expected, Record, find_top, usual_width
+from gapfit.tables.header import Expected, Record, find_top, first_line, usual_width
 from gapfit.tables.limits import check_size
-from gapfit.tables.numbers import Mark, guess_mark
+from gapfit.tables.numbers import Mark, chosen_mark, guess_mark
 from gapfit.tables.raw import Raw, matches, numbered
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, is_plain_number, override
+from gapfit.tables.spelling import GAPS, PLAIN_NUMBER, override
 
-_LONG_INTEGER = re.compile(r"\d{16,}")  # a float would round it
+# Not a long integer, which a float would round.
+_FLOAT = re.compile(rf"(?!\d{{16,}}$){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
 
 # For each repair of a row: what was done, why, the remedy, and the kind of finding.
 _REPAIRS = {
@@ -44,8 +44,8 @@ _REPAIRS = {
 
 
 def read_delimited(source: str, file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
-    first_line = 1 if settings.skip_rows == "auto" else settings.skip_rows + 1
-    lines = file.head(first_line)
+    start = first_line(settings)
+    lines = file.head(start)
     if any(line.count("\0") > len(line) / 3 > 2 for line in lines[:3]):
         raise InputError(
             f"{source} is not {file.encoding} text: it is full of zero bytes. If it is UTF-16, "
@@ -54,9 +54,9 @@ def read_delimited(source: str, file: TextFile, settings: DataSettings, expected
     if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]?(xml|doctype|html|table))', "".join(lines[:5]), re.I):
         raise InputError(f"{source} holds JSON or markup. Save it as CSV, Excel, Parquet or ARFF.")
     dialect = choose_dialect(lines, settings, expected)
-    sample = dialect.sample(lines, first_line)
+    sample = dialect.sample(lines, start)
     if not sample:  # it may be that csv gave up at once, in which case this says why
-        list(dialect.records(source, lines, first_line))
+        list(dialect.records(source, lines, start))
     check_size(source, 1, usual_width(sample) if sample else 0)
     top = find_top(source, sample, settings, expected)
     rows = [record for record in sample if record.line >= top.start]
@@ -96,22 +96,31 @@ def read_below(
         check_size(source, int(0.8 * file.size() / row_size), width)
 
     even = [record.cells for record in sample if len(record.cells) == width]
-    words = [{cell.strip() for cell in column} for column in zip(*even, strict=True)]
+    words = [set(map(str.strip, column)) for column in zip(*even, strict=True)]
     decimal = chosen_mark(settings.decimal) or guess_mark([word for own in words for word in own])
     if decimal is None and expected.decimal_comma and dialect.separator == ";":
         decimal = ","
-    gap_words = general_words(settings)
+    gaps = GAPS.union(general_words(settings))
     verbatim = {place for name in expected.verbatim for place in matches(name, names)}
     numeric = {
         place
         for place, own in enumerate(words)
-        if place not in verbatim and _are_plain_numbers(own - GAPS - set(gap_words), decimal)
+        if place not in verbatim and _are_plain_numbers(own - gaps, decimal)
     }
-    skips = settings.bad_rows == "skip"
     body = Body(
-        source, file, dialect, start, width, named, numeric, decimal or ".", gap_words, skips
+        source,
+        file,
+        dialect,
+        start,
+        width,
+        named,
+        numeric,
+        decimal or ".",
+        gaps,
+        skips_bad_rows=settings.bad_rows == "skip",
+        keeps_bare_rows=expected.keeps_bare_rows,
     )
-    columns, indices = body.read(expected.keeps_bare_rows)
+    columns, indices = body.read()
     check_size(source, len(indices), width)
 
     def locate(row: int) -> str:
@@ -142,7 +151,7 @@ def _names(header: Record, rows: list[Record]) -> list[str]:
 def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
     if decimal == ",":
         words = {word.replace(".", "'").replace(",", ".") for word in words}
-    return bool(words) and all(is_plain_number(w) and not _LONG_INTEGER.fullmatch(w) for w in words)
+    return bool(words) and all(map(_FLOAT.fullmatch, words))
 
 
 def _note_decimal(raw: Raw, dialect: Dialect, sample: list[Record]) -> None:

@@ -7,12 +7,11 @@ import numpy as np
 
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
-from gapfit.tables.assemble import Survey
 from gapfit.tables.builtin import BUILTIN
 from gapfit.tables.gap_codes import entries
-from gapfit.tables.load import survey_source
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import override, tidy
+from gapfit.tables.survey import Survey, survey_source
 
 _READER_KEYS = {
     "encoding": "Encoding",

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from gapfit.support.errors import InputError
 from gapfit.tables.header import SAMPLE_ROWS, Expected, Record, usual_width
@@ -29,15 +29,16 @@ class TextFile:
     encoding: str
     is_gzip: bool
 
-    def open(self) -> IO[str]:
+    def lines(self, start: int = 1, at_least: int = 0) -> Iterator[str]:
+        """From line `start` on: one at a time, or joined to `at_least` that many characters."""
         opener = gzip.open if self.is_gzip else open
-        return opener(self.path, "rt", encoding=self.encoding, newline="")
-
-    def lines(self, start: int = 1) -> Iterator[str]:
-        with self.open() as file:
+        with opener(self.path, "rt", encoding=self.encoding, newline="") as file:
+            for _ in islice(file, start - 1):
+                pass
             if start == 1:
                 yield file.readline().removeprefix("\ufeff")
-            yield from islice(file, start - 1, None)
+            while text := file.read(at_least) + file.readline():
+                yield text
 
     def head(self, start: int) -> list[str]:
         """Enough lines to guess from."""
@@ -111,7 +112,7 @@ class Dialect:
             for cells in reader:
                 records.append(Record(line, start + reader.line_num - 1, cells))
                 line = records[-1].last_line + 1
-        return [record for record in records if record.filled]
+        return [record for record in records if any(map(str.strip, record.cells))]
 
 
 def choose_dialect(lines: list[str], settings: DataSettings, expected: Expected) -> Dialect:

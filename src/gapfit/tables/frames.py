@@ -1,6 +1,5 @@
 """A data frame of any dtypes as a raw table. The frame is never changed."""
 
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -10,8 +9,8 @@ from pandas.api import types
 
 from gapfit.support.errors import InputError
 from gapfit.tables.limits import check_size
-from gapfit.tables.numbers import Mark
-from gapfit.tables.raw import Cells, Raw, Text
+from gapfit.tables.numbers import Mark, chosen_mark
+from gapfit.tables.raw import Cells, Raw, Text, spell
 from gapfit.tables.spelling import tidy
 
 
@@ -35,23 +34,6 @@ def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
         if isinstance(dtype, pd.CategoricalDtype)
     }
     return raw
-
-
-def chosen_mark(decimal: str) -> Mark | None:
-    return "," if decimal == "," else "." if decimal == "." else None
-
-
-def spell(value: Any, mark: Mark | None) -> str:
-    """A typed cell as a text file would hold it."""
-    if isinstance(value, str):
-        return str(value)
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0").replace(".", mark or ".")
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
 
 
 def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:

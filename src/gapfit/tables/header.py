@@ -16,6 +16,7 @@ from gapfit.tables.spelling import NUMERIC_GAPS, fold, name_key, quoted
 
 SAMPLE_ROWS = 200
 MOST_ROWS_ABOVE = 100
+VOTERS = 100  # about how many columns of a wide table are asked whether a row is its header
 
 _UNIT_CELL = re.compile(rf"{UNIT.pattern}|[-%$€£]|[(\[].*[A-Za-z%°].*[)\]]")
 
@@ -30,7 +31,7 @@ class Record:
 
     @cached_property
     def filled(self) -> list[str]:
-        return [word for cell in self.cells if (word := cell.strip())]
+        return list(filter(None, map(str.strip, self.cells)))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Expected:
     levels: frozenset[str] = frozenset()  # folded
     decimal_comma: bool = False
     verbatim: tuple[str, ...] = ()  # columns to keep as written, even if they hold numbers
-    keeps_bare_rows: bool = False  # whether ",,," between rows is a row of gaps
+    keeps_bare_rows: bool = False  # whether ",,," is a row of gaps
 
     def hits(self, cells: Sequence[str]) -> list[int]:
         """The places of the cells that hold an expected name."""
@@ -78,6 +79,10 @@ class Top:
             )
 
 
+def first_line(settings: DataSettings) -> int:
+    return 1 if settings.skip_rows == "auto" else settings.skip_rows + 1
+
+
 def usual_width(records: Sequence[Record]) -> int:
     """The commonest number of cells, well below any title."""
     widths = Counter(len(record.cells) for record in records[len(records) // 2 :])
@@ -100,6 +105,8 @@ def find_top(source: str, sample: list[Record], settings: DataSettings, expected
         below = sample[len(above) + 1 :]
         units = below[0] if len(below) > 1 and body.holds_units(below[0]) else None
         return Top(first, above, (units or first).last_line + 1, units)
+    if expected.keeps_bare_rows and not above:
+        return Top(None, [], first_line(settings))
     return Top(None, above, first.line)
 
 
@@ -110,22 +117,24 @@ class _Body:
         self.width, self.levels = usual_width(sample), expected.levels
         self.gaps = NUMERIC_GAPS | set(map(fold, entries(settings)))
         self.rows = [record.cells for record in sample if len(record.cells) == self.width]
-        columns = [[cell.strip() for cell in column] for column in zip(*self.rows, strict=True)]
-        self.counts = list(map(Counter, columns))
-        lower = [Counter(column[len(column) // 2 :]) for column in columns]
-        self.used = sum(map(any, lower))
-        self.kinds = list(map(self._kind, lower))
+        columns = list(zip(*self.rows, strict=True))
+        middle = len(self.rows) // 2  # well below any title
+        self.used = sum(any(map(str.strip, column[middle:])) for column in columns)
+        voters = range(0, len(columns), len(columns) // VOTERS or 1)
+        words = {p: list(map(str.casefold, map(str.strip, columns[p]))) for p in voters}
+        self.counts = {place: Counter(own) for place, own in words.items()}
+        self.kinds = {place: self._kind(Counter(own[middle:])) for place, own in words.items()}
 
     def lean(self, record: Record) -> int:
         """Above 0 if the record looks like a header, below 0 if it looks like data."""
         votes: Counter[str] = Counter()
-        for cell, kind, counts in zip(record.cells, self.kinds, self.counts, strict=False):
-            word = cell.strip()
+        for place, kind in self.kinds.items():
+            word = record.cells[place].strip() if place < len(record.cells) else ""
             if self.is_gap(word):
                 continue
             if kind == "numbers":
                 votes["number" if is_number(word) else "name"] += 1
-            elif counts[word] > 1 or fold(word) in self.levels:
+            elif self.counts[place][word.casefold()] > 1 or fold(word) in self.levels:
                 votes["level"] += 1
             elif kind == "levels":
                 votes["stranger"] += 1
@@ -148,7 +157,7 @@ class _Body:
     def holds_units(self, record: Record) -> bool:
         """Whether it has only units, or the dashes that stand for none, some over numbers."""
         words = {place: word for place, cell in enumerate(record.cells) if (word := cell.strip())}
-        if len(record.cells) != self.width or "numbers" not in [self.kinds[p] for p in words]:
+        if len(record.cells) != self.width or "numbers" not in map(self.kinds.get, words):
             return False
         is_all_gaps = record.filled == ["-"] * self.width
         return not is_all_gaps and all(
@@ -164,7 +173,7 @@ class _Body:
         )
 
     def _kind(self, counts: Counter[str]) -> str:
-        seen = {word: count for word, count in counts.items() if not self.is_gap(word)}
+        seen = {word: count for word, count in counts.items() if word not in self.gaps}
         numbers = sum(count for word, count in seen.items() if is_number(word))
         if numbers > sum(seen.values()) / 2:
             return "numbers"

@@ -3,25 +3,31 @@
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from gapfit.support.arrays import Floats
-from gapfit.support.errors import InputError
 from gapfit.tables.align import name_by_position
-from gapfit.tables.assemble import Survey, assemble
+from gapfit.tables.assemble import assemble
 from gapfit.tables.builtin import BUILTIN
 from gapfit.tables.encode import encode_raw, new_rows
+from gapfit.tables.formats import expected_from, read_raw
 from gapfit.tables.frames import raw_frame
 from gapfit.tables.gap_codes import codes_by_column
 from gapfit.tables.header import Expected
 from gapfit.tables.raw import Raw, numbered
-from gapfit.tables.read import as_written, existing_file, expected_from, read_raw
-from gapfit.tables.samples import read_builtin
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import fold, name_key
-from gapfit.tables.table import Data, Schema
+from gapfit.tables.survey import Survey, survey_source
+from gapfit.tables.table import Data, Finding, Schema
+
+
+class NewRows(NamedTuple):
+    values: Floats
+    unknown: dict[str, int]  # how many cells hold a level that the schema lacks, by column
+    kept: pd.DataFrame  # the columns to carry through, as they are written
+    findings: list[Finding]  # among them, every line that was skipped
 
 
 def load(settings: DataSettings, downloads: Path | None = None) -> Data:
@@ -55,31 +61,18 @@ def from_frame(
 
 def read_rows(
     schema: Schema, path: str | PathLike[str], settings: DataSettings, keep: tuple[str, ...] = ()
-) -> tuple[Floats, dict[str, int], pd.DataFrame]:
-    """New rows from a file: what `encode` returns, and the `keep` columns as they are written."""
+) -> NewRows:
     raw = read_raw(path, settings, replace(_expected(schema), verbatim=keep, keeps_bare_rows=True))
     kept = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
     for name in keep:
         place = raw.find(name, "to keep")
-        text = as_written(raw, place)
-        kept[raw.names[place]] = pd.array(np.array(text.words, object)[text.codes], dtype="str")
+        text = raw.text(place)
+        kept[raw.names[place]] = pd.array(text.words, dtype="str").take(text.codes)
     if not raw.has_header:
         name_by_position(schema, raw)
-    if not len(raw.rows):
-        raise InputError(f"{raw.source} has no rows of data. Check how it was made.")
-    return *encode_raw(schema, raw, settings, codes_by_column(raw, settings)), kept
-
-
-def survey_source(
-    settings: DataSettings, downloads: Path | None = None
-) -> tuple[Survey, Raw | None]:
-    """The training table, and the test table that a built-in set brings along."""
-    if builtin := BUILTIN.get(settings.source):
-        train, test = read_builtin(settings.source, downloads)
-        target, group = settings.target or builtin.target, settings.group or builtin.group
-        return Survey(train, replace(settings, target=target, group=group), builtin), test
-    path = existing_file(settings.source, tuple(BUILTIN))
-    return Survey(read_raw(path, settings, expected_from(settings)), settings), None
+    raw.check_has_rows()
+    values, unknown = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
+    return NewRows(values, unknown, kept, raw.findings)
 
 
 def _expected(schema: Schema) -> Expected:

@@ -59,9 +59,13 @@ def is_number(word: str) -> bool:
     )
 
 
+def chosen_mark(decimal: str) -> Mark | None:
+    return "," if decimal == "," else "." if decimal == "." else None
+
+
 def guess_mark(words: list[str]) -> Mark | None:
     """The decimal mark that the words need, if they agree. 1,234 and 1.234 could have either."""
-    commas = sum(_needs(",", ".", word) for word in words)
+    commas = sum(_needs(",", ".", word) for word in words if "," in word)
     if not commas:  # the usual case, in which one witness is enough
         return "." if any(_needs(".", ",", word) for word in words) else None
     points = sum(_needs(".", ",", word) for word in words)

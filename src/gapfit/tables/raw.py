@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -28,6 +29,8 @@ class Text:
     @classmethod
     def of(cls, cells: Any, spell: Callable[[Any], str] = str) -> "Text":
         """From an array or series of anything. Its own gaps become empty words."""
+        import pandas as pd  # slow to import, and a text file is inspected without it
+
         codes, distinct = pd.factorize(cells)
         words = [spell(value) for value in np.asarray(distinct)]
         if (codes < 0).any():
@@ -35,8 +38,11 @@ class Text:
         return cls(codes, words)
 
     def __getitem__(self, rows: Mask | Ints) -> "Text":
-        codes, used = pd.factorize(self.codes[rows])
-        return Text(codes, [self.words[code] for code in used])
+        codes = self.codes[rows]
+        is_used = np.bincount(codes, minlength=len(self.words)) > 0
+        if is_used.all():
+            return Text(codes, self.words)
+        return Text((is_used.cumsum() - 1)[codes], list(compress(self.words, is_used.tolist())))
 
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.words))
@@ -100,11 +106,32 @@ class Raw:
         line = self.locate(int(self.rows[row]))
         return f"{self.source} {line}, column {quoted(self.names[column])}"
 
+    def text(self, place: int) -> Text:
+        """A column as a text file would hold it."""
+        cells = self.columns[place]
+        return cells if isinstance(cells, Text) else Text.of(cells, lambda cell: spell(cell, None))
+
+    def check_has_rows(self) -> None:
+        if not len(self.rows):
+            raise InputError(f"{self.source} has no rows of data. Check how it was made.")
+
     def keep_rows(self, rows: Mask | Ints) -> None:
         self.rows = self.rows[rows]
         for place, cells in enumerate(self.columns):  # one at a time, to spare memory
             self.columns[place] = cells[rows]
         pa.default_memory_pool().release_unused()  # Arrow would hold on to the old columns' memory
+
+    def empty_rows(self) -> Mask:
+        """The rows that hold neither a number nor a word."""
+        is_empty = np.ones(len(self.rows), bool)
+        for cells in self.columns:
+            if not is_empty.any():
+                break
+            if isinstance(cells, Text):
+                is_empty &= np.array([not word.strip() for word in cells.words], bool)[cells.codes]
+            else:
+                is_empty &= np.isnan(cells)
+        return is_empty
 
     def blank_tail(self) -> int:
         """How many last columns have neither name nor content, as trailing separators leave."""
@@ -135,6 +162,19 @@ class Raw:
             options = quoted_list(self.names[place] for place in places)
             raise InputError(f"{self.source}: {key} could mean {options}. Spell it exactly.")
         return places[0]
+
+
+def spell(value: Any, mark: Mark | None) -> str:
+    """A typed cell as a text file would hold it."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0").replace(".", mark or ".")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
 
 
 def matches(name: str, names: Sequence[str]) -> list[int]:

@@ -21,7 +21,8 @@ _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*[A-Za-z]|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]"
 )
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+_NAME_JOINTS = re.compile(r"^# |[ _]|(?<!\d)\.|(?<=[a-z])-(?=[a-z])")
 _BARE_IN_HYDRA = re.compile(r"[A-Za-z0-9_][\w.:+-]*|-[\w.]*", re.ASCII)
 _TYPED_BY_HYDRA = re.compile(r"null|[\d_]*_[\d_]*", re.IGNORECASE)
 
@@ -52,7 +53,7 @@ def fold(text: str) -> str:
 
 def name_key(name: str) -> str:
     """The same for body_mass, Body Mass, body.mass and bodyMass."""
-    return re.sub(r"^# |[ _]|(?<!\d)\.|(?<=[a-z])-(?=[a-z])", "", fold(name))
+    return _NAME_JOINTS.sub("", fold(name))
 
 
 def level_key(word: str) -> str:
@@ -68,7 +69,7 @@ def level_key(word: str) -> str:
 
 
 def is_plain_number(word: str) -> bool:
-    return _PLAIN_NUMBER.fullmatch(word) is not None
+    return PLAIN_NUMBER.fullmatch(word) is not None
 
 
 def quoted(text: str) -> str:

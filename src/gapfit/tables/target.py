@@ -12,7 +12,7 @@ from gapfit.support.words import counted
 from gapfit.tables.cells import Levels, to_levels
 from gapfit.tables.gap_codes import as_missing
 from gapfit.tables.limits import MOST_CLASSES
-from gapfit.tables.raw import Raw, Text
+from gapfit.tables.raw import Raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import is_plain_number, level_key, override, quoted, quoted_list
 
@@ -32,8 +32,7 @@ class Target:
 def name_classes(raw: Raw, place: int, names: Mapping[str, str]) -> None:
     """Put a built-in set's class names in place of its codes."""
     if names:
-        cells = raw.columns[place]
-        text = cells if isinstance(cells, Text) else Text.of(cells)
+        text = raw.text(place)
         raw.columns[place] = replace(text, words=[names.get(level_key(w), w) for w in text.words])
 
 

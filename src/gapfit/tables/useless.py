@@ -6,10 +6,9 @@ Nothing here sees the target, so no decision can flatter a score.
 import re
 
 import numpy as np
-import pandas as pd
 
 from gapfit.support.arrays import Floats
-from gapfit.tables.cells import gap_mask
+from gapfit.tables.cells import gap_mask, has_fraction
 from gapfit.tables.raw import Text
 from gapfit.tables.spelling import level_key, tidy_all
 
@@ -50,22 +49,20 @@ def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
         return EMPTY
     if lowest == highest:
         return _of_one_value(f"{lowest:g}", bool(np.isnan(values).any()))
-    if (values[:1000] % 1 > 0).any():
+    if has_fraction(values):
         return None
     seen = values[~np.isnan(values)]
-    if (seen != np.rint(seen)).any():
-        return None
     words = _words(name)
     if "date" in words.split() and any(a <= lowest and highest < b for a, b in _DATE_NUMBERS):
         return DATE
     if len(seen) >= max(10, 0.9 * len(values)) and _counts_rows(seen, is_first):
         return ROW_NUMBER
     if _IDENTIFIER_NAME.fullmatch(words):
-        return IDENTIFIER if len(pd.unique(seen)) >= min(21, len(seen)) else None
+        return IDENTIFIER if len(np.unique(seen)) >= min(21, len(seen)) else None
     if _COUNTER_NAME.fullmatch(words):
-        return IDENTIFIER if len(pd.unique(seen)) >= 0.9 * len(seen) else None
+        return IDENTIFIER if len(np.unique(seen)) >= 0.9 * len(seen) else None
     is_long = lowest >= 1e8 and highest < 10 * lowest  # account and telephone numbers
-    return IDENTIFIER if is_long and len(pd.unique(seen)) == len(seen) >= 20 else None
+    return IDENTIFIER if is_long and len(np.unique(seen)) == len(seen) >= 20 else None
 
 
 def _counts_rows(integers: Floats, is_first: bool) -> bool:
@@ -76,7 +73,7 @@ def _counts_rows(integers: Floats, is_first: bool) -> bool:
     if (steps == 1).mean() >= 0.9 and span > max(24, count / 5):
         return True
     is_dense = 20 <= count <= span <= 1.2 * count
-    return bool(is_dense and len(pd.unique(integers)) == count)  # shuffled
+    return bool(is_dense and len(np.unique(integers)) == count)  # shuffled
 
 
 def of_text(name: str, text: Text, gap_codes: tuple[str, ...]) -> str | None:

@@ -8,11 +8,17 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gapfit.support.errors import InputError, suggest
-from gapfit.tables.frames import chosen_mark, spell
-from gapfit.tables.header import MOST_ROWS_ABOVE, SAMPLE_ROWS, Expected, Record, find_top
+from gapfit.tables.header import (
+    MOST_ROWS_ABOVE,
+    SAMPLE_ROWS,
+    Expected,
+    Record,
+    find_top,
+    first_line,
+)
 from gapfit.tables.limits import check_size
-from gapfit.tables.numbers import Mark
-from gapfit.tables.raw import Cells, Raw, Text, matches, numbered
+from gapfit.tables.numbers import Mark, chosen_mark
+from gapfit.tables.raw import Cells, Raw, Text, matches, numbered, spell
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import GAPS, override, quoted, quoted_list
 
@@ -29,18 +35,15 @@ def read_workbook(source: str, path: Path, settings: DataSettings, expected: Exp
             "without a password. A zip archive must be unpacked first."
         ) from None
     mark = chosen_mark(settings.decimal)
-    skipped = 0 if settings.skip_rows == "auto" else settings.skip_rows
-    rows = {
-        line: row
-        for line, row in enumerate(grid, sheet.start[0] + 1 if grid else 1)
-        if line > skipped and any(str(cell).strip() for cell in row)
-    }
+    rows = dict(enumerate(grid, sheet.start[0] + 1 if grid else 1))
+    start = first_line(settings)
+    filled = [n for n, row in rows.items() if n >= start and any(str(c).strip() for c in row)]
     sample = [
         Record(line, line, [spell(cell, mark) for cell in rows[line]])
-        for line in list(rows)[:SAMPLE_ROWS]
+        for line in filled[:SAMPLE_ROWS]
     ]
     top = find_top(source, sample, settings, expected)
-    lines = [line for line in rows if line >= top.start]
+    lines = [line for line in (rows if expected.keeps_bare_rows else filled) if line >= top.start]
     cells = np.array([rows[line] for line in lines], object).reshape(-1, len(sample[0].cells))
     raw = Raw(
         source,
