@@ -66,5 +66,5 @@ def test_leave_one_out_estimate_matches_really_leaving_each_row_out(classes):
         losses.append(problem.subset(np.array([row]), 0.0).cost(theta))
     optimum = find_optimum(problem).theta
     in_sample = problem.subset(np.arange(60), 0.0).cost(optimum)
-    error = abs(leave_one_out_loss(problem, optimum) - np.mean(losses))
+    error = abs(leave_one_out_loss(problem, optimum, Hessian(problem, optimum)) - np.mean(losses))
     assert error < 0.05 * (np.mean(losses) - in_sample)

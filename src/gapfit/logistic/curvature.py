@@ -14,8 +14,11 @@ def information(x: Floats, theta: Floats) -> Floats:
     outputs, width = theta.shape
 
     def piece(rows: slice) -> Floats:
-        h = np.exp(log_probabilities(scores(x[rows], theta)))
-        return weighted_gram(x[rows], np.sqrt(h[:, :1] * h[:, 1:]) if outputs == 1 else h)
+        z = scores(x[rows], theta)
+        if outputs > 1:
+            return weighted_gram(x[rows], np.exp(log_probabilities(z)))
+        root = np.exp(-abs(z) / 2)
+        return weighted_gram(x[rows], root / (1 + root * root))  # the square root of h (1 − h)
 
     gram = sum_pieces(piece, len(x), min(theta.size, 256))
     if outputs == 1:
@@ -38,14 +41,17 @@ def weighted_gram(x: Floats, weights: Floats) -> Floats:
 class Hessian:
     """The Hessian of J at θ, as a Cholesky factor."""
 
-    def __init__(self, problem: Problem, theta: Floats) -> None:
+    def __init__(self, problem: Problem, theta: Floats, like: "Hessian | None" = None) -> None:
+        """`like` is the Hessian at the same θ under another penalty, which spares the rows."""
         outputs, width = theta.shape
-        matrix = information(problem.x, theta) / len(problem.y)
-        matrix.reshape(-1)[:: theta.size + 1] += np.tile(_decays(problem), outputs)
+        self._information: Floats = like._information if like else information(problem.x, theta)
+        matrix = self._information / len(problem.y)
+        diagonal = matrix.reshape(-1)[:: theta.size + 1].reshape(theta.shape)
+        diagonal[:, 1:] += problem.decay
         if outputs > 1:
             # The softmax ignores a shift of all classes at once. Curve that direction, which no
             # gradient points along, so that the matrix can be inverted.
-            typical = matrix.diagonal().reshape(theta.shape).mean(axis=0) / outputs
+            typical = diagonal.mean(axis=0) / outputs
             terms = np.arange(width)
             matrix.reshape(*theta.shape, *theta.shape)[:, terms, :, terms] += typical[:, None, None]
         self._factor, self._scale = _cholesky(matrix)
@@ -59,8 +65,9 @@ class Hessian:
         """xᵀH⁻¹x for each row, as (rows, outputs, outputs)."""
         width = 1 + x.shape[1]
         root = lapack.dtrtri(self._factor, lower=True)[0] * self._scale  # H⁻¹ = rootᵀ root
-        whitened = with_ones(x) @ root.T.reshape(-1, width, len(root))
-        result: Floats = np.einsum("kia,lia->ikl", whitened, whitened)
+        by_term = root.reshape(len(root), -1, width).transpose(2, 1, 0).reshape(width, -1)
+        whitened = (with_ones(x) @ by_term).reshape(len(x), -1, len(root))
+        result: Floats = whitened @ whitened.transpose(0, 2, 1)
         return result
 
 
@@ -76,7 +83,7 @@ class KroneckerHessian:
             lambda rows: weighted_gram(x[rows], np.sqrt(doubt[rows])), len(x), min(x.shape[1], 256)
         ) / len(x)
         # One basis makes both the terms' matrix and the penalty diagonal.
-        factor, scale = _cholesky(terms + np.diag(_decays(problem)))
+        factor, scale = _cholesky(terms + np.diag([0] + [problem.decay] * x.shape[1]))
         root = solve_triangular(factor, np.diag(scale), lower=True)
         data_share, basis = eigh(root @ terms @ root.T, driver="evd")
         by_class, self._classes = eigh(classes)
@@ -87,12 +94,6 @@ class KroneckerHessian:
         rotated = self._classes.T @ gradient @ self._terms / self._curvatures
         direction: Floats = self._classes @ rotated @ self._terms.T
         return direction
-
-
-def _decays(problem: Problem) -> Floats:
-    decays = np.full(problem.shape[1], problem.decay)
-    decays[0] = 0
-    return decays
 
 
 def _cholesky(matrix: Floats) -> tuple[Floats, Floats]:

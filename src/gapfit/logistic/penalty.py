@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gapfit.logistic.curvature import Hessian
-from gapfit.logistic.newton import find_optimum
+from gapfit.logistic.newton import Start, find_optimum
 from gapfit.logistic.objective import Problem, log_probabilities, scores
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import sum_pieces
@@ -14,15 +14,16 @@ from gapfit.support.threads import sum_pieces
 PENALTIES = [float(f"{digit}e{power}") for power in range(-3, 6) for digit in (1, 3)]
 FIRST = PENALTIES.index(10)
 WORTHWHILE = 2e-5  # the least fall in held-out loss that justifies walking on
-PATH_TOLERANCE = 1e-6
+PATH_TOLERANCE = 1e-5
+LEFT_OUT_ROWS = 8000  # of a larger table, a sample shows how much leaving a row out costs
 LEAVE_ONE_OUT_WEIGHTS = 400  # beyond this, refitting on inner folds is cheaper
 INNER_FOLDS = 3
 
-# Given λ and the θs of a neighbouring λ: the held-out loss, and this λ's θs.
-Judge = Callable[[float, list[Floats] | None], tuple[float, list[Floats]]]
+# Given λ and where a neighbouring λ ended: the held-out loss, and where this λ ends.
+Judge = Callable[[float, list[Start] | None], tuple[float, list[Start]]]
 
 
-def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Problem, Floats]:
+def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Problem, Start]:
     """The problem under its best λ, and a θ near that optimum."""
     # Leaving out one row tells little if a near copy from its group stays in.
     is_grouped = groups is not None and len(np.unique(groups)) < 0.9 * len(groups)
@@ -31,28 +32,30 @@ def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Proble
     else:
         judge = _leave_one_out(problem)
     best = FIRST
-    loss, thetas = judge(PENALTIES[best], None)
+    loss, ends = judge(PENALTIES[best], None)
     for direction in (-1, 1):
         while 0 <= best + direction < len(PENALTIES):
-            next_loss, next_thetas = judge(PENALTIES[best + direction], thetas)
+            next_loss, next_ends = judge(PENALTIES[best + direction], ends)
             # Too little penalty costs more than too much, so less of it must earn its place: half
             # a nat over all rows, or a twentieth of a loss that is near zero.
             caution = min(0.5 / len(problem.y), loss / 20) if direction < 0 else 0
             if not next_loss < loss - WORTHWHILE - caution:
                 break
-            best, loss, thetas = best + direction, next_loss, next_thetas
+            best, loss, ends = best + direction, next_loss, next_ends
         if best != FIRST:
             break
-    return replace(problem, l2=PENALTIES[best]), thetas[0]
+    return replace(problem, l2=PENALTIES[best]), ends[0]
 
 
-def leave_one_out_loss(problem: Problem, theta: Floats) -> float:
+def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> float:
     """The mean loss of each row had it been left out, by one Newton step from the optimum θ."""
-    hessian, m = Hessian(problem, theta), len(problem.y)
-    identity = np.eye(len(theta))
+    m, identity = len(problem.y), np.eye(len(theta))
+    sample = problem
+    if m > LEFT_OUT_ROWS:
+        sample = problem.subset(np.random.default_rng(0).choice(m, LEFT_OUT_ROWS, replace=False), 0)
 
     def piece(rows: slice) -> float:
-        x, y = problem.x[rows], problem.y[rows]
+        x, y = sample.x[rows], sample.y[rows]
         z = scores(x, theta)
         h = np.exp(log_probabilities(z))
         leverage = hessian.leverages(x) / m
@@ -66,14 +69,20 @@ def leave_one_out_loss(problem: Problem, theta: Floats) -> float:
             z += (leverage @ pull)[:, :, 0]
         return -float(log_probabilities(z)[np.arange(len(y)), y].sum())
 
-    return sum_pieces(piece, m, theta.size * len(theta)) / m
+    loss = sum_pieces(piece, len(sample.y), theta.size * len(theta)) / len(sample.y)
+    return (
+        loss
+        if sample is problem
+        else loss - sample.cost(theta) + replace(problem, l2=0.0).cost(theta)
+    )
 
 
 def _leave_one_out(problem: Problem) -> Judge:
-    def judge(l2: float, starts: list[Floats] | None) -> tuple[float, list[Floats]]:
+    def judge(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
         penalised = replace(problem, l2=l2)
         theta = find_optimum(penalised, starts[0] if starts else None, PATH_TOLERANCE).theta
-        return leave_one_out_loss(penalised, theta), [theta]
+        hessian = Hessian(penalised, theta)
+        return leave_one_out_loss(penalised, theta, hessian), [Start(theta, hessian)]
 
     return judge
 
@@ -93,12 +102,12 @@ def _inner_folds(problem: Problem, groups: Ints | None) -> Judge:
     if not parts:
         return _leave_one_out(problem)
 
-    def judge(l2: float, starts: list[Floats] | None) -> tuple[float, list[Floats]]:
+    def judge(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
         thetas = [
-            find_optimum(replace(part, l2=l2), starts[k] if starts else None, 1e-5).theta
+            find_optimum(replace(part, l2=l2), starts[k] if starts else None, PATH_TOLERANCE).theta
             for k, (part, _) in enumerate(parts)
         ]
         losses = [held.cost(theta) for (_, held), theta in zip(parts, thetas, strict=True)]
-        return float(np.mean(losses)), thetas
+        return float(np.mean(losses)), [Start(theta) for theta in thetas]
 
     return judge

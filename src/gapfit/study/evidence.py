@@ -76,6 +76,8 @@ def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.
     resampled += own - (left_out @ sums[0].T).mean(axis=0)
     value = resampled.mean(axis=0)
     low, high = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], axis=0)
+    # Resampling cannot show errors that never happened. The rule of three allows for them.
+    high[1] = max(high[1], min(3 / rows.sum(), 1))
     figures = {"value": value, "low": low, "high": high}
     return pd.DataFrame(
         {"score": ["log_loss", "error_rate"]}

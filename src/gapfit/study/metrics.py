@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gapfit.logistic.curvature import Hessian
-from gapfit.logistic.newton import find_optimum
+from gapfit.logistic.newton import Start, find_optimum
 from gapfit.logistic.objective import Problem
 from gapfit.support.arrays import Floats, Ints, Mask
 
@@ -124,6 +124,6 @@ def _slope(odds: Floats, is_case: Mask) -> Score:
     ):
         return _UNDEFINED
     problem = Problem(odds[:, None].copy(), is_case.astype(np.int64), 2, 0.0)
-    optimum = find_optimum(problem, np.array([[0.0, 1.0]]) if abs(odds).max() < 30 else None)
+    optimum = find_optimum(problem, Start(np.array([[0.0, 1.0]])))
     variance = Hessian(problem, optimum.theta).solve(np.array([[0.0, 1.0]]))[0, 1] / len(odds)
     return _UNDEFINED if optimum.doubt else Score(float(optimum.theta[0, 1]), math.sqrt(variance))

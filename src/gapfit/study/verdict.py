@@ -35,7 +35,8 @@ def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
     if tied:
         simplest = min([chosen.name, *tied], key=_complexity)
         also = "" if simplest == chosen.name else f", so {simplest}, the simplest, would also do"
-        clauses.append(f"{listed(tied, 5)} cannot be told apart from it{also}")
+        rivals = f"the other {len(tied)}" if len(tied) > 4 and not worse else listed(tied, 5)
+        clauses.append(f"{rivals} cannot be told apart from it{also}")
     if worse:
         margins = [f"{c.name} (by {_margin(c)})" for c in worse]
         clauses.append(f"{listed(margins, 4)} {'is' if len(worse) == 1 else 'are'} worse")

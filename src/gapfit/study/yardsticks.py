@@ -1,13 +1,16 @@
 """Two references on the same folds: knowing nothing, and a model that need not be linear."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from gapfit.study.records import Dataset, Losses
 from gapfit.study.score import held_out_losses
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints
+from gapfit.support.threads import parallel_map
 
 PRIOR, BOOSTING = "class prior", "gradient boosting"
 MOST_BOOSTED_ROWS = 100_000
@@ -18,15 +21,27 @@ def yardsticks(dataset: Dataset, settings: Settings) -> dict[str, Losses]:
 
     def cross_validate(predict: Callable[[Ints, Ints], Floats]) -> Losses:
         out_of_fold = np.empty((*dataset.folds.shape, n_classes))
-        for split in range(dataset.n_splits):
+
+        def score_split(split: int) -> None:
             is_held_out = dataset.held_out(split)
             p = predict(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
             out_of_fold[split // dataset.n_folds, is_held_out] = np.log(np.maximum(p, 1e-15))
+
+        list(parallel_map(score_split, range(dataset.n_splits)))
         return held_out_losses(dataset, out_of_fold, settings.evaluate.threshold)
 
     found = {PRIOR: cross_validate(lambda rows, _: np.bincount(labels[rows]) / len(rows))}
     if settings.evaluate.boosting:
-        found[BOOSTING] = cross_validate(lambda *rows: _boost(dataset, settings.seed, *rows))
+        import sklearn.ensemble  # noqa: F401  (loads the OpenMP that is to be limited)
+
+        # The splits share the cores. OpenMP's threads on top of that would only wait for them.
+        on_one_thread = partial(ThreadpoolController().select(user_api="openmp").limit, limits=1)
+
+        def boost(rows: Ints, held_out: Ints) -> Floats:
+            with on_one_thread():
+                return _boost(dataset, settings.seed, rows, held_out)
+
+        found[BOOSTING] = cross_validate(boost)
     return found
 
 

@@ -1,0 +1,99 @@
+"""Newton's direction, from the cheapest Hessian that keeps the steps paying.
+
+A small problem gets a new, exact Hessian at every step. A large one gets it from a sample of the
+rows, or in Kronecker form, and reuses it with L-BFGS corrections. Once slow steps have cost about
+as much as a newer or a better Hessian would, that one is bought.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from gapfit.logistic.curvature import Hessian, KroneckerHessian
+from gapfit.logistic.objective import Problem
+from gapfit.support.arrays import Floats
+
+SAMPLE_ROWS_PER_TERM = 150
+# Multiplications for one exact Hessian: below the first it is always renewed, and only above the
+# second is the Kronecker form considered.
+TRIVIAL, MODEST = 1e6, 1e8
+MOST_WEIGHTS = 3000  # beyond this a Hessian of many classes is never held whole
+BLAS_ADVANTAGE = 3  # how much faster a Hessian's arithmetic runs than a gradient's
+
+
+class Compass:
+    def __init__(self, problem: Problem, hessian: Hessian | None = None) -> None:
+        self._problem = problem
+        self._weights = problem.shape[0] * problem.shape[1]
+        size = len(problem.y) * self._weights**2
+        self._is_trivial = size < TRIVIAL
+        self.sample = None if hessian or size < MODEST else _sample(problem)
+        is_dear = size > MODEST and self._price(self.sample, False) > 20
+        self._is_factored = problem.n_classes > 2 and (is_dear or self._weights > MOST_WEIGHTS)
+        self._hessian: Hessian | KroneckerHessian | None = hessian
+        self._secants: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
+        self._age = self._slow_steps = 0
+        self._last_fall = np.inf
+        self.work = 0.0  # spent on Hessians, in passes of the gradient
+
+    def direction(self, theta: Floats, gradient: Floats) -> Floats:
+        direction = None if self._hessian is None else self._corrected(gradient)
+        if direction is not None and -np.vdot(gradient, direction) > 0.1 * self._last_fall:
+            self._slow_steps += 1
+            if self._age >= 1 + self._price(self.sample, self._is_factored) / BLAS_ADVANTAGE / 3:
+                direction = None
+        if direction is None:
+            self._renew(theta)
+            direction = self._corrected(gradient)
+        self._last_fall = -float(np.vdot(gradient, direction))
+        return direction
+
+    def learn(self, move: Floats, gradient_change: Floats, overshot: bool) -> None:
+        self._age += 1
+        if overshot or self._is_trivial:  # a sample overshoots where it has missed a rare level
+            self._hessian = self.sample = None
+        elif (bend := float(np.vdot(move, gradient_change))) > 0:
+            self._secants.append((move, gradient_change, bend))
+
+    def _renew(self, theta: Floats) -> None:
+        wasted = BLAS_ADVANTAGE * (self._slow_steps - 2)
+        if wasted > self._price(self.sample, False) and self._weights <= MOST_WEIGHTS:
+            self._is_factored = False
+        if wasted > self._price(None, self._is_factored):
+            self.sample = None
+        kind = KroneckerHessian if self._is_factored else Hessian
+        self._hessian, self._age = kind(self.sample or self._problem, theta), 0
+        self.work += self._price(self.sample, self._is_factored)
+        if not self._is_factored:
+            self._secants.clear()
+
+    def _price(self, sample: Problem | None, is_factored: bool) -> float:
+        """The arithmetic of building and factoring a Hessian, in passes of the gradient."""
+        rows = len((sample or self._problem).y)
+        side = self._problem.shape[1] if is_factored else self._weights
+        factoring = side * (60 if is_factored else 1 / 3)
+        return side**2 * (rows + factoring) / (4 * len(self._problem.y) * self._weights)
+
+    def _corrected(self, gradient: Floats) -> Floats:
+        """L-BFGS's two loops around the Hessian."""
+        assert self._hessian is not None
+        direction, shares = -gradient, []
+        for move, change, bend in reversed(self._secants):
+            shares.append(np.vdot(move, direction) / bend)
+            direction = direction - shares[-1] * change
+        direction = self._hessian.solve(direction)
+        for move, change, bend in self._secants:
+            direction = direction + (shares.pop() - np.vdot(change, direction) / bend) * move
+        return direction
+
+
+def _sample(problem: Problem) -> Problem | None:
+    """Enough rows for a good Hessian, even of the rarest class; None if that is most of them."""
+    rows, rarest = len(problem.y), np.bincount(problem.y, minlength=problem.n_classes).min()
+    size = int(SAMPLE_ROWS_PER_TERM * problem.shape[1] * rows / max(2 * rarest, 1))
+    if 4 * size > rows:
+        return None
+    stride = rows // size
+    # One row from each stretch: spread over a sorted table, yet out of step with a periodic one.
+    chosen = np.arange(size) * stride + np.random.default_rng(0).integers(stride, size=size)
+    return problem.subset(chosen, problem.decay * size)
