@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from gapfit import InputError
+from gapfit import InputError, compare
+from gapfit.cli import main
 from gapfit.tables.encode import encode
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
@@ -106,6 +107,57 @@ def test_kept_columns_are_as_written_and_rows_of_gaps_stay(clinic, typed, write)
         "temperature": ["38.50", "?", "", "", ""],
     }
     assert np.isnan(values).all(axis=1).tolist() == [False, True, True, True, True]
+
+
+@pytest.mark.parametrize("header", ["pulse,temperature,pain\n", ""])
+@pytest.mark.parametrize("row", ["70,38,Mild\n", '70,38, "Mild"\n'], ids=["fast", "careful"])
+def test_bare_separators_are_a_row_wherever_they_stand(clinic, typed, write, header, row):
+    rows = rows_of(typed(clinic).schema, write(f"{header},,\n{row}\n,,\n{row},,\n\n"))
+    assert np.isnan(rows.values).all(axis=1).tolist() == [True, False, True, False, True]
+    [finding] = rows.findings
+    assert f"Kept 3 rows of nothing but gaps, from line {1 + bool(header)} on" in finding.seen
+
+
+def test_an_empty_row_of_a_sheet_or_of_a_single_column_is_kept(clinic, typed, write, tmp_path):
+    frame = clinic[:3].reindex([0, -1, 2])
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    values = rows_of(typed(clinic).schema, tmp_path / "a.xlsx").values
+    assert np.isnan(values).all(axis=1).tolist() == [False, True, False]
+    schema = typed(clinic[["pulse", "outcome"]]).schema
+    assert_array_equal(rows_of(schema, write("pulse\n70\n\n80\n")).values, [[70], [NAN], [80]])
+
+
+@pytest.mark.parametrize(
+    ("above", "units", "below", "note"),
+    [
+        ("Ward 7\n", "", "", 'Skipped 1 line above the table, from "Ward 7" on'),
+        ("", ",bpm,°C,\n", "", "Skipped line 2, below the header"),
+        ("", "", "Source: the ward\n", "Skipped line 8, below the table"),
+        ("", "", "Total,420,228,\n", 'Left out the last row, labelled "Total"'),
+    ],
+)
+def test_each_skipped_line_is_reported(clinic, typed, write, above, units, below, note):
+    rows = "".join(f"P{number},70,38,Mild\n" for number in range(6))
+    path = write(f"{above}id,pulse,temperature,pain\n{units}{rows}{below}")
+    found = rows_of(typed(clinic).schema, path)
+    assert len(found.values) == 6
+    assert [note in finding.seen for finding in found.findings] == [True]
+
+
+def test_predict_prints_what_it_skipped(clinic, write, tmp_path, capsys):
+    compare(clinic, target="outcome").model.save(tmp_path / "model")
+    path = write(f"Ward 7\n{clinic.to_csv(index=False)}Source: the ward\n")
+    capsys.readouterr()
+    assert main(["predict", str(tmp_path / "model"), str(path)]) == 0
+    printed = capsys.readouterr()
+    assert len(printed.out.splitlines()) == 41
+    assert "note: table.csv: Skipped 1 line above the table" in printed.err
+    assert "note: table.csv: Skipped line 43, below the table" in printed.err
+
+
+def test_totals_above_bare_separators_are_left_out(clinic, typed, write):
+    text = "id,pulse,temperature,pain\na,70,38,Mild\nb,80,39,Mild\nTotal,150,77,\n,,,\n"
+    assert_array_equal(rows_of(typed(clinic).schema, write(text)).values[:, 0], [70, 80, NAN])
 
 
 def test_a_test_file_is_read_with_what_training_taught(clinic, typed, write):

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -34,6 +36,7 @@ WAYS = {
     "tabs": lambda f: saved(f, sep="\t"),
     "bars": lambda f: saved(f, sep="|", na_rep="null"),
     "runs of spaces": lambda f: f.to_string(index=False),
+    "spaces and tabs around": lambda f: f.to_string(index=False).replace("\n", " \t\r\n\t "),
     "decimal commas": lambda f: saved(f, sep=";", decimal=",", na_rep="#N/A"),
     "quoted decimal commas": lambda f: saved(f, decimal=","),
     "spaces around cells": lambda f: saved(f, na_rep="?").replace(",", " , "),
@@ -103,6 +106,7 @@ def test_a_workbook_of_several_sheets(clinic, tmp_path, typed, pasted):
         (",,,1\n4,5,6,0\n7,8,9,1\n", (3, 4)),
         ("rare,1.5,a\n" + "x,2.5,a\ny,3.5,b\n" * 5, (11, 3)),
         ("yes,n,y\nno,y,y\nno,n,n\nyes,y,n\n" * 3, (12, 3)),
+        ("YES,N,Y\n" + "no,y,y\nno,n,n\nyes,y,n\n" * 3, (10, 3)),
         ("1,5;2,5;3\n4,5;1,5;2\n", (2, 3)),
         ("|1x3 Cross validator\n25, Private, a\n38, State, b\n", (2, 3)),
         ("7\n8\n9\n", (3, 1)),
@@ -227,6 +231,34 @@ def test_a_table_beyond_the_limit_is_refused_before_it_is_parsed(write, monkeypa
         read_table(write("a,b\n" + "1,2\n" * 5000 + "a,ragged,row\n"))
     with pytest.raises(InputError, match="limit is 10,000"):
         read_table(write(",".join(["1"] * 10_001)))
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_a_table_long_enough_for_blocks_and_threads(clinic, write, separator):
+    frame = pd.concat([clinic] * 2000, ignore_index=True)
+    text = saved(frame, sep=separator, na_rep="?", lineterminator="\r\n")
+    pd.testing.assert_frame_equal(read_table(write(text.replace(" ", "  "))), frame)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_table_wider_than_the_columns_that_judge_its_header(write, header):
+    frame = pd.DataFrame(np.arange(3000).reshape(6, 500) / 8).add_prefix("x")
+    np.testing.assert_array_equal(read_table(write(saved(frame, header=header))), frame)
+
+
+def test_a_text_file_is_inspected_without_pandas(clinic, write):
+    code = (
+        "import sys; from gapfit.cli import main; "
+        "sys.exit(main(['inspect', sys.argv[1], '--target', 'outcome']) or 'pandas' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, write(clinic)], check=True, capture_output=True)
+
+
+def test_numbers_that_may_be_dates_are_named(clinic, typed):
+    frame = clinic.assign(visit=[45300, 45410, 45350, 45600] * 10, pay=[35000, 52000] * 20)
+    [finding] = typed(frame).findings
+    assert finding.seen.startswith('Read "visit" as numbers')
+    assert not typed(frame, numeric="visit").findings
 
 
 def test_inspect_shows_guesses_columns_and_problems(clinic, write):

@@ -45,7 +45,7 @@ class Body:
     def read(self) -> tuple[list[Cells], Ints]:
         """The columns, and each row's index among `records`."""
         columns = self._read_fast(pa.float64())
-        # Once parsed as numbers, a blank row looks like a row of gaps.
+        # Text keeps a stray word for the message, and tells ",," from "?,?,?".
         if self.numeric and (columns is None or not self._are_rows(columns).all()):
             columns = None  # free its memory first
             columns = self._read_fast(pa.string())
@@ -144,7 +144,7 @@ class Body:
                 content = column.is_valid().cast(pa.uint8())
             else:
                 content = pc.binary_length(pc.utf8_trim_whitespace(column.cast(pa.string())))
-            is_bare &= to_numpy(content.combine_chunks()) == 0
+            is_bare &= to_numpy(content.chunks) == 0
         return ~is_bare
 
     def _finish(self, columns: list[Any]) -> tuple[list[Cells], Ints]:
@@ -165,9 +165,9 @@ class Body:
             with suppress(pa.ArrowInvalid):
                 column = self._as_floats(column)
         if column.type == pa.float64():
-            return to_numpy(column.combine_chunks())
+            return to_numpy(column.chunks)
         coded = column.dictionary_encode().combine_chunks()
-        return Text(to_numpy(coded.indices), coded.dictionary.to_pylist())
+        return Text(to_numpy([coded.indices]), coded.dictionary.to_pylist())
 
     def _as_floats(self, column: Any) -> Any:
         words = pc.ascii_trim_whitespace(column)

@@ -33,10 +33,13 @@ def open_stream(file: TextFile, dialect: Dialect, start: int) -> tuple[Any, int]
         return pa.BufferReader(b"".join(pool.map(convert, file.lines(start, at_least=2**18)))), 0
 
 
-def to_numpy(array: Any) -> NDArray[Any]:
+def to_numpy(chunks: Iterable[Any]) -> NDArray[Any]:
     """Numbers, with NaN for a null. Arrow's own `to_numpy` would import pandas, which is slow."""
-    batch = pa.RecordBatch.from_arrays([array], [""])
-    return np.asarray(batch.to_tensor(null_to_nan=array.null_count > 0).to_numpy()[:, 0])
+    tensors = (
+        pa.RecordBatch.from_arrays([chunk], [""]).to_tensor(null_to_nan=chunk.null_count > 0)
+        for chunk in chunks
+    )
+    return np.concatenate([tensor.to_numpy().ravel() for tensor in tensors] or [np.empty(0)])
 
 
 def _squeezed(lines: str) -> bytes:

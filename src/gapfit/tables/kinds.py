@@ -52,6 +52,11 @@ _DECISIONS = {
         "It is the same in every cell.",
         "If they are codes, list the column in data.categorical.",
     ),
+    "days": (
+        "Read {} as numbers, though a spreadsheet writes dates that way.",
+        "New rows have new dates, so a model should not lean on them.",
+        "If they are dates, list the column in data.ignore.",
+    ),
     "mark": (
         "Read {} with another decimal mark than the rest of the table.",
         "Its cells are numbers only that way.",
@@ -100,6 +105,8 @@ class Typist:
         is_asked_for = place in self.numeric or place in self.categorical
         if reason is None or (is_asked_for and reason != useless.EMPTY):
             if numeric:
+                if not is_asked_for and useless.may_be_days(numeric.values):
+                    self.decisions["days"].append(quoted(name))
                 return numeric
             levels = to_levels(self.raw, place, codes)
             if levels.keys:

@@ -18,7 +18,7 @@ def check_size(source: str, rows: int, columns: int) -> None:
         )
     if rows * columns > MOST_CELLS:
         raise InputError(
-            f"{source} has about {rows:,} rows of {columns:,} columns, but the limit is "
+            f"{source} has {columns:,} columns and about {rows:,} rows or more, but the limit is "
             f"{MOST_CELLS:,} cells. Save a sample of its rows."
         )
 

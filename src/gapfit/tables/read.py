@@ -51,7 +51,7 @@ def _frame_column(typist: Typist, place: int) -> "NDArray[Any] | pd.Series[Any]"
     if numeric := typist.as_numbers(place):
         values = numeric.values
         if has_fraction(values) or np.isnan(values).any():
-            return values if values.flags.writeable else values.copy()
+            return np.require(values, requirements="W")
         if (abs(values) < 2**53).all():
             return values.astype(np.int64)
     text = raw.text(place)

@@ -65,6 +65,13 @@ def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
     return IDENTIFIER if is_long and len(np.unique(seen)) == len(seen) >= 20 else None
 
 
+def may_be_days(values: Floats) -> bool:
+    """Whether they could be a spreadsheet's dates: at most ten years, between 1990 and 2050."""
+    if not (32_874 <= np.fmin.reduce(values[:100]) <= 54_789) or has_fraction(values):
+        return False
+    return bool(np.nanmax(values) - np.nanmin(values) <= 3653)
+
+
 def _counts_rows(integers: Floats, is_first: bool) -> bool:
     count, span, steps = len(integers), np.ptp(integers) + 1, np.diff(integers)
     if (steps > 0).all() or (steps < 0).all():  # with holes, if rows were deleted
