@@ -133,6 +133,24 @@ def test_a_killed_ray_worker_loses_no_finished_job(team):
     team.check(out.name)
 
 
+def test_a_job_that_takes_its_worker_down_fails_alone_and_is_tried_again(team):
+    keys = ["impute.method=mean", "train.solver=sag", "train.l2=1,2"]
+    keys += ["hydra/launcher=submitit_local", "hydra.sweeper.max_batch_size=1"]
+
+    def workers():
+        return [p for p in driver.children(True) if "submitit.core._submit" in p.cmdline()]
+
+    with team.start("submitit-killed", *keys) as driver:
+        wait_for(driver, team.log, workers)
+        workers()[0].kill()
+        assert "the job train.l2=1.0 failed: UncompletedJobError" in team.ended(driver, 1)
+    parent, children = team.runs("submitit-killed")
+    assert (parent.info.status, statuses(children)) == ("FAILED", ["FAILED", "FINISHED"])
+
+    assert "Skipping 1 finished job" in team.sweep("submitit-killed", *keys)
+    assert team.runs("submitit-killed")[0].info.status == "FINISHED"
+
+
 def test_a_killed_joblib_worker_is_replaced(team):
     with team.start("joblib-killed", "cluster=joblib", "hydra.launcher.n_jobs=2") as driver:
         team.await_jobs(driver, "joblib-killed", 1)

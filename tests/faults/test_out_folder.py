@@ -1,3 +1,5 @@
+import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -6,6 +8,7 @@ import pytest
 from gapfit.pipeline.out_folder import claim
 from gapfit.support.errors import InputError
 from tests.faults.kit import STUDY, SWEEP, leaderboard, outcomes
+from tests.helpers import ROOT, call
 
 
 def publish(out, text):
@@ -34,6 +37,20 @@ def test_changed_data_or_parameters_are_never_served_an_old_result(folder, gapfi
     table.to_csv("clinic.csv", index=False)
     assert "Skipping" not in gapfit(*SWEEP, "--out", "out")
     assert leaderboard(out) != before
+
+
+def test_changed_code_changes_every_fingerprint(tmp_path):
+    shutil.copytree(ROOT / "src/gapfit", tmp_path / "gapfit", ignore=lambda *_: ["__pycache__"])
+    script = "from gapfit.pipeline.project import fingerprint; print(fingerprint('a job'))"
+
+    def fingerprint():
+        return call(sys.executable, "-c", script, cwd=tmp_path).stdout
+
+    before = fingerprint()
+    assert fingerprint() == before
+    with (tmp_path / "gapfit/logistic/newton.py").open("a") as source:
+        source.write("STEP = 2\n")
+    assert fingerprint() != before
 
 
 @pytest.mark.parametrize("name", ["report.html", "model/mine.txt", "figures"])

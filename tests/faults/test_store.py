@@ -1,5 +1,4 @@
 import socket
-import time
 from pathlib import Path
 
 import pytest
@@ -46,13 +45,20 @@ def test_a_closed_server_is_reported_without_credentials_and_logged_later(folder
     assert list(folder.glob("reports/runs/*")) == [out]
 
 
-def test_a_silent_server_is_given_up_within_seconds(folder, monkeypatch, port):
+def test_a_silent_server_is_given_up_within_seconds_and_logged_later(
+    folder, gapfit, monkeypatch, port
+):
     port.listen()
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port.getsockname()[1]}")
-    began = time.monotonic()
-    with pytest.raises(Exception, match="timed out"):
-        connect()
-    assert time.monotonic() - began < 15
+    assert "timed out" in gapfit(*STUDY, "--out", "out", status=1)
+    # The store is tried between claiming the folder and running the job.
+    claimed = Path("out/.gapfit/identity").stat().st_mtime_ns
+    [computed] = outcomes(folder / "out").values()
+    assert computed - claimed < 20e9
+
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    assert "Skipping 1 finished job" in gapfit(*STUDY, "--out", "out")
+    assert [statuses(runs) for runs in logged_runs(folder)] == [["FINISHED"], ["FINISHED"]]
 
 
 def test_a_damaged_store_is_reported_and_left_as_it_is(folder, gapfit):
