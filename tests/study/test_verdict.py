@@ -89,9 +89,10 @@ def test_findings_about_rows_and_fits():
     assert "sample of 50" in findings(frame, method="knn", max_donors=50)["sampled_donors"]
 
 
-def test_a_first_ever_gap_does_not_get_a_special_value_that_nothing_has_tested():
+@pytest.mark.parametrize("gaps", [0, 2])
+def test_new_rows_do_not_get_a_special_value_that_training_has_hardly_tested(gaps):
     frame = clinic()
-    frame["temperature"] = frame["temperature"].fillna(37)
+    frame["temperature"] = frame["temperature"].fillna(37).mask(frame.index < gaps)
     model = compare(frame, "outcome", method="special", **QUICK_KEYS).model
     typical = frame.assign(temperature=frame["temperature"].mean(), pulse=0)
     unknown = frame.assign(temperature=np.nan, pulse=0)

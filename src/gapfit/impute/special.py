@@ -9,21 +9,27 @@ from gapfit.impute import mean
 from gapfit.impute.settings import ImputeSettings
 from gapfit.support.arrays import Floats, Ints
 
+FEW_GAPS = 10
+FAR = 4  # spreads from the mean
+
 
 @dataclass(frozen=True)
 class Filler(mean.Filler):
     special_value: float
 
     def for_new_rows(self, values: Floats, levels: Ints) -> Self:
-        # In a column that had no gaps, nothing has learned or tested what the special value means.
-        # A weight of 0 kg would give a confident, wrong answer.
-        had_gaps, (typical, _) = np.isnan(values).any(axis=0), mean.typical_values(values, levels)
-        return replace(self, constants=np.where(had_gaps, self.constants, typical))
+        # A weight of 0 kg gives a confident answer. Only enough gaps in training can teach the
+        # model what it means, and show in cross-validation whether that works.
+        gaps, (typical, spread) = np.isnan(values).sum(axis=0), mean.typical_values(values, levels)
+        is_far = (levels == 0) & (abs(self.constants - typical) > FAR * spread)
+        is_untested = gaps < np.where(is_far, FEW_GAPS, 1)
+        return replace(self, constants=np.where(is_untested, typical, self.constants))
 
     def describe(self) -> str:
         return (
             f"A missing number counts as {self.special_value:g}, and a missing category is a "
-            "level. A column that had no gaps in training gets its mean or most frequent level."
+            "level. A column with too few gaps in training to test that gets its mean or its most "
+            "frequent level."
         )
 
 

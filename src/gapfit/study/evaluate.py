@@ -12,7 +12,7 @@ from gapfit.logistic.settings import SOLVERS
 from gapfit.logistic.solve import STATUSES
 from gapfit.study import diagnostics
 from gapfit.study.evidence import contrast_strategies, contrast_yardstick, expected_scores
-from gapfit.study.fill import learn_filler
+from gapfit.study.fill import final_filler
 from gapfit.study.findings import findings
 from gapfit.study.model import Model
 from gapfit.study.odds import odds_ratios
@@ -120,7 +120,7 @@ def _choose(peers: list[Trial], dataset: Dataset, in_full: Callable[[Trial], Tri
     trial = solvers[peers[0].fit.solver]
     fit, settings, data, folds = trial.fit, trial.settings, dataset.data, dataset.n_folds
     assert fit.encoding and fit.theta is not None and fit.out_of_fold is not None
-    filler = learn_filler(dataset, settings, fit.impute, dataset.n_splits)
+    filler = final_filler(dataset, settings, fit.impute)
     own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
     tested = (
         (data.schema, data.test, fit.on_test, trial)

@@ -8,6 +8,7 @@ import numpy as np
 from gapfit.impute.contract import BaseFiller, fit_filler
 from gapfit.study.records import Dataset, Filled
 from gapfit.study.settings import Settings
+from gapfit.support.arrays import Floats
 from gapfit.support.threads import one_blas_thread, parallel_map
 
 T = TypeVar("T")
@@ -27,27 +28,28 @@ def map_splits(work: Callable[[int], T], dataset: Dataset) -> Iterator[T]:
     return parallel_map(work, splits)
 
 
-def learn_filler(dataset: Dataset, settings: Settings, method: str, split: int) -> BaseFiller:
-    training, levels = (
-        dataset.data.train.values[~dataset.held_out(split)],
-        dataset.data.schema.levels,
-    )
-    filler = fit_filler(method, training, levels, settings.impute, settings.seed)
-    return filler.for_new_rows(training, levels) if split == dataset.n_splits else filler
+def final_filler(dataset: Dataset, settings: Settings, method: str) -> BaseFiller:
+    """The filler that the saved model uses on new rows."""
+    filler = _learn(dataset, settings, method, dataset.n_splits)
+    return filler.for_new_rows(dataset.data.train.values, dataset.data.schema.levels)
 
 
 @one_blas_thread()
 def fill_split(dataset: Dataset, settings: Settings, method: str, split: int) -> Filled:
     values, test = dataset.data.train.values, dataset.data.test
-    tables = [values, test.values if test and split == dataset.n_splits else values[:0]]
-    is_gap = [np.isnan(table) for table in tables]
-    is_training = ~dataset.held_out(split)
-    if not any(mask.any() for mask in is_gap):
-        return Filled(np.empty(0), np.empty(0), is_training, np.ones(values.shape[1], bool))
-    filler = learn_filler(dataset, settings, method, split)
-    gaps, test_gaps = (
-        filler.fill(table).reshape(-1).compress(mask.reshape(-1)) if mask.any() else np.empty(0)
-        for table, mask in zip(tables, is_gap, strict=True)
-    )
+    filler = _learn(dataset, settings, method, split)
+    test_gaps = np.empty(0)
+    if test and split == dataset.n_splits:
+        test_gaps = _gaps(filler.for_new_rows(values, dataset.data.schema.levels), test.values)
     rows, columns = filler.usable(values)
-    return Filled(gaps, test_gaps, rows & is_training, columns)
+    return Filled(_gaps(filler, values), test_gaps, rows & ~dataset.held_out(split), columns)
+
+
+def _learn(dataset: Dataset, settings: Settings, method: str, split: int) -> BaseFiller:
+    training = dataset.data.train.values[~dataset.held_out(split)]
+    return fit_filler(method, training, dataset.data.schema.levels, settings.impute, settings.seed)
+
+
+def _gaps(filler: BaseFiller, values: Floats) -> Floats:
+    cells = np.flatnonzero(np.isnan(values))
+    return filler.fill(values).take(cells) if len(cells) else np.empty(0)
