@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster.machines import kill_tree, ray_node, running, wait_for
+from tests.cluster.machines import free_port, kill_tree, ray_node, running, wait_for
 from tests.faults.kit import leaderboard, outcomes, statuses, wait_until
 from tests.helpers import QUICK, clinic
 
@@ -112,6 +112,12 @@ def test_ray_with_a_worker_that_cannot_see_the_project(team):
         assert not list(Path(f"/proc/{worker.pid}/root{team.project}").iterdir())
         team.sweep("ray", "cluster=ray")
     team.check("ray")
+
+
+def test_a_ray_head_that_is_down_is_reported(team):
+    address = f"hydra.launcher.ray.init.address=127.0.0.1:{free_port()}"
+    with team.start("ray-down", "cluster=ray", address) as driver:
+        assert "Ray cannot be reached" in team.ended(driver, 2)
 
 
 def test_a_killed_ray_worker_loses_no_finished_job(team):

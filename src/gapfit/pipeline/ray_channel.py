@@ -1,7 +1,9 @@
 """Tables and outcomes for Ray workers, which share no folder with the driver."""
 
 import os
+import re
 import signal
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,10 +55,19 @@ def _connect(init: dict[str, Any]) -> None:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
+        _knock(init.get("address"))
         ray.init(**{"logging_level": "ERROR", **init})
-    except (ConnectionError, ValueError) as error:
+    except (OSError, OverflowError, ValueError) as error:
         raise InputError(
             f"Ray cannot be reached ({error}). Start it, or set RAY_ADDRESS."
         ) from None
     finally:
         signal.signal(signal.SIGTERM, on_sigterm)  # Ray's own would not close runs as KILLED
+
+
+def _knock(address: str | None) -> None:
+    """Fail at once on a head that is down. Ray would keep trying, and be deaf to signals."""
+    if address in (None, "auto"):
+        address = os.environ.get("RAY_ADDRESS")
+    if found := re.fullmatch(r"(?:ray://)?([\w.-]+):(\d+)", address or ""):
+        socket.create_connection((found[1], int(found[2])), timeout=5).close()
