@@ -32,7 +32,7 @@ test-wheel: .venv/ready
 test-cluster: .venv/ready
 	$(INSTALL) -e ".[ray]" --group cluster
 	GAPFIT_OFFLINE=1 unshare --net --pid --fork --mount-proc --kill-child \
-		sh -c 'ip link set lo up && .venv/bin/pytest -m cluster tests/cluster'
+		sh -c 'ip link set lo up && .venv/bin/pytest -m cluster'
 
 bench: .venv/ready
 	$(INSTALL) --group bench
@@ -40,6 +40,7 @@ bench: .venv/ready
 
 lock: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--fork-strategy fewest \
 		pyproject.toml --all-extras --group dev --group cluster --group bench -o requirements.lock
 
 .venv/ready: pyproject.toml requirements.lock | .venv $(UV)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gapfit import __version__
-from gapfit.support.errors import exit_status
+from gapfit.support.command import exit_status
 
 if TYPE_CHECKING:
     from gapfit.study.settings import Settings

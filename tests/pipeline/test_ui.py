@@ -15,10 +15,14 @@ def test_the_printed_link_opens_the_table_of_runs(gapfit):
     gapfit("run", "impute.method=mean", *QUICK)
     with subprocess.Popen([BIN / "gapfit", "ui"], stdout=subprocess.PIPE, text=True) as server:
         try:
-            link = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
+            link = next(
+                found[0] for line in server.stdout if (found := re.search(r"http\S+", line))
+            )
             assert link.startswith("http://127.0.0.1:")
             with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+                page = playwright.chromium.launch(
+                    executable_path=shutil.which("chromium")
+                ).new_page()
                 page.goto(link)
                 expect(page.get_by_text("horse_colic study")).to_be_visible(timeout=60_000)
         finally:

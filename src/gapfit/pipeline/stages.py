@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from gapfit.pipeline.params import read_params
 from gapfit.pipeline.project import PACKAGE, fingerprint, home
 from gapfit.study.settings import Settings
-from gapfit.support.errors import InputError, exit_status
+from gapfit.support.command import exit_status
+from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole, written_whole
 
 if TYPE_CHECKING:

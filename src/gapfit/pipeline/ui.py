@@ -8,9 +8,8 @@ import time
 from contextlib import suppress
 from http.client import HTTPConnection
 
-from gapfit.pipeline.store import connect, tracking_uri
+from gapfit.pipeline.store import connect, tracking_uri, without_credentials
 from gapfit.support.errors import InputError
-from gapfit.support.words import printable
 
 HOST, FIRST_PORT = "127.0.0.1", 5000
 
@@ -20,15 +19,21 @@ def serve(port: int | None) -> int:
     try:
         _, experiment = connect()
     except Exception as error:
-        raise InputError(f"Cannot open {uri} ({error}). Check MLFLOW_TRACKING_URI.") from None
+        raise InputError(
+            without_credentials(f"Cannot open {uri} ({error}). Check MLFLOW_TRACKING_URI.")
+        ) from None
     # Without the query, the UI opens on its view for generative models.
     page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
     if uri.startswith("http"):
-        print(printable(f"The runs are on your server: {uri.rstrip('/')}{page}"))
+        print(without_credentials(f"The runs are on your server: {uri.rstrip('/')}{page}"))
         return 0
     port = _free_port(port)
     # Through the environment, because other users can read a command line.
-    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "PYTHONWARNINGS": "ignore"}
+    settings = {
+        "MLFLOW_BACKEND_STORE_URI": uri,
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "PYTHONWARNINGS": "ignore",
+    }
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     quiet = ["--uvicorn-opts", "--log-level warning"]
     print("Starting the MLflow UI...", flush=True)
