@@ -6,7 +6,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
-LONG = 15  # seconds: work that takes longer is timed once
+LONG = 10  # seconds: work that takes longer is timed once
 
 
 def seconds(work):

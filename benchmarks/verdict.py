@@ -61,6 +61,7 @@ def on_a_real_difference(seed):
     is_model = study.leaderboard["impute"][0] == "model"
     return {
         "chooses model": is_model,
+        "and calls mean worse": is_model and "mean" in worse,
         "and calls mean, special and drop worse": is_model and {"mean", "special", "drop"} <= worse,
     }
 

@@ -126,3 +126,10 @@ def test_a_data_frame_keeps_its_names_and_levels(imputer):
 @parametrize_with_checks(IMPUTERS)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+def test_model_loses_little_by_learning_from_a_sample_of_a_long_table(monkeypatch):
+    truth, x = correlated(30_000)
+    sampled = np.linalg.norm(ModelImputer().fit_transform(x) - truth)
+    monkeypatch.setattr("gapfit.impute.model.ROWS_PER_WEIGHT", 10**9)
+    assert 1 < sampled / np.linalg.norm(ModelImputer().fit_transform(x) - truth) < 1.01

@@ -11,9 +11,10 @@ from gapfit.impute.chain import Conditionals, Expansion, gram_of
 from gapfit.impute.contract import BaseFiller
 from gapfit.impute.settings import ImputeSettings
 from gapfit.support.arrays import Floats, Ints
-from gapfit.support.kernels import fast_kernel, kernel
+from gapfit.support.kernels import column_moments, fast_kernel, kernel
 from gapfit.support.threads import for_pieces, sum_pieces
 
+ROWS_PER_WEIGHT = 500  # more rows would take only a thousandth off a linear model's error
 DECIMALS = 7  # of a spread: coarse enough that processors agree on every stored digit
 
 
@@ -46,6 +47,12 @@ class Filler(BaseFiller):
 
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
     expansion = Expansion.of(values, levels)
+    fewest_observed = max(column_moments(values)[0].min(), 1)
+    enough = int(ROWS_PER_WEIGHT * expansion.starts[-1] * len(values) / fewest_observed)
+    if len(values) > enough:
+        values = values[
+            np.sort(np.random.default_rng(seed).choice(len(values), enough, replace=False))
+        ]
     z = expansion.expand(values)
     bounds = np.column_stack([z.min(axis=0), z.max(axis=0)])
     is_gap = np.isnan(values).T

@@ -35,11 +35,9 @@ def holm(p_values: Sequence[float]) -> Floats:
 def contrast_strategies(strategies: Mapping[str, Losses], folds: int) -> list[Contrast]:
     """Each strategy against the first, which is the chosen one."""
     names, (chosen, *_) = list(strategies), strategies.values()
-    # The winner was not named beforehand, so every pair counts toward the adjustment.
-    distinct = list(_distinct(strategies).items())
-    pairs = [(a, b) for n, a in enumerate(distinct) for b in distinct[n + 1 :]]
-    adjusted = holm([paired(b[1], a[1], folds)[2] for a, b in pairs])
-    p_values = {b[0]: p for (a, b), p in zip(pairs, adjusted, strict=True) if a is distinct[0]}
+    _, *rivals = _distinct(strategies).items()
+    adjusted = holm([paired(losses, chosen, folds)[2] for _, losses in rivals])
+    p_values = {key: p for (key, _), p in zip(rivals, adjusted, strict=True)}
     first = Contrast(names[0], chosen.log_loss, 0.0, 0.0, 0.0, 1.0, "chosen")
     return [first] + [
         _contrast(name, losses, chosen, folds, p_values.get(losses.by_split.tobytes(), 1.0))

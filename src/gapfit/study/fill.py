@@ -19,13 +19,12 @@ LARGE_TABLE = 5_000_000  # cells
 def map_splits(work: Callable[[int], T], dataset: Dataset) -> Iterator[T]:
     """`work` on each split, the last of which trains on all rows.
 
-    Small tables share the threads between splits. Large ones share them within a split, so that
+    Most tables share the threads between splits. Large ones share them within a split, so that
     only one split's copies are in memory.
     """
     splits = range(dataset.n_splits + 1)
-    if dataset.data.train.values.size > LARGE_TABLE:
-        return map(work, splits)
-    return parallel_map(work, splits)
+    cells = dataset.data.train.values.size
+    return map(work, splits) if cells > LARGE_TABLE else parallel_map(work, splits, cells)
 
 
 def final_filler(dataset: Dataset, settings: Settings, method: str) -> BaseFiller:

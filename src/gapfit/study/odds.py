@@ -115,7 +115,7 @@ def _fit_all(
     for firth in [True] if events < FIRTH_BELOW * terms else [False, True]:
         estimates = []
         with progress_bar("Odds ratios", count) as bar:
-            for result in parallel_map(partial(fit, firth), range(count)):
+            for result in parallel_map(partial(fit, firth), range(count), len(labels) * terms):
                 if result is None:
                     break
                 estimates.append(result)

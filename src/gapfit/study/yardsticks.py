@@ -27,7 +27,7 @@ def yardsticks(dataset: Dataset, settings: Settings) -> dict[str, Losses]:
             p = predict(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
             out_of_fold[split // dataset.n_folds, is_held_out] = np.log(np.maximum(p, 1e-15))
 
-        list(parallel_map(score_split, range(dataset.n_splits)))
+        list(parallel_map(score_split, range(dataset.n_splits), dataset.data.train.values.size))
         return held_out_losses(dataset, out_of_fold, settings.evaluate.threshold)
 
     found = {PRIOR: cross_validate(lambda rows, _: np.bincount(labels[rows]) / len(rows))}

@@ -20,6 +20,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 CELLS_PER_PIECE = 2**19
+SMALL_TABLE = 50_000  # cells: below this, threads would mostly queue for the interpreter
 
 _local = threading.local()
 _lock = threading.Lock()
@@ -49,10 +50,17 @@ def one_blas_thread() -> Iterator[None]:
                 first.restore_original_limits()
 
 
-def parallel_map(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """`map` on the shared threads. Inside another `parallel_map` it runs in place."""
+def parallel_map(
+    function: Callable[[A], B], items: Iterable[A], cells: int = CELLS_PER_PIECE
+) -> Iterator[B]:
+    """`map` on the shared threads, for work on a table of `cells`. Nested calls run in place."""
     items = list(items)
-    if len(items) < 2 or getattr(_local, "is_worker", False) or thread_count() == 1:
+    if (
+        len(items) < 2
+        or cells < SMALL_TABLE
+        or getattr(_local, "is_worker", False)
+        or thread_count() == 1
+    ):
         return map(function, items)
     return _pool(thread_count(), os.getpid()).map(function, items)
 
