@@ -50,7 +50,7 @@ def forests():
         "Model fill, 100,000 × 30, one round",
         "miceforest",
         lambda: ModelImputer(rounds=1).fit_transform(frame),
-        lambda: miceforest.ImputationKernel(frame, random_state=0).mice(1),
+        lambda: miceforest.ImputationKernel(frame, mean_match_candidates=0).mice(1),
     )
 
 

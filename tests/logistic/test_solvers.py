@@ -142,6 +142,8 @@ def test_bad_parameters_and_gaps_are_refused():
     x, y = classification()
     with pytest.raises(InputError, match='Did you mean "newton"'):
         LogisticRegression("newtn").fit(x, y)
+    with pytest.raises(InputError, match="y has gaps"):
+        LogisticRegression().fit(x, np.array(["a", "b", "a", None] * 50, object))
     x[3, 1] = np.nan
     for standardize in (True, False):
         with pytest.raises(ValueError, match="NaN"):

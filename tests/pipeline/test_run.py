@@ -54,6 +54,7 @@ def test_a_sweep_logs_a_child_for_each_job_and_ends_in_one_leaderboard(gapfit, w
         (["sweep=penalty"], "gapfit run -m"),
         (["-m", "train.l2=1,10,-1"], "train.l2 cannot be -1"),
         (["-m", "seed=range(1000000000)"], "more than 100,000 jobs"),
+        (["-m", "sweep=penalty,neighbors"], "one preset"),
         (["-m", "train.l2=interval(0,1)"], "no grid"),
         (["-m", "hydra/launcher=jobib"], 'Did you mean "joblib"'),
         (["hydra.no_such_key=1"], "Hydra cannot compose"),
@@ -66,6 +67,18 @@ def test_bad_input_stops_before_any_work(gapfit, workplace, arguments, message):
     assert message in printed.err
     assert printed.err.count("error:") == 1
     assert not (workplace / "never").exists()
+
+
+def test_a_sweep_recommends_no_lucky_seed_and_no_key_that_made_no_difference(gapfit):
+    grid = "seed=3,2,1,0", "train.l2=0.1,10", "impute.neighbors=1,5"
+    printed = gapfit(
+        "run", "-m", *grid, "impute.method=mean", "train.solver=newton", *QUICK, "--out", "seeds"
+    )
+    assert (
+        pd.read_csv("seeds/leaderboard.csv")["seed"].tolist()
+        == [3] * 4 + [2] * 4 + [1] * 4 + [0] * 4
+    )
+    assert " with train.l2=10)." in " ".join(printed.out.split())
 
 
 def test_awkward_paths_and_names_stay_text(gapfit, workplace):

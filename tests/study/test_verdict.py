@@ -53,6 +53,13 @@ def test_candidates_that_fail_get_a_status_and_a_reason_and_the_rest_go_on():
     assert {"diverged", "not_fitted"} <= {finding.kind for finding in study.findings}
 
 
+def test_a_model_that_stopped_short_is_not_credited_with_the_optimums_skill():
+    keys = {"solver": "bgd", "learning_rate": 1e-6, "max_epochs": 1, "method": "mean"}
+    verdict = compare(clinic(400), "outcome", boosting=False, **keys).verdict
+    assert "beats" not in verdict
+    assert "No solver reached an optimum" in verdict
+
+
 def test_without_a_usable_candidate_there_is_no_model():
     study = compare(clinic(40, gaps=0.6), "outcome", method="drop", **QUICK_KEYS)
     assert study.model is None

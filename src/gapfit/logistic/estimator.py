@@ -74,6 +74,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Gaps and infinities show in the first gradient, which saves a pass in search of them.
         x, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_all_finite=False)
         labels, classes = pd.factorize(np.asarray(y), sort=True)
+        if labels.min() < 0:
+            raise InputError("y has gaps. Leave out the rows that have no class.")
         check_classification_targets(classes.repeat(2))
         if len(classes) < 2:
             raise InputError("y holds only one class, and at least two are needed.")

@@ -58,6 +58,9 @@ def plan(
         def presets_of(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
             return [(group, str(values[group])) for group in PRESET_GROUPS if group in values]
 
+        for group in ("sweep", "cluster"):
+            if len(given.get(group, [])) > 1:
+                raise InputError(f"{group} takes one preset. Run a command for each.")
         config, _ = compose(*presets_of({key: values[0] for key, values in given.items()}))
         preset_sweep = (config.hydra.sweeper.get("params") or {}).items()
         grid = choices([f"{key}={values}" for key, values in preset_sweep]) | given

@@ -17,7 +17,8 @@ from gapfit.study.findings import findings
 from gapfit.study.model import Model
 from gapfit.study.odds import odds_ratios
 from gapfit.study.records import Choice, Dataset, Fit, Losses, Study, Trial
-from gapfit.study.settings import CANDIDATE_KEYS, Settings
+from gapfit.study.score import DECIMALS
+from gapfit.study.settings import CANDIDATE_KEYS, AmputeSettings, Settings
 from gapfit.study.stress import stress_test
 from gapfit.study.verdict import no_verdict, verdict
 from gapfit.study.yardsticks import yardsticks
@@ -37,10 +38,11 @@ def evaluate(
     in_full: Callable[[Trial], Trial] = lambda trial: trial,
 ) -> Study:
     """A long sweep passes its trials through `lightened`, and `in_full` fetches one back."""
-    ranked = sorted(trials, key=_rank)
+    trials = list(trials)
+    footings = {footing: n for n, footing in enumerate(dict.fromkeys(map(_footing, trials)))}
+    ranked = sorted(trials, key=lambda trial: _rank(trial, footings[_footing(trial)]))
     first = ranked[0]
     settings, dataset = first.settings, dataset_of(first.settings)
-    # Only candidates that were scored on the same rows and folds can be compared.
     peers = [trial for trial in ranked if _footing(trial) == _footing(first)]
     choice = _choose(peers, dataset, in_full) if first.losses else None
     has_gaps = bool(np.isnan(dataset.data.train.values).any())
@@ -50,13 +52,13 @@ def evaluate(
         dataset,
         _leaderboard(ranked, swept),
         tuned,
-        verdict(choice, has_gaps, tuned) if choice else no_verdict(first),
+        verdict(choice, has_gaps, _deciding(peers, tuned)) if choice else no_verdict(first),
         findings(dataset, settings, peers),
         choice,
         odds_ratios(dataset.data, settings) if settings.inference.imputations else None,
     )
     if "ampute.share" in swept and choice:
-        stress, summary = stress_test(ranked)
+        stress, summary = stress_test([t for t in ranked if _footing(t)[0] == _footing(first)[0]])
         study = replace(study, stress=stress, stress_summary=summary)
     return study
 
@@ -67,26 +69,36 @@ def lightened(trial: Trial) -> Trial:
     return replace(trial, fit=Fit(fit.impute, fit.indicator, fit.solver, fit.status, fit.reason))
 
 
-def _rank(trial: Trial) -> tuple[Any, ...]:
-    """By the loss at the exact optimum, so that no solver wins by stopping at a lucky place."""
-    fit, loss = trial.fit, trial.figure("optimum_log_loss")
-    if fit.status != "converged":
-        loss = max(loss, trial.figure("cv_log_loss"))
+def _rank(trial: Trial, footing: int) -> tuple[Any, ...]:
+    fit, tolerance = trial.fit, trial.settings.train.tol
     return (
         trial.losses is None,
         trial.settings.ampute.share,  # the model comes from the least damaged table
-        loss,
+        footing,  # in the order given, so that no lucky seed or leaky split wins
+        round(trial.losses.log_loss, DECIMALS) if trial.losses else 0,
         STATUSES.index(fit.status),
         fit.indicator,
         METHODS.index(fit.impute),
         SOLVERS.index(fit.solver),
+        0 if tolerance == "auto" else tolerance,
         trial.figure("work"),
     )
 
 
-def _footing(trial: Trial) -> tuple[Any, ...]:
+def _footing(trial: Trial) -> tuple[str, AmputeSettings]:
+    """The folds, and the cells hidden. Only candidates that share both can be compared."""
     settings = trial.settings
-    return settings.seed, settings.data, settings.split, settings.ampute
+    return repr((settings.seed, settings.data, settings.split)), settings.ampute
+
+
+def _deciding(peers: list[Trial], swept: tuple[str, ...]) -> tuple[str, ...]:
+    """The swept keys that made a difference to the winner."""
+    winner, deciding = peers[0].settings.flat(), set()
+    for peer in peers if swept else []:
+        changed = [key for key, value in peer.settings.flat().items() if value != winner[key]]
+        if len(changed) == 1 and peer.row["cv_log_loss"] != peers[0].row["cv_log_loss"]:
+            deciding.add(changed[0])
+    return tuple(key for key in swept if key in deciding)
 
 
 def _leaderboard(ranked: list[Trial], swept: tuple[str, ...]) -> pd.DataFrame:

@@ -65,10 +65,9 @@ def _shared_with_test(data: Data) -> Iterator[Finding]:
         pd.util.hash_pandas_object(pd.DataFrame(table.values).assign(y=table.labels), index=False)
         for table in (data.train, data.test)
     )
-    repeats, kin = (
-        int(tested.isin(known).sum()),
-        int(np.isin(data.test.groups, data.train.groups).sum()),
-    )
+    # Where few rows are distinct, as with a few categories, independent rows coincide.
+    repeats = int(tested.isin(known).sum()) if known.nunique() > 0.8 * len(known) else 0
+    kin = int(np.isin(data.test.groups, data.train.groups).sum())
     seen = [f"{counted(repeats, 'duplicate')} of a training row"] * bool(repeats)
     seen += [f"{counted(kin, 'row')} of a group that is in training too"] * bool(kin)
     if seen:

@@ -70,12 +70,13 @@ class Model:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write model.json and arrays.npz, which `load_model` reads."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        folder = Path(folder).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
         tree, arrays = archive.split(self)
-        np.savez(Path(folder, "arrays.npz"), allow_pickle=False, **arrays)
+        np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
         head = {"format_version": FORMAT_VERSION, "checksum": _checksum(tree, arrays)}
         text = json.dumps(head | {"model": tree}, indent=1, ensure_ascii=False)
-        Path(folder, "model.json").write_bytes(f"{text}\n".encode())
+        (folder / "model.json").write_bytes(f"{text}\n".encode())
 
     def _values(self, rows: pd.DataFrame | ArrayLike) -> Floats:
         return raw.encode(self.schema, as_frame(rows))[0]

@@ -108,7 +108,7 @@ class Trial:
     settings: Settings  # narrowed to this candidate
     row: dict[str, Cell]  # the leaderboard's columns; None where there is no figure
     fit: Fit
-    losses: Losses | None  # at the exact optimum; None if the candidate cannot be chosen
+    losses: Losses | None  # what it is judged by; None if it cannot be chosen
 
     @property
     def strategy(self) -> str:

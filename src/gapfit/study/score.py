@@ -47,6 +47,9 @@ def score(dataset: Dataset, settings: Settings, fit: Fit) -> Trial:
     at_optimum = fit.out_of_fold if fit.at_optimum is None else fit.at_optimum
     losses = held_out_losses(dataset, at_optimum, threshold)
     figures["optimum_log_loss"] = losses.log_loss
+    # Stopping short earns no credit where it was lucky, and no pardon where it was not.
+    if fit.status != "converged" and figures["cv_log_loss"] > losses.log_loss:
+        losses = held_out_losses(dataset, fit.out_of_fold, threshold)
     row |= {name: rounded(float(value)) for name, value in figures.items()}
     row["reason"] = fit.reason
     return Trial(settings, row, fit, None if fit.status == "diverged" else losses)

@@ -22,9 +22,9 @@ def no_verdict(first: Trial) -> str:
 def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
     chosen, *others = choice.strategies
     values = choice.trial.settings.as_cells()
-    tuned = [f"{key}={_typed(values[key])}" for key in swept if not key.startswith("ampute.")]
+    tuned = [f"{key}={_typed(values[key])}" for key in swept]
     at = f" with {listed(tuned)}" if tuned else ""
-    loss = f"cross-validated log loss {chosen.log_loss:.3f}"
+    loss = f"cross-validated log loss {choice.trial.figure('cv_log_loss'):.3f}"
     if not has_gaps:
         return f"The table has no gaps, so the strategy makes no difference ({loss}{at})."
     if not others:
