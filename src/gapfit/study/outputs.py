@@ -49,11 +49,12 @@ def metrics(study: Study) -> dict[str, Any]:
 
 
 def significant(table: pd.DataFrame, digits: int = 9) -> pd.DataFrame:
-    result = table.copy()
+    # Values that were rounded before often end in an exact 5. The nudge settles which way they go.
+    result, nudge = table.copy(), 1 + 1e-12
     for place, dtype in enumerate(table.dtypes):
         if dtype == "float64":
             result.isetitem(
-                place, [float(f"{v:.{digits}g}") for v in table.iloc[:, place].tolist()]
+                place, [float(f"{v * nudge:.{digits}g}") for v in table.iloc[:, place].tolist()]
             )
     return result
 
