@@ -80,7 +80,9 @@ def test_without_a_header_nothing_is_shifted(clinic, typed, write, target_place)
     data = typed(write(clinic.to_csv(index=False, header=False)), target_place + 1)
     for frame in (clinic, clinic.drop(columns="outcome")):
         for end in ("\n", ",\n"):
-            path = write(frame.to_csv(index=False, header=False, lineterminator=end))
+            path = write(
+                frame.to_csv(index=False, header=False, lineterminator="\n").replace("\n", end)
+            )
             assert_array_equal(rows_of(data.schema, path)[0], data.train.values)
         assert_array_equal(encode(data.schema, pd.DataFrame(frame.values))[0], data.train.values)
     dropped = pd.DataFrame(clinic.values).drop(columns=target_place)
