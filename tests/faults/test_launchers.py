@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.faults.kit import SWEEP, leaderboard, statuses
-from tests.helpers import logged_runs
+from tests.helpers import clinic, logged_runs
 
 
 def test_joblib_and_submitit_give_the_basic_launchers_leaderboard(folder, gapfit):
@@ -15,6 +15,15 @@ def test_joblib_and_submitit_give_the_basic_launchers_leaderboard(folder, gapfit
     assert leaderboard(folder / "submitit") == leaderboard(folder / "basic")
     parents, children = logged_runs(folder)
     assert (statuses(parents), statuses(children)) == (["FINISHED"] * 3, ["FINISHED"] * 6)
+
+
+def test_reused_joblib_workers_read_the_table_of_the_current_folder(folder, gapfit, monkeypatch):
+    for rows in (50, 70):
+        (folder / str(rows)).mkdir()
+        monkeypatch.chdir(folder / str(rows))
+        shutil.copy(folder / "mlflow.db", ".")
+        clinic(rows).to_csv("clinic.csv", index=False)
+        assert f"{rows} rows" in gapfit(*SWEEP, "cluster=joblib", "hydra.launcher.n_jobs=2")
 
 
 @pytest.mark.skipif(bool(shutil.which("srun")), reason="this would submit jobs")

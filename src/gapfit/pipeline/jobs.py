@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from dataclasses import dataclass, replace
+from contextlib import chdir
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
@@ -48,9 +49,11 @@ class FolderChannel:
     """For workers that see the driver's files."""
 
     folder: Path
+    working_folder: Path = field(default_factory=Path.cwd)
 
     def data(self, job: Job) -> Data:
-        return load(job.settings.data)
+        with chdir(self.working_folder):  # a reused worker may have started elsewhere
+            return load(job.settings.data)
 
     def deliver(self, key: str, outcome: bytes) -> None:
         write_whole(self.path(key), outcome)
