@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 from urllib.request import Request, urlopen
@@ -39,7 +40,9 @@ def probabilities(text):
     return pd.read_csv(io.StringIO(text)).filter(like="p_").to_numpy()
 
 
-def test_the_command_python_and_mlflow_agree_on_rows_with_gaps(gapfit, model, rows, workplace):
+def test_the_command_python_and_mlflow_agree_on_rows_with_gaps(
+    gapfit, model, rows, workplace, monkeypatch
+):
     import mlflow.pyfunc
 
     expected = load_model(model).predict_proba(rows)
@@ -49,6 +52,8 @@ def test_the_command_python_and_mlflow_agree_on_rows_with_gaps(gapfit, model, ro
         probabilities(gapfit("predict", model, "new.csv").out), expected, atol=1e-12
     )
     logged = logged_runs(workplace)[0][0].info.artifact_uri + "/model"
+    # MLflow puts the model's copy of gapfit on the path, which later tests' workers would inherit.
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     pyfunc = mlflow.pyfunc.load_model(logged)
     assert set(pyfunc.metadata.signature.inputs.input_names()) == set(rows) - {"note"}
     np.testing.assert_allclose(pyfunc.predict(rows).filter(like="p_"), expected, atol=1e-12)
