@@ -164,7 +164,7 @@ def test_an_error_names_the_key_that_settles_it(write, content, message, keys, f
         ('[{"a": 1, "b": 2}]', "JSON"),
         (b"PK\x03\x04 cut short", "workbook"),
         (b"PAR1 cut short", "cannot be read"),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "cannot be read"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "cannot be read"),
         ("a,b\n1,2\n".encode("utf-16-le"), "utf-16"),
         ("a,b\n1,2\n1e999,3\n", 'line 3, column "a": inf'),
     ],
