@@ -133,6 +133,15 @@ def test_headers(write, text, names):
     assert list(read_table(write(text)).columns) == names
 
 
+def test_a_point_that_could_mark_thousands_is_noted(write, typed):
+    def notes(rows):
+        found = typed(write("mass,outcome\n" + rows * 3)).findings
+        return [finding for finding in found if "thousands" in finding.why]
+
+    assert notes("3.750,a\n4.200,b\n")
+    assert not notes("3.750,a\n4.2,b\n")
+
+
 def test_the_target_marks_a_header_of_numbers(write, typed):
     text = "400,410,420,outcome\n" + "1.5,2.5,3.5,a\n2.5,1.5,0.5,b\n" * 3
     assert [column.name for column in typed(write(text)).schema.columns] == ["400", "410", "420"]
@@ -144,6 +153,8 @@ def test_the_target_marks_a_header_of_numbers(write, typed):
         ("ann,red\nbob,tan\ncy,blue\n", "data.header=false", {"header": False}, "ann"),
         ('a,b\n"1,234",1\n"2,500",2\n', 'line 2, column "a".*data.decimal', {"decimal": "."}, 1234),
         ("a;b\n1,234;1\n2,500;2\n", "data.decimal", {"decimal": ","}, 1.234),
+        ("a,b\n1.200,1\n950,2\n", 'line 2, column "a".*data.decimal', {"decimal": ","}, 1200),
+        ("a;b\n1.200;1\n950;2\n", "could mark decimals or thousands", {"decimal": "."}, 1.2),
         ("a,b\né,1\n".encode("cp1252"), "data.encoding=cp1252", {"encoding": "cp1252"}, "é"),
         ("a\tb\né\t1\n".encode("utf-16"), "data.encoding=utf-16", {"encoding": "utf-16"}, "é"),
         ("a,b\n1,2,3\n4,5\n6,7\n8,9\n", "line 2 has 3 fields.*bad_rows", {"bad_rows": "skip"}, 4),

@@ -15,10 +15,12 @@ from gapfit.tables.limits import check_size
 from gapfit.tables.numbers import Mark, chosen_mark, guess_mark
 from gapfit.tables.raw import Raw, matches, numbered
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, PLAIN_NUMBER, override
+from gapfit.tables.spelling import GAPS, PLAIN_NUMBER, override, quoted
 
 # Not a long integer, which a float would round.
 _FLOAT = re.compile(rf"(?!\d{{16,}}$){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
+_PADDED_TO_THREE = re.compile(r" *-?[1-9]\d{0,2}\.\d\d0 *")
+_BELOW_A_THOUSAND = re.compile(r" *-?[1-9]\d\d? *")
 
 # For each repair of a row: what was done, why, the remedy, and the kind of finding.
 _REPAIRS = {
@@ -67,7 +69,7 @@ def read_delimited(source: str, file: TextFile, settings: DataSettings, expected
     raw.guesses["separator"] = spelled.get(dialect.separator, dialect.separator)
     raw.guesses["decimal"] = raw.decimal or "."
     if settings.decimal == "auto":
-        _note_decimal(raw, dialect, rows)
+        _note_decimal(raw, rows)
     return raw
 
 
@@ -154,12 +156,27 @@ def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
     return bool(words) and all(map(_FLOAT.fullmatch, words))
 
 
-def _note_decimal(raw: Raw, dialect: Dialect, sample: list[Record]) -> None:
+def _note_decimal(raw: Raw, sample: list[Record]) -> None:
     if raw.decimal == ",":
         raw.note(
             "Read commas in numbers as decimal marks.",
             "Many cells are numbers only that way.",
             f"If they are not, set {override('decimal', '.')}.",
         )
-    elif raw.decimal is None and dialect.separator == ";":
+    elif raw.decimal is None:
+        _refuse_likely_thousands(raw, sample)
         raw.note_doubtful_point(cell for record in sample for cell in record.filled)
+
+
+def _refuse_likely_thousands(raw: Raw, sample: list[Record]) -> None:
+    """With decimals, 950 beside 1.200 would have been saved as 950.000 or beside 1.2."""
+    rows = [record for record in sample if len(record.cells) == len(raw.names)]
+    for place, words in enumerate(zip(*(record.cells for record in rows), strict=True)):
+        padded = next(filter(_PADDED_TO_THREE.fullmatch, words), None)
+        if padded and any(map(_BELOW_A_THOUSAND.fullmatch, words)):
+            raise InputError(
+                f"{raw.source} line {rows[words.index(padded)].line}, column "
+                f"{quoted(raw.names[place])}: the point in {quoted(padded)} could mark decimals or "
+                f"thousands. Set {override('decimal', '.')} for decimals, or "
+                f"{override('decimal', ',')} for thousands."
+            )

@@ -93,7 +93,7 @@ class Raw:
         self.findings.append(Finding(kind, f"{self.source}: {seen}", why, remedy))
 
     def note_doubtful_point(self, words: Iterable[str]) -> None:
-        """For sources in which 1.234 is as likely to mean 1234."""
+        """For a source in which no number shows which decimal mark it has."""
         if word := next((w for w in words if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", w)), None):
             self.note(
                 f"Read the point in numbers like {word} as a decimal mark.",
