@@ -1,6 +1,5 @@
 import re
 import shutil
-import signal
 import subprocess
 
 import pytest
@@ -26,5 +25,5 @@ def test_the_printed_link_opens_the_table_of_runs(gapfit):
                 page.goto(link)
                 expect(page.get_by_text("horse_colic study")).to_be_visible(timeout=60_000)
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()  # not SIGINT, which a shell makes its background jobs ignore
     assert server.returncode == 0
