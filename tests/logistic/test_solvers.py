@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn import linear_model
+from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gapfit import InputError, KNNImputer, LogisticRegression
@@ -61,6 +62,16 @@ def test_every_solver_reaches_scikit_learns_optimum(solver, classes):
     assert ours.status_ == "converged"
     assert -1e-12 < ours.costs_[-1] - best < (1e-4 if solver == "sgd" else 1e-6)
     assert ours.costs_[0] == pytest.approx(np.log(classes))
+
+
+@pytest.mark.parametrize("l2", [0.01, 0.1, 1])
+def test_newton_is_quick_on_many_classes_that_nearly_separate(l2):
+    x, y = load_digits(return_X_y=True)
+    x = scale(x)
+    ours = LogisticRegression(l2=l2, standardize=False).fit(x, y)
+    theirs = linear_model.LogisticRegression(C=1 / l2, solver="newton-cholesky", tol=1e-12)
+    assert (ours.status_, ours.n_iter_ < 150) == ("converged", True)
+    np.testing.assert_allclose(ours.predict_proba(x), theirs.fit(x, y).predict_proba(x), atol=1e-5)
 
 
 def test_a_numeric_rate_gives_exactly_the_textbook_updates():

@@ -34,13 +34,15 @@ class Compass:
         self._secants: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self._age = self._slow_steps = 0
         self._last_fall = np.inf
+        self._is_final = False
         self.work = 0.0  # spent on Hessians, in passes of the gradient
 
     def direction(self, theta: Floats, gradient: Floats) -> Floats:
         direction = None if self._hessian is None else self._corrected(gradient)
         if direction is not None and -np.vdot(gradient, direction) > 0.1 * self._last_fall:
             self._slow_steps += 1
-            if self._age >= 1 + self._price(self.sample, self._is_factored) / BLAS_ADVANTAGE / 3:
+            fair_age = 1 + self._price(self.sample, self._is_factored) / BLAS_ADVANTAGE / 3
+            if self._upgrade() or (self._age >= fair_age and not self._is_final):
                 direction = None
         if direction is None:
             self._renew(theta)
@@ -50,20 +52,30 @@ class Compass:
 
     def learn(self, move: Floats, gradient_change: Floats, overshot: bool) -> None:
         self._age += 1
-        if overshot or self._is_trivial:  # a sample overshoots where it has missed a rare level
+        # A sample overshoots where it has missed a rare level. The Kronecker form does so anyway.
+        if self._is_trivial or (overshot and (self.sample or not self._is_factored)):
             self._hessian = self.sample = None
         elif (bend := float(np.vdot(move, gradient_change))) > 0:
             self._secants.append((move, gradient_change, bend))
 
-    def _renew(self, theta: Floats) -> None:
+    def _upgrade(self) -> bool:
+        """Move on to a better kind of Hessian if the slow steps would have paid for it."""
         wasted = BLAS_ADVANTAGE * (self._slow_steps - 2)
-        if wasted > self._price(self.sample, False) and self._weights <= MOST_WEIGHTS:
+        can_hold_whole = self._weights <= MOST_WEIGHTS
+        if self._is_factored and can_hold_whole and wasted > self._price(self.sample, False):
             self._is_factored = False
-        if wasted > self._price(None, self._is_factored):
+        elif self.sample and wasted > self._price(None, self._is_factored):
             self.sample = None
+        else:
+            return False
+        return True
+
+    def _renew(self, theta: Floats) -> None:
         kind = KroneckerHessian if self._is_factored else Hessian
         self._hessian, self._age = kind(self.sample or self._problem, theta), 0
         self.work += self._price(self.sample, self._is_factored)
+        # Away from the origin, a newer Kronecker form only unsettles what L-BFGS has learned.
+        self._is_final = self._is_factored and bool(theta.any())
         if not self._is_factored:
             self._secants.clear()
 
@@ -82,6 +94,9 @@ class Compass:
             shares.append(np.vdot(move, direction) / bend)
             direction = direction - shares[-1] * change
         direction = self._hessian.solve(direction)
+        if self._is_factored and self._secants:  # the form gives a shape; the last step, its size
+            _, change, bend = self._secants[-1]
+            direction *= bend / np.vdot(change, self._hessian.solve(change))
         for move, change, bend in self._secants:
             direction = direction + (shares.pop() - np.vdot(change, direction) / bend) * move
         return direction

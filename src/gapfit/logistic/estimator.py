@@ -76,7 +76,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels, classes = pd.factorize(np.asarray(y), sort=True)
         if labels.min() < 0:
             raise InputError("y has gaps. Leave out the rows that have no class.")
-        check_classification_targets(classes.repeat(2))
+        if classes.dtype.kind not in "biu":  # the check takes a fifth of a small fit's time
+            check_classification_targets(classes.repeat(2))
         if len(classes) < 2:
             raise InputError("y holds only one class, and at least two are needed.")
         try:
