@@ -29,7 +29,7 @@ def run(plan: Plan, root: Path, out: Path | None) -> int:
         with sweep.collecting(home, tracker) as (pending, collect):
             launch(plan, pending, sweep.tables, home, collect)
         is_logged = False
-        if sweep.trials:
+        if sweep.finished:
             study = sweep.conclude(home)
             with folder.publishing() as draft:
                 write_outputs(study, draft)

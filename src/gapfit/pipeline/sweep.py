@@ -22,7 +22,7 @@ class Sweep:
     def __init__(self, planned: list[Settings]) -> None:
         self.jobs: dict[str, Job] = {}
         self.tables: dict[str, Data] = {}  # by `table_key`
-        self.trials: dict[str, list[Trial]] = {}
+        self.finished: set[str] = set()  # their trials wait on disk, so memory stays flat
         self.failures: dict[str, str] = {}
         self._swept = swept_keys(planned)
         can_start = False
@@ -63,7 +63,7 @@ class Sweep:
                         self.failures[key] = outcome.failure
                         tracker.log_failure(key, settings, outcome.failure)
                     else:
-                        self.trials[key] = [lightened(trial) for trial in outcome.trials]
+                        self.finished.add(key)
                         tracker.log_trials(key, self._data(settings), outcome.trials)
                     bar.update()
 
@@ -73,18 +73,21 @@ class Sweep:
             collect(self.jobs)
 
     def conclude(self, home: FolderChannel) -> Study:
-        # In the order of the plan, not of arrival, so that ties always fall the same way.
-        origins = {
-            id(t): (key, n) for key in self.jobs for n, t in enumerate(self.trials.get(key, []))
-        }
+        def trials_of(key: str) -> list[Trial]:
+            outcome = home.outcome(key)
+            assert outcome is not None
+            return outcome.trials
 
         def in_full(trial: Trial) -> Trial:
             key, number = origins[id(trial)]
-            outcome = home.outcome(key)
-            assert outcome is not None
-            return outcome.trials[number]
+            return trials_of(key)[number]
 
-        trials = [self.trials[key][number] for key, number in origins.values()]
+        trials, origins = [], {}
+        # In the order of the plan, not of arrival, so that ties always fall the same way.
+        for key in filter(self.finished.__contains__, self.jobs):
+            for number, trial in enumerate(map(lightened, trials_of(key))):
+                trials.append(trial)
+                origins[id(trial)] = key, number
         return evaluate(trials, self._dataset, self._swept, in_full)
 
     def described_failures(self) -> Iterator[str]:
