@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy.stats import norm
+from scipy.stats import norm, t
+from statsmodels.stats.sandwich_covariance import cov_cluster
 
 from benchmarks.coverage import TRUE_COEFFICIENTS, simulated_table
 from gapfit import InputError, compare
@@ -41,6 +42,26 @@ def test_complete_data_matches_statsmodels(classes):
     ):
         np.testing.assert_allclose(found, truth.to_numpy()[1:].T.ravel(), atol=1e-6)
     assert (table["missing_information"] == 0).all()
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), ("a", "b", "c")])
+def test_grouped_rows_get_statsmodels_cluster_robust_errors(classes):
+    frame = clinic(120, gaps=0, classes=classes).loc[np.arange(360) // 3]
+    table = odds_of(frame.reset_index(names="patient"), **{"data.group": "patient"})
+    design = sm.add_constant(pd.get_dummies(frame, prefix_sep="=")[table["term"].unique()])
+    order = [table["against_class"][0], *table["class"].unique()]
+    model = sm.MNLogit(frame["outcome"].map(order.index).to_numpy(), design.to_numpy(float))
+    plain = model.fit(disp=0, tol=1e-12)
+    expected = cov_cluster(plain, frame.index.to_numpy()).diagonal() ** 0.5
+    errors = np.log(table["ci_high"] / table["ci_low"]) / (2 * t.ppf(0.975, 119))
+    np.testing.assert_allclose(errors, expected.reshape(len(order) - 1, -1)[:, 1:].ravel(), 1e-6)
+
+
+def test_a_level_of_few_groups_gets_no_interval_however_many_rows_it_has():
+    frame = clinic(600, gaps=0).assign(site=np.arange(600) // 30)
+    frame["scanner"] = np.where(frame["site"] < 2, "new", "old")
+    table = odds_of(frame, **{"data.group": "site"}).set_index("term")
+    assert table.index[table["ci_low"].isna()].tolist() == ["scanner=new"]
 
 
 def test_rubins_rules_on_a_worked_example():

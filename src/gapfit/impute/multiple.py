@@ -11,7 +11,9 @@ from gapfit.support.arrays import Floats, Ints
 DONORS = 6  # three on either side
 
 
-def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Generator) -> Floats:
+def draw_table(
+    values: Floats, levels: Ints, groups: Ints, rounds: int, random: np.random.Generator
+) -> Floats:
     """One plausible complete table. Every column needs at least one observed cell."""
     expansion = Expansion.of(values, levels)
     is_gap = np.isnan(values)
@@ -19,7 +21,7 @@ def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Gene
         (int(column), np.flatnonzero(is_gap[:, column]), np.flatnonzero(~is_gap[:, column]))
         for column in np.flatnonzero(is_gap.any(axis=0))
     ]
-    drawn = values.copy()
+    drawn, n_groups = values.copy(), groups.max() + 1
     for column, gaps, known in incomplete:
         drawn[gaps, column] = values[random.choice(known, len(gaps)), column]
     z = expansion.expand(drawn)
@@ -27,8 +29,10 @@ def draw_table(values: Floats, levels: Ints, rounds: int, random: np.random.Gene
         for column, gaps, known in incomplete:
             block, is_category = expansion.block(column), levels[column] > 0
             observed = z.take(known, axis=0)
-            # The Bayesian bootstrap: reweighting the rows draws the model's parameters.
-            weighted = observed * np.sqrt(random.standard_exponential((len(known), 1)))
+            # The Bayesian bootstrap: reweighting the groups of rows draws the model's parameters.
+            weighted = (
+                observed * np.sqrt(random.standard_exponential(n_groups))[groups[known], None]
+            )
             weights = Conditionals(weighted.T @ weighted, expansion.ridge).weights(
                 block, is_category
             )

@@ -20,8 +20,13 @@ class Estimate:
     variances: Floats
 
 
-def estimate(x: Floats, y: Ints, n_classes: int, firth: bool) -> Estimate | None:
-    """By maximum likelihood or with Firth's correction; None if that has no finite answer."""
+def estimate(
+    x: Floats, y: Ints, n_classes: int, firth: bool, groups: Ints | None = None
+) -> Estimate | None:
+    """By maximum likelihood or with Firth's correction; None if that has no finite answer.
+
+    Rows that share one of `groups` may depend on each other.
+    """
     _, center, spread = column_moments(x)
     x = (x - center) / spread
     kept, is_entangled = _independent_columns(x)
@@ -31,7 +36,11 @@ def estimate(x: Floats, y: Ints, n_classes: int, firth: bool) -> Estimate | None
     theta = _firth(x, y, n_classes) if firth else _maximum_likelihood(x, y, n_classes)
     if theta is None:
         return None
-    variances = np.linalg.inv(_information(x, theta)).diagonal().reshape(theta.shape)
+    covariance = np.asarray(np.linalg.inv(_information(x, theta)), np.float64)
+    variances = covariance.diagonal().reshape(theta.shape)
+    if groups is not None:
+        # Residuals vanish near separation, and the sandwich with them. So it may only widen.
+        variances = np.maximum(variances, _sandwich(x, y, theta, covariance, groups))
     both = np.full((2, n_classes - 1, len(spread)), np.nan)
     both[:, :, kept] = theta[:, 1:] / spread[kept], variances[:, 1:] / spread[kept] ** 2
     both[:, :, is_entangled] = np.nan
@@ -60,13 +69,29 @@ def _information(x: Floats, theta: Floats) -> Floats:
     return information(x, np.vstack([theta, np.zeros(theta.shape[1])]))[: theta.size, : theta.size]
 
 
+def _log_chances(x: Floats, theta: Floats) -> Floats:
+    return log_probabilities(np.column_stack([scores(x, theta), np.zeros(len(x))]))
+
+
+def _sandwich(x: Floats, y: Ints, theta: Floats, covariance: Floats, groups: Ints) -> Floats:
+    """Cluster-robust variances: how far each group, as a whole, pulls the coefficients."""
+    residuals = np.eye(len(theta) + 1)[y] - np.exp(_log_chances(x, theta))
+    group = np.unique(groups, return_inverse=True)[1]
+    pulls = np.column_stack(
+        [np.bincount(group, own * term) for own in residuals.T[:-1] for term in with_ones(x).T]
+    )
+    small_sample = len(pulls) / (len(pulls) - 1) * (len(x) - 1) / (len(x) - theta.size)
+    variances: Floats = small_sample * ((pulls @ covariance) ** 2).sum(axis=0)
+    return variances.reshape(theta.shape)
+
+
 def _firth(x: Floats, y: Ints, n_classes: int) -> Floats | None:
     """Maximise log likelihood + ½ log det(information), by scoring with step halving."""
     rows, outputs = with_ones(x), n_classes - 1
     is_class = np.eye(n_classes)[y]
 
     def objective(theta: Floats) -> tuple[float, Floats, Floats]:
-        log_h = log_probabilities(np.column_stack([scores(x, theta), np.zeros(len(x))]))
+        log_h = _log_chances(x, theta)
         matrix = _information(x, theta)
         sign, log_determinant = np.linalg.slogdet(matrix)
         value = (log_h * is_class).sum() + log_determinant / 2 if sign > 0 else -np.inf

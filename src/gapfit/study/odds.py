@@ -20,7 +20,7 @@ from gapfit.support.threads import one_blas_thread, parallel_map
 from gapfit.tables.table import Data
 
 FIRTH_BELOW = 5  # rows of the rarest class for each term
-FEWEST_OBSERVED = 5  # cells behind a term
+FEWEST_OBSERVED = 5  # rows, or groups of rows, behind a term
 MOST_COEFFICIENTS = 1000
 NOT_ESTIMABLE = "cannot be estimated"
 
@@ -29,7 +29,7 @@ NOT_ESTIMABLE = "cannot be estimated"
 def odds_ratios(data: Data, settings: Settings) -> pd.DataFrame:
     """A row for each term and class: per unit of a number, or against the commonest level."""
     schema, values = data.schema, data.train.values
-    classes, labels = list(schema.classes), data.train.labels
+    classes, labels, groups = list(schema.classes), data.train.labels, data.train.groups
     if len(classes) == 2 and schema.positive == 1:  # the reference class goes last
         classes, labels = classes[::-1], 1 - labels
     terms = _terms(data)
@@ -40,20 +40,22 @@ def odds_ratios(data: Data, settings: Settings) -> pd.DataFrame:
 
     is_complete = ~np.isnan(values).any(axis=1)
     shape = len(classes) - 1, len(terms)
-    pooled = complete = _fit_all(
-        lambda _: design(values[is_complete]), 1, labels[is_complete], shape
+    on_complete, method = _pool(
+        lambda _: design(values[is_complete]), 1, labels[is_complete], groups[is_complete], shape
     )
+    table = on_complete.copy()
     if not is_complete.all():
         count = settings.inference.imputations
-        pooled = _fit_all(lambda n: design(_draw(data, settings, n)), count, labels, shape)
-    table = _summary(pooled[0], shape, len(labels))
+        table, method = _pool(
+            lambda number: design(_draw(data, settings, number)), count, labels, groups, shape
+        )
     table.insert(0, "term", np.tile(terms["term"], shape[0]))
     is_thin = np.tile(terms["observed"] < FEWEST_OBSERVED, shape[0])
     table.iloc[is_thin, 1:] = np.nan
     table["class"], table["against_class"] = np.repeat(classes[:-1], shape[1]), classes[-1]
     table["against_level"] = np.tile(terms["reference"], shape[0])
-    table["method"] = np.where(table["odds_ratio"].isna(), NOT_ESTIMABLE, pooled[1])
-    on_complete = _summary(complete[0], shape, len(labels))[["odds_ratio", "ci_low", "ci_high"]]
+    table["method"] = np.where(table["odds_ratio"].isna(), NOT_ESTIMABLE, method)
+    on_complete = on_complete[["odds_ratio", "ci_low", "ci_high"]]
     return table.join(on_complete.mask(pd.Series(is_thin), axis=0).add_prefix("complete_case_"))
 
 
@@ -64,8 +66,8 @@ def rubin(estimates: list[Estimate], freedom: float) -> tuple[Floats, Floats, Fl
     """
     m, coefficients = len(estimates), np.array([each.coefficients for each in estimates])
     within = np.mean([each.variances for each in estimates], axis=0)
-    if m == 1:  # nothing was missing: the usual normal theory
-        return coefficients[0], np.sqrt(within), np.full(within.shape, np.inf), 0 * within
+    if m == 1:  # nothing was missing
+        return coefficients[0], np.sqrt(within), np.full(within.shape, freedom), 0 * within
     between = (1 + 1 / m) * coefficients.var(axis=0, ddof=1)
     share = between / (within + between)
     observed = (freedom + 1) / (freedom + 3) * freedom * (1 - share)
@@ -78,18 +80,22 @@ def _terms(data: Data) -> pd.DataFrame:
     terms = []
     for index, column in enumerate(data.schema.columns):
         cells = data.train.values[:, index]
-        cells = cells[cells == cells]
+        cells, groups = cells[cells == cells], data.train.groups[cells == cells]
         if not column.levels:
-            terms.append((column.name, index, NUMBER, "", len(cells)))
+            terms.append((column.name, index, NUMBER, "", _count(groups)))
             continue
-        counts = np.bincount(cells.astype(int), minlength=len(column.levels))
-        commonest = int(counts.argmax())
+        commonest = int(np.bincount(cells.astype(int), minlength=1).argmax())
+        reference = column.levels[commonest]
         terms += [
-            (term_name(column, level), index, level, column.levels[commonest], count)
-            for level, count in enumerate(counts)
+            (term_name(column, level), index, level, reference, _count(groups[cells == level]))
+            for level in range(len(column.levels))
             if level != commonest
         ]
     return pd.DataFrame(terms, columns=["term", "column", "kind", "reference", "observed"])
+
+
+def _count(groups: Ints) -> int:
+    return len(np.unique(groups))
 
 
 def _draw(data: Data, settings: Settings, number: int) -> Floats:
@@ -97,20 +103,41 @@ def _draw(data: Data, settings: Settings, number: int) -> Floats:
     values[:, np.isnan(values).all(axis=0)] = 0
     levels = np.append(data.schema.levels, len(data.schema.classes))
     random = np.random.default_rng([settings.seed, 3, number])
-    return draw_table(values, levels, settings.impute.rounds, random)
+    return draw_table(values, levels, data.train.groups, settings.impute.rounds, random)
+
+
+def _pool(
+    design: Callable[[int], Floats], count: int, labels: Ints, groups: Ints, shape: tuple[int, int]
+) -> tuple[pd.DataFrame, str]:
+    """The figures from `count` tables, and the method that fitted them."""
+    units = _count(groups)
+    is_grouped = units < len(labels)
+    estimates, method = _fit_all(design, count, labels, groups if is_grouped else None, shape)
+    freedom: float = len(labels) - shape[0] * (shape[1] + 1)
+    if is_grouped:
+        freedom = min(freedom, units - 1)
+    elif count == 1:  # the usual normal theory
+        freedom = np.inf
+    return _summary(estimates or [Estimate(*np.full((2, *shape), np.nan))], freedom), method
 
 
 def _fit_all(
-    design: Callable[[int], Floats], count: int, labels: Ints, shape: tuple[int, int]
+    design: Callable[[int], Floats],
+    count: int,
+    labels: Ints,
+    groups: Ints | None,
+    shape: tuple[int, int],
 ) -> tuple[list[Estimate], str]:
     """An estimate from each of `count` tables, all by one method; none if they cannot be had."""
     n_classes, terms = shape[0] + 1, shape[1]
     events = np.bincount(labels, minlength=n_classes).min()
     if not events or shape[0] * (terms + 1) > min(len(labels) / 2, MOST_COEFFICIENTS):
         return [], NOT_ESTIMABLE
+    if groups is not None and _count(groups) < FEWEST_OBSERVED:
+        return [], NOT_ESTIMABLE
 
     def fit(firth: bool, number: int) -> Estimate | None:
-        return estimate(design(number), labels, n_classes, firth)
+        return estimate(design(number), labels, n_classes, firth, groups)
 
     for firth in [True] if events < FIRTH_BELOW * terms else [False, True]:
         estimates = []
@@ -125,9 +152,8 @@ def _fit_all(
     return [], NOT_ESTIMABLE
 
 
-def _summary(estimates: list[Estimate], shape: tuple[int, int], rows: int) -> pd.DataFrame:
-    estimates = estimates or [Estimate(*np.full((2, *shape), np.nan))]
-    coefficient, error, freedom, missing = rubin(estimates, rows - shape[0] * (shape[1] + 1))
+def _summary(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:
+    coefficient, error, freedom, missing = rubin(estimates, complete_freedom)
     reach = stdtrit(freedom, 0.975) * error
     with np.errstate(over="ignore"):
         figures = {
