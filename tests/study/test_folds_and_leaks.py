@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,3 +70,32 @@ def test_folds_that_cannot_be_made_are_refused_with_a_remedy():
     sites = np.where(frame["outcome"] == "yes", 0, np.arange(1, 61))
     with pytest.raises(InputError, match='class "yes" falls into one fold'):
         compare(frame.assign(site=sites), "outcome", group="site")
+
+
+def noise(rows, columns=40):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(rows, columns))).add_prefix("x")
+    return frame.assign(y=random.integers(2, size=rows))
+
+
+def test_duplicate_rows_earn_no_skill():
+    study = compare(noise(80).loc[np.arange(240) % 80], "y", **QUICK_KEYS)
+    assert study.leaderboard["cv_log_loss"][0] > 0.65
+    assert any("160 duplicate rows" in finding.seen for finding in study.findings)
+
+
+@pytest.mark.parametrize(("name", "code"), [("patient", "P{}".format), ("Subject No", int)])
+def test_an_identifier_that_repeats_keeps_its_rows_together(name, code):
+    visits = noise(60).loc[np.arange(240) % 60]
+    visits["x0"] = np.random.default_rng(1).normal(size=240)
+    visits[name] = visits.index.map(code)
+    study = compare(visits, "y", **QUICK_KEYS)
+    assert study.leaderboard["cv_log_loss"][0] > 0.65
+    assert study.leaderboard.equals(compare(visits, "y", group=name, **QUICK_KEYS).leaderboard)
+
+
+def test_rows_that_coincide_by_chance_are_no_duplicates():
+    few_kinds, often_zero = noise(300, 5) > 0, noise(300).mul(np.arange(300) % 3 > 0, axis=0)
+    for frame in (few_kinds, often_zero):
+        groups = compare(frame, "y", **QUICK_KEYS).dataset.data.train.groups
+        assert len(set(groups)) == 300

@@ -69,9 +69,9 @@ def test_the_users_keys_apply_on_top(typed):
 
 def test_new_horses_come_as_codes_or_as_names():
     data = load(DataSettings())
-    values, unknown, *_ = read_rows(data.schema, SHIPPED / "horse-colic.test", DataSettings())
+    values, _, findings = read_rows(data.schema, SHIPPED / "horse-colic.test", DataSettings())
     np.testing.assert_array_equal(values[data.test.rows - 1], data.test.values)
-    assert unknown == {}
+    assert findings == []
     row = dict.fromkeys(HORSE_COLUMNS)
     both, _ = encode(data.schema, pd.DataFrame([row | {"age": 9}, row | {"age": "Young"}]))
     assert both[:, 1].tolist() == [1, 1]

@@ -69,12 +69,26 @@ def test_useless_columns_are_set_aside(clinic, typed, name, cells, reason):
         ("grade", pd.Categorical([1, 2] * 20), 2),
         ("children", ["0", "1", "2", "3+"] * 10, 4),
         ("smokes", [True, False] * 20, 2),
-        ("ticked", ["x", None] * 20, 1),
+        ("ticked", ["x", None] * 20, 2),
         ("answer", ["Neither agree nor disagree", "I do not agree"] * 20, 2),
     ],
 )
 def test_real_predictors_are_kept(clinic, typed, name, cells, levels):
     assert len(column(typed(clinic.assign(**{name: cells})), name).levels) == levels
+
+
+def test_a_constant_with_a_few_gaps_is_no_box(clinic, typed):
+    frame = clinic.assign(country=["Peru"] * 36 + [None] * 4, dose=[5, None] * 20)
+    assert len(typed(frame).schema.columns) == 3
+
+
+def test_a_wild_number_is_named_with_a_key_that_makes_it_a_gap(clinic, typed, write, pasted):
+    clinic.loc[[7, 9], "temperature"] = -999
+    clinic.loc[8, "pulse"] = 9999
+    [finding] = typed(write(clinic)).findings
+    assert 'line 10, column "pulse": 9999' in finding.seen and "-999" in finding.seen
+    mended = typed(write(clinic), **pasted(finding.remedy, "missing"))
+    assert mended.findings == () and np.nanmax(abs(mended.train.values)) < 120
 
 
 def test_the_users_word_overrides_a_guess(clinic, typed):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from gapfit import InputError, compare
+from gapfit import InputError, compare, read_table
 from gapfit.cli import main
 from gapfit.tables.encode import encode
 from gapfit.tables.load import read_rows
@@ -21,9 +21,9 @@ def rows_of(schema, path, keep=(), **keys):
 def test_columns_in_any_order_or_case_with_extras(clinic, typed):
     data = typed(clinic)
     frame = clinic.iloc[:, ::-1].rename(columns=str.upper).assign(note="hello")
-    values, unknown = encode(data.schema, frame)
+    values, findings = encode(data.schema, frame)
     assert_array_equal(values, data.train.values)
-    assert unknown == {} and values.flags.c_contiguous
+    assert findings == [] and values.flags.c_contiguous
 
 
 def test_each_row_reads_alone_as_in_a_batch(clinic, typed, write):
@@ -44,15 +44,56 @@ def test_records_with_any_spelling(clinic, typed):
         [999, None, "Extreme", "2", False],
         [70.0, None, None, "01", 1],
     ]
-    values, unknown = encode(schema, pd.DataFrame(records, columns=frame.columns.drop("outcome")))
+    values, [note] = encode(schema, pd.DataFrame(records, columns=frame.columns.drop("outcome")))
     assert_array_equal(values, [[70, NAN, 0, 0, 1], [NAN, NAN, NAN, 1, 0], [70, NAN, NAN, 0, 1]])
-    assert unknown == {"pain": 1}
+    assert '"pain" (1 row)' in note.seen
 
 
 def test_an_unseen_level_joins_the_pool(clinic, typed):
     clinic.loc[0, "pain"] = "Odd"
-    values, unknown = encode(typed(clinic).schema, clinic[:2].assign(pain="New"))
-    assert values[:, 2].tolist() == [3, 3] and unknown == {"pain": 2}
+    values, [note] = encode(typed(clinic).schema, clinic[:2].assign(pain="New"))
+    assert values[:, 2].tolist() == [3, 3] and '"pain" (2 rows)' in note.seen
+
+
+@pytest.mark.parametrize("factor", [100, 0.001], ids=["percent without its sign", "kg for g"])
+def test_numbers_in_another_unit_are_named(clinic, typed, factor):
+    _, [note] = encode(typed(clinic).schema, clinic.assign(pulse=clinic["pulse"] * factor))
+    assert '"pulse" (38 rows' in note.seen
+
+
+def test_a_model_warns_of_what_predict_would_note(clinic):
+    model = compare(clinic, "outcome", boosting=False).model
+    with pytest.warns(UserWarning, match=r'unseen or rare in training stand in "pain" \(1 row'):
+        model.predict_proba(clinic[:1].assign(pain="New"))
+
+
+def test_one_record_is_one_row_and_a_path_is_no_table(clinic):
+    model = compare(clinic, "outcome", boosting=False).model
+    for record in (clinic.iloc[3], clinic.iloc[3].to_dict()):
+        assert_array_equal(model.predict_proba(record), model.predict_proba(clinic[3:4]))
+    with pytest.raises(InputError, match="read_table"):
+        model.predict_proba("clinic.csv")
+
+
+@pytest.mark.parametrize("tick", [1, "x", "Diabetes"])
+def test_a_box_is_ticked_or_not_however_that_is_spelled(clinic, typed, tick):
+    data = typed(clinic.assign(diabetes=[tick, None, None, None] * 10))
+    assert data.train.values[:4, 3].tolist() == [0, 1, 1, 1]
+    new = clinic[:6].assign(diabetes=[tick, "Yes", True, None, 0, "no"])
+    values, findings = encode(data.schema, new)
+    assert values[:, 3].tolist() == [0, 0, 0, 1, 1, 1] and findings == []
+
+
+def test_a_duration_reads_the_same_from_a_frame_and_from_its_file(clinic, typed, write):
+    frame = clinic.assign(stay=pd.to_timedelta(clinic["pulse"], "D"))
+    data = typed(frame)
+    assert_array_equal(encode(data.schema, read_table(write(frame)))[0], data.train.values)
+
+
+def test_a_last_row_of_a_known_level_is_no_total(clinic, typed, write):
+    schema = typed(clinic.replace({"Severe": "Total"})).schema
+    text = "pain,pulse,temperature\nMild,70,38\nMild,80,38\nTotal,90,38\n"
+    assert len(rows_of(schema, write(text)).values) == 3
 
 
 def test_only_the_trainings_unit_is_dropped(clinic, typed):
@@ -103,7 +144,7 @@ def test_an_ambiguous_layout_is_refused(typed, write):
 
 def test_kept_columns_are_as_written_and_rows_of_gaps_stay(clinic, typed, write):
     text = "id,pulse,temperature,pain\n007,70,38.50,Mild\n?,?,?,?\n\n,,,\n1e3,,,\n,,,\n"
-    values, _, kept, _ = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
+    values, kept, _ = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
     assert kept.to_dict("list") == {
         "id": ["007", "?", "", "1e3", ""],
         "temperature": ["38.50", "?", "", "", ""],

@@ -142,6 +142,13 @@ def test_a_point_that_could_mark_thousands_is_noted(write, typed):
     assert not notes("3.750,a\n4.2,b\n")
 
 
+def test_files_joined_end_to_end_read_as_one(write, clinic):
+    joined = saved(clinic[:15]) + "\ufeff" + saved(clinic[15:])
+    pd.testing.assert_frame_equal(read_table(write(joined)), read_table(write(clinic)))
+    boxes = "tea,milk\ntea,milk\ntea,\n,milk\n"
+    assert len(read_table(write(boxes), header=True)) == 3
+
+
 def test_the_target_marks_a_header_of_numbers(write, typed):
     text = "400,410,420,outcome\n" + "1.5,2.5,3.5,a\n2.5,1.5,0.5,b\n" * 3
     assert [column.name for column in typed(write(text)).schema.columns] == ["400", "410", "420"]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc
 
 from gapfit.logistic.newton import SEPARABLE
 from gapfit.study.records import Dataset, Trial
 from gapfit.study.settings import Settings
+from gapfit.support.arrays import Floats
 from gapfit.support.words import counted, listed
+from gapfit.tables.groups import row_hashes
 from gapfit.tables.table import Data, Finding
 
 MOSTLY_EMPTY = 0.5
@@ -42,29 +43,34 @@ def _quoted(data: Data, columns: list[int]) -> str:
 def _giveaways(data: Data) -> Iterator[Finding]:
     # Shuffled, so that ties in a column say nothing about a file that is sorted by its class.
     rows = np.random.default_rng(0).permutation(len(data.train.labels))[:GIVEAWAY_SAMPLE]
-    labels = data.train.labels[rows]
-    by_chance = len(rows) * (1 - ((np.bincount(labels) / len(rows)) ** 2).sum())
-    columns = [
-        column
-        for column, cells in enumerate(data.train.values[rows].T)
-        if np.count_nonzero(np.diff(labels[np.argsort(cells, kind="stable")])) < by_chance / 10
-    ]
+    labels, groups = data.train.labels[rows], data.train.groups[rows]
+    by_chance = 1 - ((np.bincount(labels) / len(rows)) ** 2).sum()
+
+    def gives_away(cells: Floats) -> bool:
+        order = np.argsort(cells, kind="stable")
+        changes = np.diff(labels[order]) != 0
+        # A patient's code tells the class of that patient's other rows, in no order of its own.
+        is_tie = (np.diff(cells[order]) == 0) & (np.diff(groups[order]) != 0)
+        have_kin = np.append(is_tie, False) | np.append(False, is_tie)
+        if have_kin.mean() > 0.9 and is_tie.sum() * by_chance > 15:
+            changes = changes[is_tie]
+        return bool(changes.mean() < by_chance / 10)
+
+    columns = np.flatnonzero([gives_away(cells) for cells in data.train.values[rows].T]).tolist()
     if columns:
         yield Finding(
             "giveaway",
             f"The class can be read almost without error from {_quoted(data, columns)} alone.",
-            "A column that is recorded after the outcome makes every score look too good.",
-            "If it will not be known when you predict, list it in data.ignore.",
+            "If that will not hold for new rows, every score looks too good.",
+            "If it is recorded after the outcome, list it in data.ignore. If it marks rows that "
+            "belong together, such as one patient's visits, name it in data.group.",
         )
 
 
 def _shared_with_test(data: Data) -> Iterator[Finding]:
     if data.test is None:
         return
-    known, tested = (
-        pd.util.hash_pandas_object(pd.DataFrame(table.values).assign(y=table.labels), index=False)
-        for table in (data.train, data.test)
-    )
+    known, tested = (row_hashes(table.values, table.labels) for table in (data.train, data.test))
     # Where few rows are distinct, as with a few categories, independent rows coincide.
     repeats = int(tested.isin(known).sum()) if known.nunique() > 0.8 * len(known) else 0
     kin = int(np.isin(data.test.groups, data.train.groups).sum())

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import warnings
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from pandas.api.types import is_list_like
 
 from gapfit.impute.contract import BaseFiller, strategy
 from gapfit.logistic.objective import log_probabilities, scores
@@ -79,14 +82,21 @@ class Model:
         (folder / "model.json").write_bytes(f"{text}\n".encode())
 
     def _values(self, rows: pd.DataFrame | ArrayLike) -> Floats:
-        return raw.encode(self.schema, as_frame(rows))[0]
+        values, findings = raw.encode(self.schema, as_frame(rows))
+        for finding in findings:
+            warnings.warn(f"{finding.seen} {finding.remedy}", stacklevel=3)
+        return values
 
 
 def as_frame(rows: Any) -> pd.DataFrame:
     """An array's columns are named 1, 2, ..., like those of a file without a header."""
     if isinstance(rows, pd.DataFrame):
         return rows
-    frame = pd.DataFrame(rows)
+    if isinstance(rows, str | PathLike):
+        raise InputError(f"{rows} is a path, not a table. Open it with gapfit.read_table first.")
+    is_record = isinstance(rows, pd.Series) and rows.index.inferred_type == "string"
+    is_record |= isinstance(rows, Mapping) and not any(map(is_list_like, rows.values()))
+    frame = pd.DataFrame([rows] if is_record else rows)
     if isinstance(frame.columns, pd.RangeIndex):
         frame.columns = pd.Index([str(place + 1) for place in frame.columns])
     return frame

@@ -60,6 +60,7 @@ def _check_classes(data: Data, folds: Ints) -> None:
         if (its_folds == its_folds[:, :1]).all(axis=1).any():
             raise InputError(
                 f'{data.name}: every row of class "{name}" falls into one fold, which leaves none '
-                "to learn it from. Its rows need to come from more groups: choose another "
-                "data.group, or merge the class with another."
+                "to learn it from. Its rows are copies of one, or come from too few groups "
+                "(data.group, or an identifier that repeats). Add rows, or merge the class with "
+                "another."
             )

@@ -9,13 +9,13 @@ import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted, listed
+from gapfit.support.words import counted
 from gapfit.tables.align import find_columns, name_by_position
-from gapfit.tables.cells import to_levels
 from gapfit.tables.encode import encode_raw, side_by_side
+from gapfit.tables.groups import GroupNumbers, originals
 from gapfit.tables.limits import MOST_CLASSES
 from gapfit.tables.raw import Raw, matches
-from gapfit.tables.spelling import level_key, name_key, quoted, quoted_list
+from gapfit.tables.spelling import level_key, name_key, quoted_list
 from gapfit.tables.survey import Survey
 from gapfit.tables.table import Data, Schema, Table
 from gapfit.tables.target import Target, name_classes, take_labels
@@ -41,12 +41,15 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         target_words=words if len(words) <= MOST_CLASSES else (),
         decimal_comma=raw.decimal == ",",
     )
-    numbering = _GroupNumbers(survey)
-    values = side_by_side([own.values for own in typed])
-    train = Table(values, survey.labels, numbering.of(raw, survey.group_place), raw.rows)
-    findings = [*raw.findings, *survey.typist.findings()]
+    place = survey.group_place
+    numbering = GroupNumbers(() if place is None else survey.typist.gap_codes[place])
+    values, groups = side_by_side([own.values for own in typed]), numbering.of(raw, place)
     del typed
     raw.columns.clear()  # make room for the test table
+    if place is None:
+        groups = _copies_together(raw, values, survey.labels)
+    train = Table(values, survey.labels, groups, raw.rows)
+    findings = [*raw.findings, *survey.typist.decisions.findings()]
 
     test = None
     if (test_raw := read_test(schema)) is not None:
@@ -55,31 +58,20 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
     return Data(name, schema, train, test, tuple(findings), _digest(schema, train, test))
 
 
-class _GroupNumbers:
-    """Numbers the groups of both tables in order of appearance. A row without one is its own."""
-
-    def __init__(self, survey: Survey) -> None:
-        place = survey.group_place
-        self.gap_codes = () if place is None else survey.typist.gap_codes[place]
-        self.known: dict[str, int] = {}
-        self.count = 0
-
-    def of(self, raw: Raw, place: int | None) -> Ints:
-        # A group's number is that of its first row.
-        groups = np.arange(self.count, self.count + len(raw.rows), dtype=np.int64)
-        self.count += len(groups)
-        if place is not None:
-            levels = to_levels(raw, place, self.gap_codes)
-            rows = np.flatnonzero(levels.codes >= 0)
-            _, first, level_of = np.unique(levels.codes[rows], True, True)
-            firsts = zip(levels.keys, groups[rows[first]].tolist(), strict=True)
-            numbers = np.array([self.known.setdefault(*pair) for pair in firsts], np.int64)
-            groups[rows] = numbers[level_of]
-        return groups
+def _copies_together(raw: Raw, values: Floats, labels: Ints) -> Ints:
+    groups = originals(values, labels)
+    if copies := np.count_nonzero(groups != np.arange(len(groups))):
+        raw.note(
+            f"Kept {counted(int(copies), 'duplicate row')} in the same fold as the original.",
+            "A copy in another fold would give the class away.",
+            "If they come from a slip or from oversampling, delete them.",
+            kind="rows",
+        )
+    return groups
 
 
 def _test_table(
-    raw: Raw, schema: Schema, survey: Survey, target: Target, numbering: _GroupNumbers
+    raw: Raw, schema: Schema, survey: Survey, target: Target, numbering: GroupNumbers
 ) -> Table:
     raw.check_has_rows()
     if not raw.has_header:
@@ -87,15 +79,7 @@ def _test_table(
     [place] = find_columns(schema, raw, [schema.target])
     name_classes(raw, place, survey.class_names)
     labels = take_labels(raw, place, target, replace(survey.settings, target=schema.target))
-    values, unknown = encode_raw(schema, raw, survey.settings)
-    if unknown:
-        cells = [f"{quoted(name)} ({counted(count, 'cell')})" for name, count in unknown.items()]
-        raw.note(
-            f"Levels that are rare or absent in training stand in {listed(cells)}.",
-            "They count as the pooled level, or as gaps where there is none.",
-            "If they are many, check that both tables spell their levels alike.",
-            kind="column",
-        )
+    values = encode_raw(schema, raw, survey.settings)
     group_place = None
     if survey.group_place is not None:
         group = schema.source_columns[survey.group_place]

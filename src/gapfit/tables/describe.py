@@ -33,7 +33,8 @@ def describe(settings: DataSettings) -> str:
     title = f"{raw.source}: {counted(len(raw.rows), 'row')}, {counted(len(raw.names), 'column')}"
     if builtin := BUILTIN.get(settings.source):
         title += f"\n{builtin.about}. {builtin.credit}."
-    notes = [f"- {f.seen} {f.remedy}" for f in (*raw.findings, *survey.typist.findings())]
+    findings = *raw.findings, *survey.typist.decisions.findings()
+    notes = [f"- {finding.seen} {finding.remedy}" for finding in findings]
     parts = [
         title,
         _aligned(_reading(survey, settings)),
@@ -76,7 +77,7 @@ def _column(survey: Survey, place: int, problems: list[str]) -> tuple[str, str, 
         problems.append(str(error))
         return "unreadable", "", "see the problem below"
     if typed is None:
-        return "set aside", "", typist.set_aside[name]
+        return "set aside", "", typist.decisions.set_aside[name]
     count = int(np.isnan(typed.values).sum())
     gaps = f"{count:,} ({count / len(typed.values):.0%})" if count else "0"
     if levels := typed.column.levels:

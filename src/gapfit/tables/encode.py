@@ -9,27 +9,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gapfit.support.arrays import Floats
+from gapfit.support.words import counted, listed
 from gapfit.tables.align import find_columns, name_by_position
+from gapfit.tables.boxes import read_box
 from gapfit.tables.cells import recode, to_levels, to_numbers
+from gapfit.tables.extremes import is_far
 from gapfit.tables.frames import raw_frame
 from gapfit.tables.raw import Raw, Text, numbered
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import level_key
-from gapfit.tables.table import Column, Schema
+from gapfit.tables.spelling import level_key, quoted
+from gapfit.tables.table import Column, Finding, Schema
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 _SYNONYMS = _AS_NUMBER | {number: word for word, number in _AS_NUMBER.items()}
 
 
-def encode(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, dict[str, int]]:
-    """The rows' values in the schema's column order, and a count of unknown levels by column.
+def encode(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, list[Finding]]:
+    """The rows' values in the schema's column order, and what is odd about them.
 
     An unknown level becomes the pooled level if the column has one, or else a gap.
     """
     raw = new_rows(schema, frame, "The data frame")
     if not raw.has_header:
         name_by_position(schema, raw)
-    return encode_raw(schema, raw)
+    return encode_raw(schema, raw), raw.findings
 
 
 def class_values(schema: Schema) -> NDArray[Any]:
@@ -63,25 +66,45 @@ def encode_raw(
     raw: Raw,
     settings: DataSettings | None = None,
     more_codes: Sequence[tuple[str, ...]] = (),
-) -> tuple[Floats, dict[str, int]]:
+) -> Floats:
     """`more_codes` are gap codes that only this table has, for each of its columns."""
     places = find_columns(schema, raw, [column.name for column in schema.columns])
-    columns, unknown = [], {}
+    columns, unknown, far = [], [], []
     for column, place in zip(schema.columns, places, strict=True):
         if more_codes:
             column = replace(column, missing=column.missing + more_codes[place])
         if column.levels:
             values, count = _level_indices(column, raw, place)
             if count:
-                unknown[column.name] = count
+                unknown.append(f"{quoted(column.name)} ({counted(count, 'row')})")
         else:
             cells = raw.columns[place]
             if isinstance(cells, Text) and len(cells.words) <= 3:
                 words = [_AS_NUMBER.get(word.lower(), word) for word in cells.words]
                 raw.columns[place] = replace(cells, words=words)
             values = to_numbers(raw, place, column, settings, is_settled=True)
+            if column.span and (is_odd := is_far(values, column.span)).any():
+                low, high = column.span
+                far.append(
+                    f"{quoted(column.name)} ({counted(int(is_odd.sum()), 'row')}: "
+                    f"{values[is_odd.argmax()]:g} against {low:g} to {high:g})"
+                )
         columns.append(values)
-    return side_by_side(columns), unknown
+    if unknown:
+        raw.note(
+            f"Levels that are unseen or rare in training stand in {listed(unknown)}.",
+            "They count as the pooled level, or as gaps where there is none.",
+            "If they are many, check that both tables spell their levels alike.",
+            kind="column",
+        )
+    if far:
+        raw.note(
+            f"Numbers far outside the training range stand in {listed(far)}.",
+            "The model is overconfident about such rows.",
+            "Check for a slip, a code for a gap, or another unit, such as 92 for 92%.",
+            kind="column",
+        )
+    return side_by_side(columns)
 
 
 def side_by_side(columns: Sequence[Floats]) -> Floats:
@@ -94,13 +117,15 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
 
 
 def _level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
+    levels = to_levels(raw, place, column.missing)
+    if column.is_box:
+        return read_box(levels, column.levels[0])
     index = {
         level_key(spelling): float(level)
         for spellings in (column.codes, column.levels)
         for level, spelling in enumerate(spellings)
     }
     index = {_SYNONYMS[key]: level for key, level in index.items() if key in _SYNONYMS} | index
-    levels = to_levels(raw, place, column.missing)
     otherwise = len(column.levels) - 1.0 if column.pooled else np.nan
     unknown = levels.counts[[key not in index for key in levels.keys]].sum()
     return recode(levels, [index.get(key, otherwise) for key in levels.keys]), int(unknown)

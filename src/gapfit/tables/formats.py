@@ -19,7 +19,7 @@ from gapfit.tables.header import Expected
 from gapfit.tables.limits import check_size
 from gapfit.tables.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import fold, is_plain_number, name_key, quoted, tidy
+from gapfit.tables.spelling import fold, is_plain_number, name_key, quoted, tidy, tidy_all
 from gapfit.tables.workbook import read_workbook
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|合计|总计|合計|итого):?")
@@ -35,6 +35,7 @@ def expected_from(settings: DataSettings) -> Expected:
 
 def read_raw(path: str | PathLike[str], settings: DataSettings, expected: Expected) -> Raw:
     raw = _read_by_format(existing_file(path), settings, expected)
+    _drop_repeated_header(raw)
     last = len(raw.rows) - 1
     if expected.keeps_bare_rows and (is_empty := raw.empty_rows()).any():
         last -= int(is_empty[::-1].argmin())
@@ -45,17 +46,46 @@ def read_raw(path: str | PathLike[str], settings: DataSettings, expected: Expect
             "Delete such rows if they are no cases.",
             kind="rows",
         )
-    _drop_totals(raw, last)
+    _drop_totals(raw, last, expected)
     return raw
 
 
-def _drop_totals(raw: Raw, last: int) -> None:
+def _drop_repeated_header(raw: Raw) -> None:
+    """Files that were joined end to end each bring their own."""
+    named = [
+        (name, cells)
+        for name, cells in zip(raw.names, raw.columns, strict=True)
+        if not name.startswith("Unnamed: ") and not is_plain_number(name)
+    ]
+    is_header = np.full(len(raw.rows), len(named) > 1)
+    for name, cells in named:
+        if not isinstance(cells, Text) or name not in (words := tidy_all(cells.words)):
+            return
+        is_header &= np.array([word == name for word in words])[cells.codes]
+    # A survey's boxes may each hold their own label, but then other rows hold it too.
+    if is_header.any() and any(
+        np.count_nonzero(cells.codes == cells.codes[is_header.argmax()]) == is_header.sum()
+        for _, cells in named
+        if isinstance(cells, Text)
+    ):
+        raw.note(
+            f"Skipped the header where it stands again, from "
+            f"{raw.locate(int(raw.rows[is_header.argmax()]))} on.",
+            "It holds names, not values.",
+            "Delete it there to be rid of this note.",
+            kind="rows",
+        )
+        raw.keep_rows(~is_header)
+
+
+def _drop_totals(raw: Raw, last: int, expected: Expected) -> None:
     """Leave out the last row if it is labelled "Total", unless other rows are labelled so too."""
     for cells in raw.columns[:3] if last >= 2 else []:
         if not isinstance(cells, Text):
             continue
         word = cells.words[cells.codes[last]]
-        if _TOTAL.fullmatch(fold(word)) and cells.counts()[cells.codes[last]] == 1:
+        is_total = _TOTAL.fullmatch(fold(word)) and fold(word) not in expected.levels
+        if is_total and cells.counts()[cells.codes[last]] == 1:
             raw.note(
                 f"Left out the last row, labelled {quoted(word)}.",
                 "A row of totals is no case.",

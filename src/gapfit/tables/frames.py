@@ -44,8 +44,8 @@ def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
         return column.to_numpy()
     if types.is_float_dtype(dtype) or types.is_integer_dtype(dtype):
         return column.to_numpy(np.float64, na_value=np.nan)
-    if dtype.kind == "m":  # a duration is a measurement
-        return np.asarray(column.dt.total_seconds().astype(np.float64))
+    if dtype.kind == "m":  # a duration is a measurement, in days, as a text file spells it
+        return np.asarray(column.dt.total_seconds().astype(np.float64) / 86_400)
     try:
         return Text.of(column.array, partial(spell, mark=mark))
     except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists

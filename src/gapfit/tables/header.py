@@ -138,6 +138,9 @@ class _Body:
                 votes["level"] += 1
             elif kind == "levels":
                 votes["stranger"] += 1
+        # In files joined end to end the header recurs, which makes no levels of its names.
+        if votes["name"] and sum(row[1:] == record.cells[1:] for row in self.rows) > 1:
+            votes["level"] = 0
         # A rare level is a stranger too, so strangers do not count against numbers.
         odd = votes["name"] + (0 if votes["number"] else votes["stranger"])
         return odd - votes["number"] - votes["level"]

@@ -1,68 +1,24 @@
 """Decide what each predictor is: numbers, levels, or of no use. The target is never seen."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gapfit.support.arrays import Floats, Mask
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted, listed
+from gapfit.support.words import counted
 from gapfit.tables import useless
-from gapfit.tables.cells import Levels, Words, recode, sort_words, to_levels, to_numbers
+from gapfit.tables.boxes import BLANK, is_box, read_box
+from gapfit.tables.cells import Levels, Words, gap_mask, recode, sort_words, to_levels, to_numbers
+from gapfit.tables.decisions import POOLED, Decisions
+from gapfit.tables.extremes import isolated_extremes, span_of
 from gapfit.tables.gap_codes import codes_by_column
 from gapfit.tables.limits import MOST_LEVELS
 from gapfit.tables.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, NUMERIC_GAPS, override, quoted, tidy
-from gapfit.tables.table import Column, Finding
-
-POOLED = "(other)"
-
-# For each kind of decision: what was done, why, and how to undo it.
-_DECISIONS = {
-    "pooled": (
-        f"Pooled rare levels as {POOLED} in {{}}.",
-        "A few rows cannot show a level's effect.",
-        "Merge them yourself if some belong together.",
-    ),
-    "merged": (
-        "Merged spellings in {}.",
-        "They differ only in letter case, Unicode form or a final full stop.",
-        "Rename them if they are different levels.",
-    ),
-    "mixed": (
-        "Read {} as categories.",
-        "Numbers stand there beside many words.",
-        "If the words mean gaps, list them in data.missing.",
-    ),
-    "declared": (
-        "Read the numbers in {} as categories.",
-        "The source declares them so.",
-        "List a column in data.numeric to read it as numbers.",
-    ),
-    "gaps": (
-        "Counted words among the numbers as gaps in {}.",
-        "They usually mean that nothing was measured.",
-        "If one means zero, write 0 in its cells.",
-    ),
-    "unit": (
-        "Dropped the unit beside the numbers in {}.",
-        "It is the same in every cell.",
-        "If they are codes, list the column in data.categorical.",
-    ),
-    "days": (
-        "Read {} as numbers, though a spreadsheet writes dates that way.",
-        "New rows have new dates, so a model should not lean on them.",
-        "If they are dates, list the column in data.ignore.",
-    ),
-    "mark": (
-        "Read {} with another decimal mark than the rest of the table.",
-        "Its cells are numbers only that way.",
-        "If they are codes, list the column in data.categorical.",
-    ),
-}
+from gapfit.tables.spelling import GAPS, NUMERIC_GAPS, quoted, tidy, tidy_all
+from gapfit.tables.table import Column
 
 
 @dataclass(frozen=True)
@@ -78,11 +34,10 @@ class Typist:
     raw: Raw
     settings: DataSettings
     level_names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # built-in sets'
-    set_aside: dict[str, str] = field(default_factory=dict)  # the reason, by column
-    decisions: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def __post_init__(self) -> None:
         raw, settings = self.raw, self.settings
+        self.decisions = Decisions(raw, settings)
         self.gap_codes = codes_by_column(raw, settings)
         self.ignored = {raw.find(name, "data.ignore") for name in settings.ignore}
         self.numeric = {raw.find(name, "data.numeric") for name in settings.numeric}
@@ -103,15 +58,20 @@ class Typist:
         elif isinstance(cells, Text):
             reason = useless.of_text(name, cells, codes)
         is_asked_for = place in self.numeric or place in self.categorical
+        is_lone = reason == useless.CONSTANT and place not in self.numeric
+        if is_lone and is_box(name, levels := to_levels(self.raw, place, codes)):
+            self.decisions.items["box"].append(quoted(name))
+            column = Column(name, (levels.names[0], BLANK), missing=codes, is_box=True)
+            return Typed(column, read_box(levels, levels.names[0])[0])
         if reason is None or (is_asked_for and reason != useless.EMPTY):
             if numeric:
-                if not is_asked_for and useless.may_be_days(numeric.values):
-                    self.decisions["days"].append(quoted(name))
-                return numeric
+                return self._measurements(place, numeric)
             levels = to_levels(self.raw, place, codes)
             if levels.keys:
                 return self._categories(place, levels)
-        self.set_aside[name] = reason or useless.EMPTY
+        self.decisions.set_aside[name] = reason or useless.EMPTY
+        if reason == useless.IDENTIFIER and self.settings.group is None:
+            self._count_repeats(place, numeric)
         return None
 
     def as_numbers(self, place: int) -> Typed | None:
@@ -127,28 +87,33 @@ class Typist:
             words = sort_words(cells, raw.decimal, self.gap_codes[place])
             if not is_forced and not _is_numeric(words):
                 if not np.isnan(words.numbers).all():
-                    self.decisions["mixed"].append(quoted(name))
+                    self.decisions.items["mixed"].append(quoted(name))
                 return None
         if name in raw.categorical and not is_forced:
-            self.decisions["declared"].append(quoted(name))
+            self.decisions.items["declared"].append(quoted(name))
             return None
         if words:
             self._note_words(name, words)
         column = Column(name, missing=self.gap_codes[place], unit=words.unit if words else "")
         return Typed(column, to_numbers(raw, place, column, self.settings, words, is_forced))
 
-    def findings(self) -> list[Finding]:
-        """One for each kind of decision, however many columns it concerns."""
-        found = []
-        for reason, why in useless.WHY.items():
-            if names := [name for name, own in self.set_aside.items() if own == reason]:
-                seen = f"Set aside as {reason}: {listed(list(map(quoted, names)))}."
-                found.append(Finding("column", seen, why, self._way_back(reason, names[0])))
-        aside = set(map(quoted, self.set_aside))
-        for decision, (seen, why, remedy) in _DECISIONS.items():
-            if items := [item for item in self.decisions[decision] if item not in aside]:
-                found.append(Finding("column", seen.format(listed(items)), why, remedy))
-        return found
+    def _measurements(self, place: int, typed: Typed) -> Typed:
+        values, span = typed.values, span_of(typed.values)
+        if place not in self.numeric and useless.may_be_days(values):
+            self.decisions.items["days"].append(quoted(typed.column.name))
+        for value in isolated_extremes(values, span):
+            self.decisions.wild.append((int((values == value).argmax()), place, value))
+        return Typed(replace(typed.column, span=span), values)
+
+    def _count_repeats(self, place: int, numeric: Typed | None) -> None:
+        if numeric:
+            sizes = np.unique(numeric.values[~np.isnan(numeric.values)], return_counts=True)[1]
+        else:
+            text = self.raw.text(place)
+            sizes = text.counts()[~gap_mask(tidy_all(text.words), self.gap_codes[place])]
+        # A value that many rows share is a placeholder, and would unbalance the folds.
+        if 1 < sizes.max() <= len(self.raw.rows) / 10:
+            self.decisions.repeating[place] = int((sizes - 1).sum())
 
     def _categories(self, place: int, levels: Levels) -> Typed:
         name, codes = self.raw.names[place], self.gap_codes[place]
@@ -159,30 +124,22 @@ class Typist:
         is_kept = _common_levels(levels, len(self.raw.rows))
         names = tuple(level for level, kept in zip(levels.names, is_kept, strict=True) if kept)
         if pooled := int((~is_kept).sum()):
-            self.decisions["pooled"].append(f"{quoted(name)} ({counted(pooled, 'level')})")
+            self.decisions.items["pooled"].append(f"{quoted(name)} ({counted(pooled, 'level')})")
         if merged := [pair for pair in levels.merged if pair[1] in names]:
             example = " as ".join(map(quoted, merged[0]))
-            self.decisions["merged"].append(f"{quoted(name)} ({example})")
+            self.decisions.items["merged"].append(f"{quoted(name)} ({example})")
         index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
         column = Column(name, (*names, POOLED) if pooled else names, bool(pooled), missing=codes)
         return Typed(column, recode(levels, index))
 
     def _note_words(self, name: str, words: Words) -> None:
         if words.unit:
-            self.decisions["unit"].append(f"{quoted(name)} ({words.unit})")
+            self.decisions.items["unit"].append(f"{quoted(name)} ({words.unit})")
         if words.mark != (self.raw.decimal or words.mark):
-            self.decisions["mark"].append(quoted(name))
+            self.decisions.items["mark"].append(quoted(name))
         gaps = (tidy(words.text.words[index]) for index in np.flatnonzero(np.isnan(words.numbers)))
         if unusual := [gap for gap in gaps if gap not in GAPS and gap.lower() in NUMERIC_GAPS]:
-            self.decisions["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
-
-    def _way_back(self, reason: str, name: str) -> str:
-        if reason == useless.EMPTY:
-            return "If it should hold values, check the export and data.missing."
-        remedy = "To use one anyway, list it in data.numeric or data.categorical."
-        if reason == useless.IDENTIFIER and self.settings.group is None:
-            remedy += f" If rows that share one belong together, set {override('group', name)}."
-        return remedy
+            self.decisions.items["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
 
 
 def _is_wordy(text: Text) -> bool:

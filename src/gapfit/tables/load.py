@@ -25,7 +25,6 @@ from gapfit.tables.table import Data, Finding, Schema
 
 class NewRows(NamedTuple):
     values: Floats
-    unknown: dict[str, int]  # how many cells hold a level that the schema lacks, by column
     kept: pd.DataFrame  # the columns to carry through, as they are written
     findings: list[Finding]  # among them, every line that was skipped
 
@@ -71,8 +70,8 @@ def read_rows(
     if not raw.has_header:
         name_by_position(schema, raw)
     raw.check_has_rows()
-    values, unknown = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
-    return NewRows(values, unknown, kept, raw.findings)
+    values = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
+    return NewRows(values, kept, raw.findings)
 
 
 def _expected(schema: Schema) -> Expected:

@@ -48,13 +48,16 @@ class Survey:
     def predictors(self) -> list[Typed]:
         typed = [own for place in self.candidates() if (own := self.typist.type_column(place))]
         if not typed:
-            aside = listed([f"{quoted(n)} ({why})" for n, why in self.typist.set_aside.items()])
+            reasons = self.typist.decisions.set_aside
+            aside = listed([f"{quoted(name)} ({why})" for name, why in reasons.items()])
             raise InputError(
                 f"{self.raw.source} has no column to predict from. "
                 + (f"Set aside: {aside}. " if aside else "")
                 + "Add one, shorten data.ignore, or list one in data.numeric or data.categorical."
             )
         check_encoded_columns(self.raw.source, sum(len(own.column.levels) or 1 for own in typed))
+        if self.group_place is None:
+            self.group_place = self.typist.decisions.group()
         return typed
 
     def _find(self, name: str | None, key: str) -> int | None:

@@ -18,6 +18,8 @@ class Column:
     codes: tuple[str, ...] = ()  # a second spelling of each level, where a file holds codes
     missing: tuple[str, ...] = ()  # the user's own codes for a gap
     unit: str = ""  # what stood beside every number, as in "39 mm"
+    span: tuple[float, float] | None = None  # the least and the greatest number in training
+    is_box: bool = False  # its levels are a tick and a blank, so it has no gaps
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Schema:
 class Table:
     values: Floats  # (rows, columns), C order: numbers and level indices, NaN for a gap
     labels: Ints  # indices into Schema.classes
-    groups: Ints  # shared by the training and the test table; without data.group, all different
+    groups: Ints  # shared by the training and the test table; a row alone is its own
     rows: Ints  # each row's place among the source's data rows, from 1
 
 

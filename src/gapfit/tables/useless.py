@@ -29,6 +29,10 @@ WHY = {
 }
 
 _IDENTIFIER_NAME = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*|(patient|row)id")
+_SUBJECT_NAME = re.compile(
+    r"(patient|subject|participant|respondent|person|individual|customer|client|user|student"
+    r"|household|animal) ?(id|no|nr|num|number|code|key|name)?"
+)
 _COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|code|key)|index|idx|row|unnamed \d+|")
 _PROSE_NAME = re.compile(r"(.* )?(comment|note|remark|description)s?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -39,7 +43,6 @@ _DAY = (
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
 _DATE = re.compile(rf"([a-z]+, )?({_DAY})([t, ]+{_TIME})?|{_TIME}")
 _DATE_NUMBERS = [(10_000, 80_000), (19_000_101, 22_000_101)]  # a spreadsheet's days; yyyymmdd
-_TICKS = {"x", "y", "yes", "true", "1", "✓", "✔", "checked"}
 
 
 def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
@@ -48,17 +51,21 @@ def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
     if np.isnan(lowest):
         return EMPTY
     if lowest == highest:
-        return _of_one_value(f"{lowest:g}", bool(np.isnan(values).any()))
+        return CONSTANT
     if has_fraction(values):
         return None
     seen = values[~np.isnan(values)]
     words = _words(name)
     if "date" in words.split() and any(a <= lowest and highest < b for a, b in _DATE_NUMBERS):
         return DATE
+    is_named = _IDENTIFIER_NAME.fullmatch(words) or _SUBJECT_NAME.fullmatch(words)
+    distinct = len(np.unique(seen)) if is_named else 0
+    if 20 < distinct < len(seen):  # even if it counts the subjects anew for each visit
+        return IDENTIFIER
     if len(seen) >= max(10, 0.9 * len(values)) and _counts_rows(seen, is_first):
         return ROW_NUMBER
-    if _IDENTIFIER_NAME.fullmatch(words):
-        return IDENTIFIER if len(np.unique(seen)) >= min(21, len(seen)) else None
+    if is_named:
+        return IDENTIFIER if distinct == len(seen) else None
     if _COUNTER_NAME.fullmatch(words):
         return IDENTIFIER if len(np.unique(seen)) >= 0.9 * len(seen) else None
     is_long = lowest >= 1e8 and highest < 10 * lowest  # account and telephone numbers
@@ -95,7 +102,7 @@ def of_text(name: str, text: Text, gap_codes: tuple[str, ...]) -> str | None:
     distinct = len(set(sample)) if len(counts) <= 200 else len(counts)
     cells, words = counts.sum(), _words(name)
     if distinct == 1:
-        return _of_one_value(sample[0], not is_word.all())
+        return CONSTANT
     is_prose = np.mean([len(word.split()) for word in sample]) >= 4
     if is_prose and (_PROSE_NAME.fullmatch(words) or (distinct > 5 and np.median(counts) == 1)):
         return FREE_TEXT
@@ -103,12 +110,7 @@ def of_text(name: str, text: Text, gap_codes: tuple[str, ...]) -> str | None:
         return IDENTIFIER
     if _IDENTIFIER_NAME.fullmatch(words) and distinct > max(20, cells / 20):
         return IDENTIFIER
-    return None
-
-
-def _of_one_value(value: str, has_gaps: bool) -> str | None:
-    # A box that is either ticked or left blank does tell rows apart.
-    return None if has_gaps and value in _TICKS else CONSTANT
+    return IDENTIFIER if _SUBJECT_NAME.fullmatch(words) and distinct > 20 else None
 
 
 def _words(name: str) -> str:
