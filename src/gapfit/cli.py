@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gapfit import __version__
 from gapfit.support.command import exit_status
+from gapfit.support.errors import InputError
 
 if TYPE_CHECKING:
     from gapfit.study.settings import Settings
@@ -121,7 +122,15 @@ def predict(arguments: argparse.Namespace) -> None:
     """Score new rows with a saved model, as CSV: prediction, p_<class>..."""
     from gapfit.pipeline.predict import predict
 
-    predict(arguments.model, _settings(arguments).data, tuple(arguments.keep), arguments.out)
+    settings = _settings(arguments)
+    keys = [key.lstrip("+").partition("=")[0] for key in arguments.keys]
+    if fixed := [k for k in keys if not k.startswith("data.") and k != "evaluate.threshold"]:
+        raise InputError(
+            f"{fixed[0]} was fixed when the model was fitted. Set it in `gapfit run`; predict "
+            "takes only the data keys and evaluate.threshold."
+        )
+    threshold = settings.evaluate.threshold if "evaluate.threshold" in keys else None
+    predict(arguments.model, settings.data, tuple(arguments.keep), arguments.out, threshold)
 
 
 def ui(arguments: argparse.Namespace) -> int:
@@ -136,7 +145,10 @@ def init(arguments: argparse.Namespace) -> None:
     from gapfit.pipeline.init import init
 
     init(arguments.folder, _settings(arguments))
-    print(f"Wrote the project. Next:\n  cd {shlex.quote(str(arguments.folder))}\n  dvc repro")
+    print(
+        f"Wrote the project. Next:\n  cd {shlex.quote(str(arguments.folder))}\n  dvc repro\n"
+        "Commit it to git before you use `dvc exp run`."
+    )
 
 
 def _settings(arguments: argparse.Namespace) -> "Settings":

@@ -118,7 +118,7 @@ def test_a_data_frame_keeps_its_names_and_levels(imputer):
     imputer = type(imputer)().set_output(transform="pandas").fit(frame)
     filled = imputer.transform(frame)
     assert filled.notna().all(axis=None)
-    pd.testing.assert_frame_equal(filled.mask(frame.isna()).astype(frame.dtypes), frame)
+    pd.testing.assert_frame_equal(filled.mask(frame.isna()), frame)
     assert set(filled["pain"]) - {"(missing)"} == set(PAIN)
     assert set(imputer.transform(frame.assign(pain="unheard of"))["pain"]) == {"unheard of"}
 

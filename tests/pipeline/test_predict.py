@@ -112,6 +112,18 @@ def test_out_replaces_only_predictions(gapfit, model, rows):
     )
 
 
+def test_predict_takes_a_threshold_and_refuses_what_it_cannot_change(gapfit, model, rows):
+    rows.to_csv("new.csv", index=False)
+    printed = gapfit("predict", model, "new.csv", "evaluate.threshold=0.1").out
+    scored = pd.read_csv(io.StringIO(printed))
+    assert scored["p_yes"].between(0.1, 0.5).any()
+    assert ((scored["prediction"] == "yes") == (scored["p_yes"] >= 0.1)).all()
+    assert "train.l2 was fixed" in gapfit("predict", model, "new.csv", "train.l2=1", status=2).err
+    assert "--out p.csv" in gapfit("predict", model, "new.csv", "--out", "p.xlsx", status=2).err
+    own = Path(model).with_name("out_of_fold.csv")
+    assert "Choose another" in gapfit("predict", model, "new.csv", "--out", own, status=2).err
+
+
 def test_a_missing_predictor_is_an_error(gapfit, model, rows):
     rows.drop(columns="weight").to_csv("short.csv", index=False)
     assert "weight" in gapfit("predict", model, "short.csv", status=2).err

@@ -108,6 +108,19 @@ def test_the_missingness_sweep_compares_strategies_on_a_users_table(gapfit):
     assert "Under mnar" in " ".join(printed.out.split())
 
 
+def test_a_sweep_says_which_threshold_and_which_folds_its_model_has(gapfit):
+    keys = "impute.method=mean", "train.solver=newton", "evaluate.threshold=0.1,0.4", "seed=1,0"
+    printed = " ".join(gapfit("run", "-m", *keys, *QUICK).out.split())
+    assert "at a threshold of 0.4" in printed
+    assert "the model are for seed=1" in printed
+
+
+def test_a_preset_drops_what_params_yaml_says_of_another_table(gapfit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text("data: {source: loans.csv, target: default}")
+    assert "target: null" in gapfit("run", "experiment=iris", "--keys").out
+
+
 @pytest.mark.parametrize("preset", sorted(path.stem for path in (ROOT / "conf/sweep").iterdir()))
 def test_every_sweep_preset_composes(gapfit, preset):
     assert (

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks.verdict import claims, noise_table, redundant_table
 from gapfit import compare
+from gapfit.study.records import Contrast
+from gapfit.study.verdict import verdict
 from tests.helpers import QUICK_KEYS, clinic
 
 
@@ -55,9 +59,9 @@ def test_candidates_that_fail_get_a_status_and_a_reason_and_the_rest_go_on():
 
 def test_a_model_that_stopped_short_is_not_credited_with_the_optimums_skill():
     keys = {"solver": "bgd", "learning_rate": 1e-6, "max_epochs": 1, "method": "mean"}
-    verdict = compare(clinic(400), "outcome", boosting=False, **keys).verdict
-    assert "beats" not in verdict
-    assert "No solver reached an optimum" in verdict
+    study = compare(clinic(400), "outcome", boosting=False, **keys)
+    assert "beats" not in study.verdict
+    assert "No solver reached an optimum" in study.verdict
 
 
 def test_without_a_usable_candidate_there_is_no_model():
@@ -81,6 +85,22 @@ def test_a_sound_table_raises_no_alarm_even_when_sorted_by_class():
 )
 def test_a_troubling_column_is_named(kind, column):
     assert '"extra"' in findings(clinic(300).assign(extra=column))[kind]
+
+
+def test_a_code_that_tells_the_class_of_its_other_rows_is_named_until_it_is_the_group():
+    frame = clinic(60).loc[np.arange(300) // 5].assign(pulse=clinic(300)["pulse"].to_numpy())
+    frame["chart"] = "C" + frame.index.astype(str)
+    assert '"chart"' in findings(frame)["giveaway"]
+    assert "giveaway" not in findings(frame, group="chart")
+
+
+def test_a_far_worse_strategy_is_not_offered_as_the_simple_choice():
+    def contrast(name, loss):
+        return Contrast(name, loss, loss - 0.6, -1, 1, 0.5, "tied" if loss > 0.6 else "chosen")
+
+    choice = compare(clinic(), "outcome", **QUICK_KEYS).choice
+    rivals = [contrast("knn", 0.6), contrast("special", 0.61), contrast("mean", 1.3)]
+    assert "so special, the simplest" in verdict(replace(choice, strategies=rivals), True, ())
 
 
 def test_findings_about_rows_and_fits():

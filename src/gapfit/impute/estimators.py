@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -49,6 +50,10 @@ class _Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
             names = np.array([*levels, MISSING_LEVEL], object)[filled[:, j].astype(int)]
             cells = given.iloc[:, j]
             result[:, j] = np.where(cells.isna(), names, cells)  # an unseen level stays as it is
+        # Wrapped by scikit-learn, an array of objects would turn the numbers into objects too.
+        config = getattr(self, "_sklearn_output_config", {})
+        if config.get("transform", get_config()["transform_output"]) == "pandas":
+            return pd.DataFrame(result, given.index).infer_objects()
         return result
 
     def _values(self, X: Any, reset: bool) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, product
 from math import prod
@@ -24,6 +24,8 @@ from yaml import YAMLError
 from gapfit.pipeline.project import shipped
 from gapfit.study.settings import TABLE_PRESET, Settings
 from gapfit.support.errors import InputError, suggest
+from gapfit.tables.builtin import BUILTIN
+from gapfit.tables.settings import DataSettings
 
 PRESET_GROUPS = ("experiment", "sweep", "cluster")
 MOST_JOBS = 100_000
@@ -69,8 +71,15 @@ def plan(
         for combination in product(*grid.values()):
             values = dict(zip(grid, combination, strict=True))
             changes = {key: value for key, value in values.items() if key not in PRESET_GROUPS}
-            jobs.append(base.updated({**compose(*presets_of(values))[1], **changes, **fixed}))
+            jobs.append(_job(base, {**compose(*presets_of(values))[1], **changes, **fixed}))
         yield Plan(jobs, config, loader)
+
+
+def _job(base: Settings, changes: Mapping[str, Any]) -> Settings:
+    source = str(changes.get("data.source"))
+    if source in BUILTIN and source != base.data.source:  # it describes its own columns
+        base = replace(base, data=DataSettings())
+    return base.updated(changes)
 
 
 def choices(arguments: list[str]) -> dict[str, list[Any]]:

@@ -10,25 +10,32 @@ from gapfit.study.model import load_model, prediction_table
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
 from gapfit.support.spreadsheet import to_csv
-from gapfit.support.words import counted, printable
+from gapfit.support.words import printable
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
 
+OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff", ".json", ".gz")
 
-def predict(folder: Path, reading: DataSettings, keep: tuple[str, ...], out: Path | None) -> None:
+
+def predict(
+    folder: Path,
+    reading: DataSettings,
+    keep: tuple[str, ...],
+    out: Path | None,
+    threshold: float | None = None,
+) -> None:
     model, table = load_model(folder), Path(reading.source).expanduser()
+    if out and out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"Predictions are written as CSV. Use --out {out.with_suffix('.csv')}.")
     if out and out.exists() and not _holds_predictions(out, table):
         raise InputError(
             f"{out} exists, and holds no predictions to replace. Choose another --out."
         )
-    values, unseen, kept, findings = read_rows(model.schema, table, reading, keep)
-    notes = [f"{finding.seen} {finding.remedy}" for finding in findings]
-    for column, count in unseen.items():
-        rows = counted(count, "row")
-        notes.append(f'"{column}" has a level unseen or rare in training in {rows}')
-    for note in notes:
-        print(printable(f"note: {note}"), file=sys.stderr)
-    predictions = prediction_table(model.schema, model.log_proba(values), model.threshold)
+    values, kept, findings = read_rows(model.schema, table, reading, keep)
+    for finding in findings:
+        print(printable(f"note: {finding.seen} {finding.remedy}"), file=sys.stderr)
+    log_p = model.log_proba(values)
+    predictions = prediction_table(model.schema, log_p, threshold or model.threshold)
     content = to_csv(pd.concat([kept, predictions], axis=1) if keep else predictions)
     if out:
         write_whole(out, content)
@@ -42,4 +49,6 @@ def _holds_predictions(out: Path, table: Path) -> bool:
         return False
     with out.open("rb") as file:
         header = file.readline(1_000_000)
+    if re.match(rb"row,(repeat,fold,)?actual,prediction,", header):  # a study's own
+        return False
     return not header or bool(re.search(rb'(^|,)prediction,"?p_', header))

@@ -1,6 +1,6 @@
 """From scored candidates, of one study or of a whole sweep, to a ranking and a verdict."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +23,8 @@ from gapfit.study.stress import stress_test
 from gapfit.study.verdict import no_verdict, verdict
 from gapfit.study.yardsticks import yardsticks
 from gapfit.support.threads import one_blas_thread
+from gapfit.support.words import listed
+from gapfit.tables.table import Finding
 
 # These keys change how the optimum is approached, not where it is.
 SOLVER_KEYS = {
@@ -53,7 +55,7 @@ def evaluate(
         _leaderboard(ranked, swept),
         tuned,
         verdict(choice, has_gaps, _deciding(peers, tuned)) if choice else no_verdict(first),
-        findings(dataset, settings, peers),
+        [*_ranked_apart(settings, swept), *findings(dataset, settings, peers)],
         choice,
         odds_ratios(dataset.data, settings) if settings.inference.imputations else None,
     )
@@ -80,6 +82,7 @@ def _rank(trial: Trial, footing: int) -> tuple[Any, ...]:
         fit.indicator,
         METHODS.index(fit.impute),
         SOLVERS.index(fit.solver),
+        abs(trial.settings.evaluate.threshold - 0.5),  # log loss is blind to it
         0 if tolerance == "auto" else tolerance,
         trial.figure("work"),
     )
@@ -89,6 +92,18 @@ def _footing(trial: Trial) -> tuple[str, AmputeSettings]:
     """The folds, and the cells hidden. Only candidates that share both can be compared."""
     settings = trial.settings
     return repr((settings.seed, settings.data, settings.split)), settings.ampute
+
+
+def _ranked_apart(first: Settings, swept: tuple[str, ...]) -> Iterator[Finding]:
+    values = first.as_cells()
+    if keys := [key for key in swept if key.partition(".")[0] in ("seed", "data", "split")]:
+        yield Finding(
+            "ranked_apart",
+            f"Each value of {listed(keys)} is ranked apart. The verdict and the model are for "
+            f"{listed([f'{key}={values[key]}' for key in keys])}.",
+            "Other rows, columns or folds could win by luck or by a leak.",
+            "For another value's model, list that value first.",
+        )
 
 
 def _deciding(peers: list[Trial], swept: tuple[str, ...]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from gapfit.study.yardsticks import BOOSTING, PRIOR
 from gapfit.support.words import counted, listed
 
 EXACT = 1e-6  # the gap within which a solver has reached the optimum itself
+CLOSE = 0.05  # of the log loss: a wider difference may be unproven, but is not worth the risk
 
 
 def verdict(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
@@ -33,7 +34,9 @@ def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
     worse = [other for other in others if other.standing == "worse"]
     clauses = [f"Use {chosen.name}{at} ({loss})"]
     if tied:
-        simplest = min([chosen.name, *tied], key=_complexity)
+        margin = max(CLOSE * chosen.log_loss, 0.01)
+        close = [c.name for c in others if c.name in tied and c.difference <= margin]
+        simplest = min([chosen.name, *close], key=_complexity)
         also = "" if simplest == chosen.name else f", so {simplest}, the simplest, would also do"
         rivals = f"the other {len(tied)}" if len(tied) > 4 and not worse else listed(tied, 5)
         clauses.append(f"{rivals} cannot be told apart from it{also}")
@@ -48,9 +51,13 @@ def _expectation(choice: Choice) -> str:
     yardsticks = {contrast.name: contrast for contrast in choice.yardsticks}
     prior, boosting = yardsticks[PRIOR], yardsticks.get(BOOSTING)
     relation = {"worse": "beats", "tied": "cannot be told apart from", "better": "is worse than"}
+    standing = "tied" if prior.standing == "worse" and loss >= prior.log_loss else prior.standing
+    threshold = choice.model.threshold
+    is_moved = threshold != 0.5 and len(choice.model.schema.classes) == 2
+    at = f" at a threshold of {threshold:g}" if is_moved else ""
     sentence = (
-        f"On new rows, allowing for the choice, expect a log loss of {loss:.3f} and {errors:.1%} "
-        f"errors, which {relation[prior.standing]} always answering the commonest class "
+        f"On new rows, allowing for the choice, expect {errors:.1%} errors{at} and a log loss of "
+        f"{loss:.3f}, which {relation[standing]} always answering the commonest class "
         f"(log loss {prior.log_loss:.3f})"
     )
     if boosting and boosting.standing == "better":
