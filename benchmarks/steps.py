@@ -5,8 +5,9 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 from sklearn import impute, linear_model
+from sklearn.datasets import load_digits
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 
 from benchmarks.timing import classification, medians, row, seconds, table, versus, with_gaps
 from gapfit import KNNImputer, LogisticRegression, MeanImputer, ModelImputer
@@ -157,6 +158,10 @@ def shapes():
     fill("Model", ModelImputer(), chained(), 2000, 200)
     slow = ("newton-cholesky", "sag")
     fit("300 × 20", *classification(300, 20))
+    fit("5,000 × 200", *classification(5000, 200))
+    fit("300 × 3,000", *classification(300, 3000), skip=(*slow, "glum"))
+    digits = load_digits()
+    fit("digits, 1,797 × 64, 10 classes", scale(digits.data), digits.target, skip=("sag",))
     fit("20,000 × 500", *classification(20_000, 500))
     fit("30,000 × 30, 20 classes", *classification(30_000, 30, 20), skip=slow)
     fit("10,000 × 500, 20 classes", *classification(10_000, 500, 20), skip=slow)

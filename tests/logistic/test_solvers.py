@@ -74,6 +74,16 @@ def test_newton_is_quick_on_many_classes_that_nearly_separate(l2):
     np.testing.assert_allclose(ours.predict_proba(x), theirs.fit(x, y).predict_proba(x), atol=1e-5)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("scales", [1, np.logspace(-2, 2, 600)], ids=["even", "badly scaled"])
+def test_newton_finds_the_optimum_of_a_table_wider_than_long(classes, scales):
+    x, y = classification(80, 600, classes)
+    ours = LogisticRegression(standardize=False).fit(x * scales, y)
+    theirs = linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(x * scales, y)
+    assert ours.status_ == "converged"
+    np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-6)
+
+
 def test_a_numeric_rate_gives_exactly_the_textbook_updates():
     x, y = classification(50, 3)
     rows, penalised = np.column_stack([np.ones(50), x]), np.array([0, 1, 1, 1]) * 4 / 50

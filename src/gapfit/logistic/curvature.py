@@ -96,6 +96,25 @@ class KroneckerHessian:
         return direction
 
 
+class FlatHessian:
+    """One curvature for the intercepts and one for all weights, for a table too wide for more.
+
+    Steps then stay in the span of the rows, outside which only the penalty would curve.
+    """
+
+    def __init__(self, problem: Problem, theta: Floats) -> None:
+        h = np.exp(log_probabilities(scores(problem.x, theta)))
+        doubt = max(float((h * (1 - h)).mean()), 1e-16)
+        # With more terms than rows, the rows span only as many directions as there are rows.
+        squares = np.vdot(problem.x, problem.x) / (len(problem.x) * min(problem.x.shape))
+        self._curvatures = np.full(theta.shape[1], doubt * squares + problem.decay)
+        self._curvatures[0] = doubt
+        self.overstatement = float(self._curvatures[-1] / problem.decay)  # in the worst direction
+
+    def solve(self, gradient: Floats) -> Floats:
+        return gradient / self._curvatures
+
+
 def _cholesky(matrix: Floats) -> tuple[Floats, Floats]:
     """The lower factor of the matrix scaled to a unit diagonal, and that scale."""
     diagonal = matrix.diagonal()

@@ -68,7 +68,7 @@ def find_optimum(
     while len(steps) < MOST_EPOCHS:
         direction = compass.direction(theta, gradient)
         gap = -float(np.vdot(gradient, direction)) / 2
-        if gap <= (tolerance if problem.l2 else TOLERANCE):
+        if gap * compass.optimism <= (tolerance if problem.l2 else TOLERANCE):
             record(theta + direction, cost - gap)
             # At an optimum the steps vanish. Under separation they stay large while J stands still.
             runs_off = not problem.l2 and np.abs(scores(problem.x, direction)).max() > 0.1
