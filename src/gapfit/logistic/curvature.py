@@ -112,7 +112,8 @@ class FlatHessian:
         self.overstatement = float(self._curvatures[-1] / problem.decay)  # in the worst direction
 
     def solve(self, gradient: Floats) -> Floats:
-        return gradient / self._curvatures
+        direction: Floats = gradient / self._curvatures
+        return direction
 
 
 def _cholesky(matrix: Floats) -> tuple[Floats, Floats]:
