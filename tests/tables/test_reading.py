@@ -17,6 +17,7 @@ from gapfit.tables import limits
 from gapfit.tables.describe import describe
 from gapfit.tables.numbers import parse
 from gapfit.tables.settings import DataSettings
+from tests.helpers import call
 
 
 def saved(frame, **options):
@@ -277,6 +278,12 @@ def test_numbers_that_may_be_dates_are_named(clinic, typed):
     [finding] = typed(frame).findings
     assert finding.seen.startswith('Read "visit" as numbers')
     assert not typed(frame, numeric="visit").findings
+
+
+def test_inspect_escapes_what_the_terminal_cannot_show(clinic, write, tmp_path):
+    path = write(clinic.rename(columns={"pulse": "脉搏"}))
+    shown = call("gapfit", "inspect", path, cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
+    assert r"\u8109\u640f" in shown.stdout
 
 
 def test_inspect_shows_guesses_columns_and_problems(clinic, write):

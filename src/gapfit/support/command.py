@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ def exit_status(command: Callable[[], int | None]) -> int:
     # again and again, and once more on exit, costs most of a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     stopped_by = signal.SIGINT
 
     def stop(*_: object) -> None:
