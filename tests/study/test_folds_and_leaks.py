@@ -68,7 +68,7 @@ def test_folds_that_cannot_be_made_are_refused_with_a_remedy():
     with pytest.raises(InputError, match=r"3 groups .* lower split\.folds"):
         compare(frame.assign(site=np.arange(60) % 3), "outcome", group="site")
     sites = np.where(frame["outcome"] == "yes", 0, np.arange(1, 61))
-    with pytest.raises(InputError, match='class "yes" falls into one fold'):
+    with pytest.raises(InputError, match=r'class "yes" falls into one fold.*"site".*data\.ignore'):
         compare(frame.assign(site=sites), "outcome", group="site")
 
 
@@ -94,8 +94,24 @@ def test_an_identifier_that_repeats_keeps_its_rows_together(name, code):
     assert study.leaderboard.equals(compare(visits, "y", group=name, **QUICK_KEYS).leaderboard)
 
 
+def test_copies_are_found_in_a_narrow_table():
+    narrow = noise(300, 3).mul([8, 8, 8, 1]).round().drop_duplicates(ignore_index=True)
+    groups = compare(pd.concat([narrow, narrow[:60]]), "y", **QUICK_KEYS).dataset.data.train.groups
+    assert groups.tolist() == [*range(len(narrow)), *range(60)]
+
+
+def test_a_patient_outranks_a_doctor():
+    rows = np.random.default_rng(0).permutation(300)
+    frame = noise(300, 3).assign(doctor_id=np.arange(300) % 30, patient_id=rows // 3)
+    study = compare(frame, "y", **QUICK_KEYS)
+    assert len(set(study.dataset.data.train.groups)) == 100
+    assert any("data.group=doctor_id" in finding.remedy for finding in study.findings)
+
+
 def test_rows_that_coincide_by_chance_are_no_duplicates():
     few_kinds, often_zero = noise(300, 5) > 0, noise(300).mul(np.arange(300) % 3 > 0, axis=0)
-    for frame in (few_kinds, often_zero):
+    ages, cells = noise(300, 1).mul([20, 1]).round(), noise(300, 17)
+    party_lines = cells.add(2 * np.sign(cells.pop("x0")) - 0.5, axis=0) > 0
+    for frame in (few_kinds, often_zero, party_lines, ages):
         groups = compare(frame, "y", **QUICK_KEYS).dataset.data.train.groups
         assert len(set(groups)) == 300

@@ -38,6 +38,7 @@ def said(data):
         ("x", SHUFFLED, "row numbers"),
         ("x", [*range(25), *range(15)], "row numbers"),
         ("PatientID", SHUFFLED * 37, "identifiers"),
+        ("subject_id", SHUFFLED % 12, "identifiers"),
         ("case no.", SHUFFLED * 37, "identifiers"),
         ("x", 4_100_000_000 + SHUFFLED * 7919, "identifiers"),
         ("x", [f"P{row // 3 * 2 + row % 2}" for row in range(40)], "identifiers"),
@@ -61,6 +62,8 @@ def test_useless_columns_are_set_aside(clinic, typed, name, cells, reason):
         ("weight", np.linspace(50.5, 90.5, 40), 0),
         ("body mass index", 18 + SHUFFLED % 15, 0),
         ("month", np.arange(40) % 12 + 1, 0),
+        ("household", 20_000 + SHUFFLED // 2 * 997 + SHUFFLED % 3, 0),
+        ("ward_id", [3, 7, 8, 20] * 10, 4),
         ("lipid", 100 + SHUFFLED * 3, 0),
         ("grade", [1, 2, 3, 4] * 10, 0),
         ("stay", pd.to_timedelta(SHUFFLED % 7, "D"), 0),
@@ -89,6 +92,29 @@ def test_a_wild_number_is_named_with_a_key_that_makes_it_a_gap(clinic, typed, wr
     assert 'line 10, column "pulse": 9999' in finding.seen and "-999" in finding.seen
     mended = typed(write(clinic), **pasted(finding.remedy, "missing"))
     assert mended.findings == () and np.nanmax(abs(mended.train.values)) < 120
+
+
+@pytest.mark.parametrize(
+    ("cells", "wild"),
+    [
+        ([1, 2, 3, 4, 5, 1, 2, 99] * 5, ["99"]),
+        ([*range(60, 98), 999, 9999], ["999", "9999"]),
+        ([0, 1, 0, 1, -99, 0, 1, 99] * 5, ["-99", "99"]),
+        ([*range(60, 100)], []),
+        ([0, 50, 75, 99] * 10, []),
+    ],
+)
+def test_the_usual_codes_for_a_gap_are_named(clinic, typed, pasted, cells, wild):
+    findings = typed(clinic.assign(score=np.array(cells)[SHUFFLED] + 0.0), numeric="score").findings
+    named = [code for finding in findings for code in pasted(finding.remedy, "missing")["missing"]]
+    assert named == [f"score:{code}" for code in wild]
+
+
+def test_columns_of_many_levels_share_the_spare_ones(typed):
+    rows = np.arange(4000)
+    frame = pd.DataFrame({name: (rows % 400).astype(str) + name for name in ("town", "job", "car")})
+    data = typed(frame.assign(outcome=rows % 3))
+    assert data.schema.levels.tolist() == [400, 300, 100]
 
 
 def test_the_users_word_overrides_a_guess(clinic, typed):
@@ -160,6 +186,7 @@ def test_rows_without_a_target_are_left_out_and_counted(clinic, typed):
     [
         (np.linspace(0, 1, 40), "continuous"),
         ("lived", "only the class"),
+        (["x", None] * 20, "20 gaps.*If a blank means the other class"),
         (np.nan, "no value"),
         ([f"P{row}" for row in range(40)], "classes must repeat"),
     ],

@@ -84,6 +84,22 @@ def test_a_box_is_ticked_or_not_however_that_is_spelled(clinic, typed, tick):
     assert values[:, 3].tolist() == [0, 0, 0, 1, 1, 1] and findings == []
 
 
+@pytest.mark.parametrize(
+    ("mark", "blanks", "notes"), [("No", [0, 1, 1, 1, 0], 0), ("absent", [0, 1, 1, 1, 1], 1)]
+)
+def test_a_yes_does_not_pass_for_a_mark_that_denies(clinic, typed, mark, blanks, notes):
+    schema = typed(clinic.assign(reflex=[mark, None] * 20)).schema
+    values, findings = encode(schema, clinic[:5].assign(reflex=[mark, "Yes", 1, None, 0]))
+    assert values[:, 3].tolist() == blanks and len(findings) == notes
+
+
+def test_a_gap_code_casts_no_doubt_on_the_decimal_point(typed, write):
+    path = write("gravity,outcome\n" + "1.010,a\n1.025,b\n888,a\n1.020,b\n" * 3)
+    data = typed(path, missing=["gravity:888"])
+    assert_array_equal(data.train.values[:3, 0], [1.01, 1.025, NAN])
+    assert_array_equal(rows_of(data.schema, path).values, data.train.values)
+
+
 def test_a_duration_reads_the_same_from_a_frame_and_from_its_file(clinic, typed, write):
     frame = clinic.assign(stay=pd.to_timedelta(clinic["pulse"], "D"))
     data = typed(frame)

@@ -9,6 +9,7 @@ from gapfit.study.records import Dataset
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError
+from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Data
 
 MOST_REPEATS = 5
@@ -58,9 +59,12 @@ def _check_classes(data: Data, folds: Ints) -> None:
     for index, name in enumerate(data.schema.classes):
         its_folds = folds[:, data.train.labels == index]
         if (its_folds == its_folds[:, :1]).all(axis=1).any():
+            cause, way_out = "are copies of one", ""
+            if data.grouped_by:
+                cause = f"share too few values of {quoted(data.grouped_by)}"
+                way_out = " If such rows are unrelated, list that column in data.ignore alone."
             raise InputError(
-                f'{data.name}: every row of class "{name}" falls into one fold, which leaves none '
-                "to learn it from. Its rows are copies of one, or come from too few groups "
-                "(data.group, or an identifier that repeats). Add rows, or merge the class with "
-                "another."
+                f"{data.name}: every row of class {quoted(name)} falls into one fold, which leaves "
+                f"none to learn it from. Its rows {cause}. Add rows, or merge the class with "
+                f"another.{way_out}"
             )

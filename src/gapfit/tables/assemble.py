@@ -55,7 +55,8 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
     if (test_raw := read_test(schema)) is not None:
         test = _test_table(test_raw, schema, survey, target, numbering)
         findings += test_raw.findings
-    return Data(name, schema, train, test, tuple(findings), _digest(schema, train, test))
+    digest, group = _digest(schema, train, test), None if place is None else raw.names[place]
+    return Data(name, schema, train, test, tuple(findings), digest, group)
 
 
 def _copies_together(raw: Raw, values: Floats, labels: Ints) -> Ints:

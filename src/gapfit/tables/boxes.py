@@ -19,13 +19,26 @@ def is_box(name: str, levels: Levels) -> bool:
     if len(levels.keys) != 1 or not blank_share:
         return False
     [key] = levels.keys
-    is_label = (len(key) > 2 and key in fold(name)) or blank_share >= OFTEN_BLANK
-    return key in _TICKS or (is_label and not is_plain_number(key))
+    is_mark = _is_label(name, key) or blank_share >= OFTEN_BLANK
+    return key in _TICKS or (is_mark and not is_plain_number(key))
 
 
-def read_box(levels: Levels, tick: str) -> tuple[Floats, int]:
-    """0 for a tick and 1 for a blank, and the count of cells that are neither. Those are blank."""
-    ticks = _TICKS | {level_key(tick)}
-    unknown = levels.counts[[key not in ticks | _NO_TICKS for key in levels.keys]].sum()
-    is_blank = recode(levels, [float(key not in ticks) for key in levels.keys])
+def read_box(name: str, levels: Levels, mark: str) -> tuple[Floats, int]:
+    """0 for the mark and 1 for any other cell, and the count of cells whose meaning is unknown."""
+    marks, blanks = _spellings(name, level_key(mark))
+    unknown = levels.counts[[key not in marks | blanks for key in levels.keys]].sum()
+    is_blank = recode(levels, [float(key not in marks) for key in levels.keys])
     return np.nan_to_num(is_blank, nan=1), int(unknown)
+
+
+def _spellings(name: str, mark: str) -> tuple[set[str], set[str]]:
+    """The words that mean the same as the mark, and those that mean the opposite."""
+    if mark in _NO_TICKS:
+        return _NO_TICKS, _TICKS
+    if mark in _TICKS or _is_label(name, mark):
+        return _TICKS | {mark}, _NO_TICKS
+    return {mark}, set()  # beside "absent", a yes could mean either
+
+
+def _is_label(name: str, mark: str) -> bool:
+    return len(mark) > 2 and mark in fold(name)

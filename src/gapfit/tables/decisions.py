@@ -9,7 +9,7 @@ from gapfit.tables import useless
 from gapfit.tables.gap_codes import as_missing
 from gapfit.tables.raw import Raw, spell
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import quoted, quoted_list
+from gapfit.tables.spelling import override, quoted, quoted_list
 from gapfit.tables.table import Finding
 
 POOLED = "(other)"
@@ -36,6 +36,11 @@ _DECISIONS = {
         "The source declares them so.",
         "List a column in data.numeric to read it as numbers.",
     ),
+    "codes": (
+        "Read the numbers in {} as categories.",
+        "An identifier's size means nothing.",
+        "List a column in data.numeric to read it as numbers.",
+    ),
     "gaps": (
         "Counted words among the numbers as gaps in {}.",
         "They usually mean that nothing was measured.",
@@ -52,9 +57,9 @@ _DECISIONS = {
         "If they are dates, list the column in data.ignore.",
     ),
     "box": (
-        "Read a blank in {} as a box that was not ticked.",
-        "Every other cell there holds the same mark.",
-        "If a blank means unknown, write the noes out.",
+        "Read a blank in {} as an answer, and not as a gap.",
+        "Every other cell there holds the same mark, as with a box to tick.",
+        "If a blank means unknown, write the other answer out.",
     ),
     "mark": (
         "Read {} with another decimal mark than the rest of the table.",
@@ -74,8 +79,15 @@ class Decisions:
     repeating: dict[int, int] = field(default_factory=dict)  # by identifier: its rows that repeat
 
     def group(self) -> int | None:
-        """The place of the identifier that joins the most rows, to stand in for data.group."""
-        return max(self.repeating, key=self.repeating.__getitem__, default=None)
+        """The place of the identifier that stands in for data.group.
+
+        A patient's rows are more alike than a doctor's, so a subject's comes first.
+        """
+        ranks = {
+            place: (useless.names_a_subject(self.raw.names[place]), repeats)
+            for place, repeats in self.repeating.items()
+        }
+        return max(ranks, key=ranks.__getitem__, default=None)
 
     def findings(self) -> Iterator[Finding]:
         """One for each kind of decision, however many columns it concerns."""
@@ -86,16 +98,22 @@ class Decisions:
                 seen = f"Set aside as {reason}: {quoted_list(names)}."
                 yield Finding("column", seen, why, _way_back(reason))
         if (place := self.group()) is not None:
-            yield Finding(
-                "rows",
-                f"Kept rows that share a value of {quoted(self.raw.names[place])} in one fold.",
-                "Otherwise one row would give away the class of its kin.",
-                "If they are unrelated, list the column in data.ignore.",
-            )
+            yield self._grouping(place)
         aside = set(map(quoted, self.set_aside))
         for decision, (seen, why, remedy) in _DECISIONS.items():
             if items := [item for item in self.items[decision] if item not in aside]:
                 yield Finding("column", seen.format(listed(items)), why, remedy)
+
+    def _grouping(self, place: int) -> Finding:
+        remedy = "If they are unrelated, list the column in data.ignore."
+        if others := [self.raw.names[other] for other in self.repeating if other != place]:
+            remedy += f" To go by {quoted(others[0])} instead, set {override('group', others[0])}."
+        return Finding(
+            "rows",
+            f"Kept rows that share a value of {quoted(self.raw.names[place])} in one fold.",
+            "Otherwise one row would give away the class of its kin.",
+            remedy,
+        )
 
     def _wild_numbers(self) -> Finding:
         cells = [(self.raw.names[place], spell(value, None)) for _, place, value in self.wild]

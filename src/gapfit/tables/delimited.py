@@ -9,7 +9,7 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.body import Body
 from gapfit.tables.dialect import NAMED_SEPARATORS, Dialect, TextFile, choose_dialect
-from gapfit.tables.gap_codes import general_words
+from gapfit.tables.gap_codes import entries, general_words
 from gapfit.tables.header import Expected, Record, find_top, first_line, usual_width
 from gapfit.tables.limits import check_size
 from gapfit.tables.numbers import Mark, chosen_mark, guess_mark
@@ -20,7 +20,7 @@ from gapfit.tables.spelling import GAPS, PLAIN_NUMBER, override, quoted
 # Not a long integer, which a float would round.
 _FLOAT = re.compile(rf"(?!\d{{16,}}$){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
 _PADDED_TO_THREE = re.compile(r" *-?[1-9]\d{0,2}\.\d\d0 *")
-_BELOW_A_THOUSAND = re.compile(r" *-?[1-9]\d\d? *")
+_BELOW_A_THOUSAND = re.compile(r"-?[1-9]\d\d?")
 
 # For each repair of a row: what was done, why, the remedy, and the kind of finding.
 _REPAIRS = {
@@ -69,7 +69,8 @@ def read_delimited(source: str, file: TextFile, settings: DataSettings, expected
     raw.guesses["separator"] = spelled.get(dialect.separator, dialect.separator)
     raw.guesses["decimal"] = raw.decimal or "."
     if settings.decimal == "auto":
-        _note_decimal(raw, rows)
+        codes = {entry.rpartition(":")[2] for entry in entries(settings)}
+        _note_decimal(raw, rows, expected.gap_codes | codes)
     return raw
 
 
@@ -156,7 +157,7 @@ def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
     return bool(words) and all(map(_FLOAT.fullmatch, words))
 
 
-def _note_decimal(raw: Raw, sample: list[Record]) -> None:
+def _note_decimal(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:
     if raw.decimal == ",":
         raw.note(
             "Read commas in numbers as decimal marks.",
@@ -164,16 +165,16 @@ def _note_decimal(raw: Raw, sample: list[Record]) -> None:
             f"If they are not, set {override('decimal', '.')}.",
         )
     elif raw.decimal is None:
-        _refuse_likely_thousands(raw, sample)
+        _refuse_likely_thousands(raw, sample, gap_codes)
         raw.note_doubtful_point(cell for record in sample for cell in record.filled)
 
 
-def _refuse_likely_thousands(raw: Raw, sample: list[Record]) -> None:
+def _refuse_likely_thousands(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:
     """With decimals, 950 beside 1.200 would have been saved as 950.000 or beside 1.2."""
     rows = [record for record in sample if len(record.cells) == len(raw.names)]
     for place, words in enumerate(zip(*(record.cells for record in rows), strict=True)):
         padded = next(filter(_PADDED_TO_THREE.fullmatch, words), None)
-        if padded and any(map(_BELOW_A_THOUSAND.fullmatch, words)):
+        if padded and any(map(_BELOW_A_THOUSAND.fullmatch, set(map(str.strip, words)) - gap_codes)):
             raise InputError(
                 f"{raw.source} line {rows[words.index(padded)].line}, column "
                 f"{quoted(raw.names[place])}: the point in {quoted(padded)} could mark decimals or "

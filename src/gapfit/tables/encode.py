@@ -93,7 +93,7 @@ def encode_raw(
     if unknown:
         raw.note(
             f"Levels that are unseen or rare in training stand in {listed(unknown)}.",
-            "They count as the pooled level, or as gaps where there is none.",
+            "They count as the pooled level, as a box's blank, or else as gaps.",
             "If they are many, check that both tables spell their levels alike.",
             kind="column",
         )
@@ -119,7 +119,7 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
 def _level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
     levels = to_levels(raw, place, column.missing)
     if column.is_box:
-        return read_box(levels, column.levels[0])
+        return read_box(column.name, levels, column.levels[0])
     index = {
         level_key(spelling): float(level)
         for spellings in (column.codes, column.levels)

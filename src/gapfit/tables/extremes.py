@@ -6,6 +6,7 @@ from gapfit.support.arrays import Floats, Mask
 
 FAR = 3  # times the range of the others
 FEWEST_OTHERS = 10  # different values, without which their range says little
+_NINES = [10**digits - step for digits in range(2, 9) for step in (1, 2, 3)]  # 99, 98, 997, ...
 
 Span = tuple[float, float]
 
@@ -23,7 +24,25 @@ def is_far(values: Floats, span: Span) -> Mask:
     return (values < low - reach) | (values > high + reach) | is_tiny
 
 
-def isolated_extremes(values: Floats, span: Span) -> list[float]:
+def wild_numbers(values: Floats, span: Span) -> list[float]:
+    return sorted({*_isolated_extremes(values, span), *_far_codes(values, span)})
+
+
+def _far_codes(values: Floats, span: Span) -> list[float]:
+    """The usual codes for a gap stand out even in pairs, or beside a scale of 1 to 5."""
+    if not any(abs(end) in _NINES for end in span):
+        return []
+    distinct = np.unique(values[~np.isnan(values)])
+    is_code = np.isin(abs(distinct), _NINES)
+    # Next to a 96, a 97 is a measurement, and widens the range of the others.
+    for code in sorted(distinct[is_code], key=abs):
+        if (~is_code).sum() < 2:
+            return []
+        is_code[distinct == code] = is_far(np.array([code]), span_of(distinct[~is_code]))
+    return list(map(float, distinct[is_code]))
+
+
+def _isolated_extremes(values: Floats, span: Span) -> list[float]:
     """The least and the greatest value, if they lie far from all that is between them."""
     extremes = np.array(span)
     for part in (values[:200], values):  # the first few usually settle it

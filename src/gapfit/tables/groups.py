@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.cells import to_levels
 from gapfit.tables.raw import Raw
 
 CHANCE = 1e-4  # below this, a second row with the same cells is no coincidence
+EXCESS = 10  # nor are repeats that outnumber the expected ones by this factor
 
 
 class GroupNumbers:
@@ -53,5 +55,23 @@ def originals(values: Floats, labels: Ints) -> Ints:
             break
         distinct, counts = np.unique(column, return_counts=True)
         chance *= counts[np.searchsorted(distinct, cells)] / len(rows)
-    is_copied[is_copied] = chance < CHANCE
+    # In a narrow table any one pair may be chance, but not a great many.
+    if (chance >= CHANCE).any() and not _repeats_too_often(values, labels):
+        is_copied[is_copied] = chance < CHANCE
     return np.where(is_copied[kind], first[kind], rows)
+
+
+def _repeats_too_often(values: Floats, labels: Ints) -> bool:
+    """Judged by the rows that differ in the most varied column alone."""
+    agreeing = np.array([_pairs(column) for column in values.T]) / _pairs(np.zeros(len(labels)))
+    if agreeing.min() > 0.2:  # a column of few values may follow from the others
+        return False
+    same = _pairs(row_hashes(values, labels))
+    near = _pairs(row_hashes(np.delete(values, agreeing.argmin(), axis=1), labels)) - same
+    return bool(same * (1 - agreeing.min()) > EXCESS * (1 + near * agreeing.min()))
+
+
+def _pairs(cells: ArrayLike) -> int:
+    """How many pairs of cells are equal."""
+    counts = np.unique(cells, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2

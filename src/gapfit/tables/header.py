@@ -41,6 +41,7 @@ class Expected:
     names: frozenset[str] = frozenset()  # by name_key
     levels: frozenset[str] = frozenset()  # folded
     decimal_comma: bool = False
+    gap_codes: frozenset[str] = frozenset()  # a model's, of any column
     verbatim: tuple[str, ...] = ()  # columns to keep as written, even if they hold numbers
     keeps_bare_rows: bool = False  # whether ",,," is a row of gaps
 

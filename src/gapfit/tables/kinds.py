@@ -12,9 +12,9 @@ from gapfit.tables import useless
 from gapfit.tables.boxes import BLANK, is_box, read_box
 from gapfit.tables.cells import Levels, Words, gap_mask, recode, sort_words, to_levels, to_numbers
 from gapfit.tables.decisions import POOLED, Decisions
-from gapfit.tables.extremes import isolated_extremes, span_of
+from gapfit.tables.extremes import span_of, wild_numbers
 from gapfit.tables.gap_codes import codes_by_column
-from gapfit.tables.limits import MOST_LEVELS
+from gapfit.tables.limits import MOST_LEVELS, spare_levels
 from gapfit.tables.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import GAPS, NUMERIC_GAPS, quoted, tidy, tidy_all
@@ -38,6 +38,7 @@ class Typist:
     def __post_init__(self) -> None:
         raw, settings = self.raw, self.settings
         self.decisions = Decisions(raw, settings)
+        self.spares_used = 0
         self.gap_codes = codes_by_column(raw, settings)
         self.ignored = {raw.find(name, "data.ignore") for name in settings.ignore}
         self.numeric = {raw.find(name, "data.numeric") for name in settings.numeric}
@@ -62,9 +63,11 @@ class Typist:
         if is_lone and is_box(name, levels := to_levels(self.raw, place, codes)):
             self.decisions.items["box"].append(quoted(name))
             column = Column(name, (levels.names[0], BLANK), missing=codes, is_box=True)
-            return Typed(column, read_box(levels, levels.names[0])[0])
+            return Typed(column, read_box(name, levels, levels.names[0])[0])
         if reason is None or (is_asked_for and reason != useless.EMPTY):
-            if numeric:
+            if numeric and not is_asked_for and useless.are_codes(name, numeric.values):
+                self.decisions.items["codes"].append(quoted(name))
+            elif numeric:
                 return self._measurements(place, numeric)
             levels = to_levels(self.raw, place, codes)
             if levels.keys:
@@ -101,7 +104,7 @@ class Typist:
         values, span = typed.values, span_of(typed.values)
         if place not in self.numeric and useless.may_be_days(values):
             self.decisions.items["days"].append(quoted(typed.column.name))
-        for value in isolated_extremes(values, span):
+        for value in wild_numbers(values, span):
             self.decisions.wild.append((int((values == value).argmax()), place, value))
         return Typed(replace(typed.column, span=span), values)
 
@@ -121,7 +124,8 @@ class Typist:
             names = tuple(meanings.get(key, key) for key in levels.keys)
             column = Column(name, names, codes=tuple(levels.keys), missing=codes)
             return Typed(column, recode(levels, list(range(len(names)))))
-        is_kept = _common_levels(levels, len(self.raw.rows))
+        rows = len(self.raw.rows)
+        is_kept = _common_levels(levels, rows, MOST_LEVELS + spare_levels(rows) - self.spares_used)
         names = tuple(level for level, kept in zip(levels.names, is_kept, strict=True) if kept)
         if pooled := int((~is_kept).sum()):
             self.decisions.items["pooled"].append(f"{quoted(name)} ({counted(pooled, 'level')})")
@@ -130,6 +134,7 @@ class Typist:
             self.decisions.items["merged"].append(f"{quoted(name)} ({example})")
         index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
         column = Column(name, (*names, POOLED) if pooled else names, bool(pooled), missing=codes)
+        self.spares_used += max(len(column.levels) - MOST_LEVELS, 0)
         return Typed(column, recode(levels, index))
 
     def _note_words(self, name: str, words: Words) -> None:
@@ -162,11 +167,11 @@ def _is_numeric(words: Words) -> bool:
     return is_measured and (len(strays) <= 10 or strays.sum() <= 0.1 * numbers.sum())
 
 
-def _common_levels(levels: Levels, rows: int) -> Mask:
+def _common_levels(levels: Levels, rows: int, most: int) -> Mask:
     is_kept = levels.counts >= min(max(rows // 100, 2), 5)
     if (~is_kept).sum() == 1:
         # A pool of one level gains nothing, unless its name could identify a row.
         is_kept = levels.counts > 1
-    if is_kept.sum() + (not is_kept.all()) > MOST_LEVELS:
-        is_kept[np.argsort(-levels.counts, kind="stable")[MOST_LEVELS - 1 :]] = False
+    if is_kept.sum() + (not is_kept.all()) > most:
+        is_kept[np.argsort(-levels.counts, kind="stable")[most - 1 :]] = False
     return is_kept

@@ -6,8 +6,13 @@ MOST_CELLS = 500_000_000
 MOST_COLUMNS = 10_000  # in the source, used or not
 MOST_ENCODED_COLUMNS = 5_000
 MOST_CLASSES = 100
-MOST_LEVELS = 100  # of one column; the rest are pooled
+MOST_LEVELS = 100  # of one column, beside its share of the spare ones; the rest are pooled
 LARGEST_NUMBER = 1e100  # its square, summed over any table, is still finite
+
+
+def spare_levels(rows: int) -> int:
+    """How many levels beyond MOST_LEVELS a table's columns may have between them."""
+    return min(500, 20_000_000 // rows)  # each is a column of floats in every fit
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

@@ -83,4 +83,5 @@ def _expected(schema: Schema) -> Expected:
         frozenset(map(name_key, names)),
         frozenset(map(fold, [*levels, *schema.target_words])),
         schema.decimal_comma,
+        frozenset(code for column in schema.columns for code in column.missing),
     )

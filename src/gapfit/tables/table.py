@@ -68,4 +68,5 @@ class Data:
     test: Table | None
     findings: tuple[Finding, ...]  # every automatic decision about the file and its columns
     digest: str  # sha256 of the typed content, so it does not depend on how the file was saved
+    grouped_by: str | None = None  # the column whose rows stay in one fold
     credit: str = ""  # who made a built-in set

@@ -47,9 +47,13 @@ def find_classes(
     where = f"{raw.source}, column {quoted(raw.names[place])}"
     if len(levels.keys) < 2:
         holds = f"only the class {quoted(levels.names[0])}" if levels.keys else "no value"
+        remedy = "Choose another target, or add rows of another class."
+        if levels.keys and (blanks := int((levels.codes < 0).sum())):
+            holds += f" and {counted(blanks, 'gap')}"
+            remedy = "If a blank means the other class, write that class in those cells."
         raise InputError(
             f"{where}: the target holds {holds}, but there must be two classes to tell apart. "
-            "Choose another target, or add rows of another class."
+            + remedy
         )
     classes, class_type = tuple(levels.names), _class_type(levels.keys)
     index, positive = np.arange(len(classes)), 1

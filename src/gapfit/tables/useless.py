@@ -31,7 +31,7 @@ WHY = {
 _IDENTIFIER_NAME = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*|(patient|row)id")
 _SUBJECT_NAME = re.compile(
     r"(patient|subject|participant|respondent|person|individual|customer|client|user|student"
-    r"|household|animal) ?(id|no|nr|num|number|code|key|name)?"
+    r"|animal|household(?=.)) ?(?P<suffix>id|no|nr|num|number|code|key|name)?|mrn|ssn"
 )
 _COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|code|key)|index|idx|row|unnamed \d+|")
 _PROSE_NAME = re.compile(r"(.* )?(comment|note|remark|description)s?")
@@ -58,10 +58,10 @@ def of_numbers(name: str, values: Floats, is_first: bool) -> str | None:
     words = _words(name)
     if "date" in words.split() and any(a <= lowest and highest < b for a, b in _DATE_NUMBERS):
         return DATE
-    is_named = _IDENTIFIER_NAME.fullmatch(words) or _SUBJECT_NAME.fullmatch(words)
+    is_named = _IDENTIFIER_NAME.fullmatch(words) or names_a_subject(name)
     distinct = len(np.unique(seen)) if is_named else 0
-    if 20 < distinct < len(seen):  # even if it counts the subjects anew for each visit
-        return IDENTIFIER
+    if distinct < len(seen) and _has_too_many_levels(name, distinct, len(seen)):
+        return IDENTIFIER  # even if it counts the subjects anew for each visit
     if len(seen) >= max(10, 0.9 * len(values)) and _counts_rows(seen, is_first):
         return ROW_NUMBER
     if is_named:
@@ -108,9 +108,23 @@ def of_text(name: str, text: Text, gap_codes: tuple[str, ...]) -> str | None:
         return FREE_TEXT
     if distinct == cells or (distinct > 10 and distinct > cells / 2):
         return IDENTIFIER
-    if _IDENTIFIER_NAME.fullmatch(words) and distinct > max(20, cells / 20):
-        return IDENTIFIER
-    return IDENTIFIER if _SUBJECT_NAME.fullmatch(words) and distinct > 20 else None
+    return IDENTIFIER if _has_too_many_levels(name, distinct, cells) else None
+
+
+def are_codes(name: str, values: Floats) -> bool:
+    """Whether the numbers only name things, as those of store_id do."""
+    return bool(_IDENTIFIER_NAME.fullmatch(_words(name))) and not has_fraction(values)
+
+
+def names_a_subject(name: str) -> bool:
+    return bool(_SUBJECT_NAME.fullmatch(_words(name)))
+
+
+def _has_too_many_levels(name: str, distinct: int, cells: int) -> bool:
+    """New rows come from the same few stores, but from new patients."""
+    if subject := _SUBJECT_NAME.fullmatch(_words(name)):
+        return distinct >= 10 if subject["suffix"] == "id" else distinct > 20
+    return bool(_IDENTIFIER_NAME.fullmatch(_words(name))) and distinct > max(20, cells / 20)
 
 
 def _words(name: str) -> str:
