@@ -43,9 +43,16 @@ lock: | $(UV)
 		--fork-strategy fewest \
 		pyproject.toml --all-extras --group dev --group cluster --group bench -o requirements.lock
 
+# An environment holds its own path, so one that was moved or copied is installed anew.
+ifneq ($(shell cat .venv/ready 2>/dev/null),$(CURDIR))
+.PHONY: .venv/ready
+ANEW := --reinstall
+endif
+
 .venv/ready: pyproject.toml requirements.lock | .venv $(UV)
-	$(INSTALL) -e ".[joblib,slurm]" --group dev
-	@touch $@
+	@.venv/bin/python -m venv --without-pip .venv
+	$(INSTALL) $(ANEW) -e ".[joblib,slurm]" --group dev
+	@pwd -P > $@
 
 .venv:
 	@$(PYTHON) -c 'import sys; v = sys.version_info[:2]; sys.exit(0 if (3, 11) <= v <= (3, 13) else \
