@@ -11,6 +11,7 @@ stages:
       - src/gapfit/impute/settings.py
       - src/gapfit/logistic/settings.py
       - src/gapfit/study/settings.py
+      - src/gapfit/pipeline/links.py
       - src/gapfit/pipeline/params.py
       - src/gapfit/pipeline/project.py
       - src/gapfit/pipeline/stages.py

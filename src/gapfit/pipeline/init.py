@@ -1,5 +1,6 @@
 """`gapfit init`: a DVC project like this repository's, for an installed gapfit."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -65,9 +66,8 @@ def _from(folder: Path, source: str | None) -> str | None:
     """The table stays where it is, so that the file which the user edits is the one studied."""
     if source is None or source in BUILTIN:
         return source
-    path = Path(source).expanduser().resolve()
-    return (
-        path.relative_to(folder.resolve()).as_posix()
-        if path.is_relative_to(folder.resolve())
-        else str(path)
-    )
+    given = Path(source).expanduser()
+    path, project = given.resolve(), folder.resolve()
+    if given.is_absolute() and not path.is_relative_to(project):
+        return str(path)
+    return Path(os.path.relpath(path, project)).as_posix()

@@ -23,6 +23,12 @@ def home() -> Path:
     return Path(os.environ.get("DVC_ROOT") or project_root())
 
 
+def located(source: str) -> Path:
+    """An experiment's temporary copy lacks what git ignores; the real project has it."""
+    path = Path(source).expanduser()
+    return home() / path if not path.exists() and (home() / path).exists() else path
+
+
 def shipped(name: str) -> Path:
     """One of this repository's own project files, which a wheel carries inside the package."""
     packed = PACKAGE / "pipeline/template" / name

@@ -1,23 +1,21 @@
 """The DVC stages. Each loads, calls the library and saves, and imports only what it uses."""
 
 import json
-import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gapfit.pipeline.params import read_params
-from gapfit.pipeline.project import PACKAGE, fingerprint, home
+from gapfit.pipeline.project import fingerprint, located
 from gapfit.study.settings import Settings
 from gapfit.support.command import exit_status
-from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole, written_whole
 
 if TYPE_CHECKING:
     from gapfit.study.records import Dataset
 
-LINKS, WORK, REPORTS = Path("data/links"), Path("data/work"), Path("reports")
+WORK, REPORTS = Path("data/work"), Path("reports")
 
 
 def main(stage: str) -> int:
@@ -26,26 +24,14 @@ def main(stage: str) -> int:
 
 
 def download(settings: Settings) -> None:
-    from gapfit.tables.builtin import BUILTIN
+    from gapfit.pipeline.links import make_links
     from gapfit.tables.download import download
 
     (WORK / "download").mkdir(parents=True, exist_ok=True)
     (WORK / "download/source.txt").write_bytes(f"{settings.data.source}\n".encode())
     if message := download(settings.data.source, WORK / "download"):
         print(message)
-    # dvc.yaml cannot depend on `data.source`, which need not be a path. DVC hashes through links,
-    # so these make an edit of the user's table, or an upgrade of gapfit, rerun what follows.
-    write_whole(
-        LINKS / "README", b"Links to the study's tables. `dvc repro` rewrites this folder.\n"
-    )
-    sources = {"source": settings.data.source, "test_source": settings.data.test_source}
-    targets = {key: _located(name) for key, name in sources.items() if name and name not in BUILTIN}
-    if not Path("src/gapfit").exists():
-        targets["gapfit"] = PACKAGE / "__init__.py"
-    for name, target in targets.items():
-        (LINKS / name).unlink(missing_ok=True)
-        if target.is_file():
-            _link(LINKS / name, target)
+    make_links(settings.data)
 
 
 def prepare(settings: Settings) -> None:
@@ -54,9 +40,9 @@ def prepare(settings: Settings) -> None:
     from gapfit.tables.load import load
 
     source, test = settings.data.source, settings.data.test_source
-    source = source if source in BUILTIN else str(_located(source))
-    located = replace(settings.data, source=source, test_source=test and str(_located(test)))
-    _save(prepare(load(located, WORK / "download"), settings), "dataset.npz")
+    source = source if source in BUILTIN else str(located(source))
+    data = replace(settings.data, source=source, test_source=test and str(located(test)))
+    _save(prepare(load(data, WORK / "download"), settings), "dataset.npz")
 
 
 def impute(settings: Settings) -> None:
@@ -121,8 +107,10 @@ def evaluate(settings: Settings) -> None:
 
 
 def track(settings: Settings) -> int:
+    from gapfit.pipeline.links import mend_links
     from gapfit.pipeline.store import next_steps, was_logged
 
+    mend_links(settings.data)  # here, because no other stage always runs
     outcome = json.loads((WORK / "outcome.json").read_bytes())
     key = fingerprint(settings.flat(), outcome["data"])
     is_logged = was_logged(key) or _log(settings, key, outcome["verdict"])
@@ -151,22 +139,6 @@ def _signature(path: Path) -> str:
 
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _located(source: str) -> Path:
-    """An experiment's temporary copy lacks what git ignores; the real project has it."""
-    path = Path(source).expanduser()
-    return home() / path if not path.exists() and (home() / path).exists() else path
-
-
-def _link(link: Path, target: Path) -> None:
-    try:
-        link.symlink_to(target if target.is_absolute() else os.path.relpath(target, link.parent))
-    except OSError as error:
-        raise InputError(
-            f"{link} cannot be made a link to {target} ({error.strerror}), so DVC would miss its "
-            "changes. On Windows, turn on Developer Mode. `gapfit run` needs no links."
-        ) from None
 
 
 def _dataset() -> "Dataset":
