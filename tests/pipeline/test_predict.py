@@ -105,7 +105,9 @@ def test_out_replaces_only_predictions(gapfit, model, rows):
     rows.to_csv("new.csv", index=False)
     for _ in range(2):
         gapfit("predict", model, "new.csv", "--out", "scored.csv")
-    assert len(pd.read_csv("scored.csv")) == 12
+    pd.read_csv("scored.csv").assign(notes="call back").to_csv("scored.csv", index=False)
+    gapfit("predict", model, "new.csv", "--out", "scored.csv", status=2)
+    assert pd.read_csv("scored.csv")["notes"].tolist() == ["call back"] * 12
     assert (
         "Choose another --out"
         in gapfit("predict", model, "new.csv", "--out", "clinic.csv", status=2).err

@@ -157,3 +157,11 @@ def test_help_gives_an_example(gapfit, capsys, command):
     with pytest.raises(SystemExit):
         gapfit(command, "--help")
     assert f"\n  gapfit {command} " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("argument", "offers_list"), [("sweep=penalty", False), ("train.solver=sgd,bgd", True)]
+)
+def test_a_list_is_offered_only_for_keys_that_take_one(gapfit, argument, offers_list):
+    message = gapfit("run", argument, status=2).err
+    assert "gapfit run -m" in message and ("[a,b]" in message) == offers_list

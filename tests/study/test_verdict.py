@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.verdict import claims, noise_table, redundant_table
-from gapfit import compare
+from gapfit import InputError, compare
 from gapfit.study.records import Contrast
 from gapfit.study.verdict import verdict
 from tests.helpers import QUICK_KEYS, clinic
@@ -124,3 +124,9 @@ def test_new_rows_do_not_get_a_special_value_that_training_has_hardly_tested(gap
     typical = frame.assign(temperature=frame["temperature"].mean(), pulse=0)
     unknown = frame.assign(temperature=np.nan, pulse=0)
     np.testing.assert_allclose(model.predict_proba(unknown), model.predict_proba(typical))
+
+
+def test_labels_in_place_of_a_name_get_a_remedy():
+    frame = clinic()
+    with pytest.raises(InputError, match="name of a column"):
+        compare(frame, frame.pop("outcome"))

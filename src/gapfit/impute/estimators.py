@@ -1,5 +1,6 @@
 """The strategies behind scikit-learn's interface."""
 
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from gapfit.impute.contract import fit_filler
 from gapfit.impute.settings import ImputeSettings
 from gapfit.support.arrays import Floats
+from gapfit.support.errors import InputError
 from gapfit.support.keys import parse
 from gapfit.support.threads import one_blas_thread
 
@@ -118,6 +120,8 @@ class KNNImputer(_Imputer):
     def _keys(self) -> dict[str, Any]:
         keys = super()._keys()
         keys["neighbors"] = keys.pop("n_neighbors")
+        if not isinstance(self.n_neighbors, Integral) or self.n_neighbors < 1:
+            raise InputError(f"n_neighbors cannot be {self.n_neighbors!r}. Give 1 or more.")
         return keys
 
 

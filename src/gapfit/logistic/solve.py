@@ -9,6 +9,7 @@ import numpy as np
 from gapfit.logistic import newton
 from gapfit.logistic.newton import Optimum
 from gapfit.logistic.objective import Problem
+from gapfit.logistic.settings import TrainSettings
 from gapfit.logistic.steps import Options, Step, origin
 
 STATUSES = ("converged", "max_epochs", "diverged", "not_fitted")  # best first
@@ -35,7 +36,7 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
         with np.errstate(all="ignore"):  # a blow-up is reported through the status
             for step in module.iterate(problem, options):
                 if not step.cost < 1e100:
-                    reason = f"the cost overflowed in epoch {step.epoch}; {_SMALLER_STEP}"
+                    reason = f"the cost overflowed in epoch {step.epoch}{_at_rate(train)}"
                     return Solution(steps, "diverged", reason, steps[-1].cost - optimum.cost)
                 _append(steps, step)
                 has_arrived = step.cost - optimum.cost <= tolerance and not optimum.doubt
@@ -46,13 +47,15 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
     if gap <= tolerance and not optimum.doubt:
         return Solution(steps, "converged", "", gap)
     if last.cost > origin(problem).cost:
-        reason = f"the cost ended at {last.cost:.3g}, above where it began; {_SMALLER_STEP}"
+        reason = f"the cost ended at {last.cost:.3g}, above where it began{_at_rate(train)}"
         return Solution(steps, "diverged", reason, gap)
     reason = optimum.doubt or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
     return Solution(steps, "max_epochs", reason, gap)
 
 
-_SMALLER_STEP = "use a smaller learning_rate, or auto"
+def _at_rate(train: TrainSettings) -> str:
+    rate = train.learning_rate
+    return "" if rate == "auto" else f"; a learning_rate of {rate:g} is too large"
 
 
 def _thinned(steps: Iterable[Step]) -> list[Step]:

@@ -121,9 +121,10 @@ def _check_grid(grid: dict[str, list[Any]], multirun: bool) -> None:
         if not values:
             raise InputError(f"The sweep over {key} has no values. Check its range.")
         if len(values) > 1 and not multirun:
+            takes_list = isinstance(Settings().flat().get(key), tuple)
+            or_list = f", or make them one list, as in {key}=[a,b]" if takes_list else ""
             raise InputError(
-                f"{key} has several values. Sweep over them with `gapfit run -m`, or make them one "
-                f"list, as in {key}=[a,b]."
+                f"{key} has several values. Sweep over them with `gapfit run -m`{or_list}."
             )
     if prod(map(len, grid.values())) > MOST_JOBS:
         raise InputError(f"The sweep has more than {MOST_JOBS:,} jobs. Use a coarser grid.")

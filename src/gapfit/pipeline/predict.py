@@ -1,6 +1,6 @@
 """`gapfit predict`: a saved model and a file of new rows in, a CSV of predictions out."""
 
-import re
+import io
 import sys
 from pathlib import Path
 
@@ -27,16 +27,16 @@ def predict(
     model, table = load_model(folder), Path(reading.source).expanduser()
     if out and out.suffix.lower() in OTHER_FORMATS:
         raise InputError(f"Predictions are written as CSV. Use --out {out.with_suffix('.csv')}.")
-    if out and out.exists() and not _holds_predictions(out, table):
-        raise InputError(
-            f"{out} exists, and holds no predictions to replace. Choose another --out."
-        )
     values, kept, findings = read_rows(model.schema, table, reading, keep)
     for finding in findings:
         print(printable(f"note: {finding.seen} {finding.remedy}"), file=sys.stderr)
     log_p = model.log_proba(values)
     predictions = prediction_table(model.schema, log_p, threshold or model.threshold)
     content = to_csv(pd.concat([kept, predictions], axis=1) if keep else predictions)
+    if out and out.exists() and not _is_earlier_output(out, content, table):
+        raise InputError(
+            f"{out} exists, and holds other columns than these predictions. Choose another --out."
+        )
     if out:
         write_whole(out, content)
     else:
@@ -44,11 +44,14 @@ def predict(
         sys.stdout.buffer.flush()
 
 
-def _holds_predictions(out: Path, table: Path) -> bool:
-    if not out.is_file() or (table.exists() and out.samefile(table)):
+def _is_earlier_output(out: Path, content: bytes, table: Path) -> bool:
+    """Whether replacing it loses no column, such as one of the user's notes."""
+    if not out.is_file() or out.samefile(table):
         return False
     with out.open("rb") as file:
-        header = file.readline(1_000_000)
-    if re.match(rb"row,(repeat,fold,)?actual,prediction,", header):  # a study's own
-        return False
-    return not header or bool(re.search(rb'(^|,)prediction,"?p_', header))
+        old = _names(file.readline(1_000_000))
+    return not old or (b"prediction" in old and old <= _names(io.BytesIO(content).readline()))
+
+
+def _names(header: bytes) -> set[bytes]:
+    return set(header.rstrip().split(b",")) - {b""}

@@ -1,6 +1,7 @@
 """Write report.html, one file that needs no network and no script, and its figures as files."""
 
 import re
+from os import PathLike
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -27,8 +28,9 @@ ROUTINE = ("column", "file", "rows")  # kinds of finding that are folded away
 MOST_CELLS = 50_000  # of a table that is written beside its figure
 
 
-def write_report(study: Study, folder: Path) -> None:
+def write_report(study: Study, folder: str | PathLike[str]) -> None:
     """Write `folder`/report.html and `folder`/figures/. The same study gives the same bytes."""
+    folder = Path(folder)
     with house_style():
         sections = _charts(study)
     _write_figures([chart for charts in sections.values() for chart in charts], folder / "figures")

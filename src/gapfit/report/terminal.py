@@ -5,7 +5,7 @@ import textwrap
 import pandas as pd
 
 from gapfit.study.records import Study
-from gapfit.support.words import printable
+from gapfit.support.words import counted, printable
 
 MOST_ROWS = 20
 WIDTH = 100
@@ -30,8 +30,9 @@ def summary(study: Study) -> str:
             shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]
     repeats, folds = len(study.dataset.folds), study.dataset.n_folds
     lines = [
-        f"{data.name}: {len(data.train.labels):,} rows, {len(data.schema.columns)} predictors, "
-        f"{len(board):,} candidates on {repeats} x {folds} folds, best first",
+        f"{data.name}: {len(data.train.labels):,} rows, "
+        f"{counted(len(data.schema.columns), 'predictor')}, "
+        f"{counted(len(board), 'candidate')} on {repeats} x {folds} folds, best first",
         "",
         shown.to_string(index=False),
         *([f"... and {len(board) - MOST_ROWS:,} more"] if len(board) > MOST_ROWS else []),

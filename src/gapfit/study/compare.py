@@ -12,6 +12,7 @@ from gapfit.study.records import Study
 from gapfit.study.score import score
 from gapfit.study.settings import TABLE_PRESET, Settings
 from gapfit.study.train import train
+from gapfit.support.errors import InputError
 from gapfit.tables.load import from_frame
 from gapfit.tables.table import Data
 
@@ -28,6 +29,11 @@ def compare(
     never used to choose. `settings` are keys of params.yaml, by their last name: `l2=1`,
     `method=["mean", "knn"]`, `group="patient"`. An array's columns are named 1, 2, ...
     """
+    if pd.api.types.is_list_like(target):
+        raise InputError(
+            "target is the name of a column, not its values. Put them in the table, as in "
+            'compare(pandas.DataFrame(X).assign(y=y), "y").'
+        )
     defaults = Settings().updated(TABLE_PRESET)
     paths = {path.rpartition(".")[2]: path for path in defaults.flat()}
     changes = {paths.get(name, name): value for name, value in settings.items()}
