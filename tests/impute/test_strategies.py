@@ -133,3 +133,8 @@ def test_model_loses_little_by_learning_from_a_sample_of_a_long_table(monkeypatc
     sampled = np.linalg.norm(ModelImputer().fit_transform(x) - truth)
     monkeypatch.setattr("gapfit.impute.model.ROWS_PER_WEIGHT", 10**9)
     assert 1 < sampled / np.linalg.norm(ModelImputer().fit_transform(x) - truth) < 1.01
+
+
+def test_a_bad_count_of_neighbours_is_named_as_it_was_given():
+    with pytest.raises(ValueError, match="n_neighbors cannot be 0"):
+        KNNImputer(n_neighbors=0).fit([[1.0], [2.0]])

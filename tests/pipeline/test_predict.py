@@ -114,6 +114,14 @@ def test_out_replaces_only_predictions(gapfit, model, rows):
     )
 
 
+@pytest.mark.parametrize("text", ["\nmy notes\n", ",,\n1,2,3\n", "prediction,p_yes,\nno,0,call\n"])
+def test_out_spares_cells_under_a_blank_header(gapfit, model, rows, tmp_path, text):
+    rows.to_csv("new.csv", index=False)
+    (tmp_path / "mine.csv").write_text(text)
+    gapfit("predict", model, "new.csv", "--out", tmp_path / "mine.csv", status=2)
+    assert (tmp_path / "mine.csv").read_text() == text
+
+
 def test_predict_takes_a_threshold_and_refuses_what_it_cannot_change(gapfit, model, rows):
     rows.to_csv("new.csv", index=False)
     printed = gapfit("predict", model, "new.csv", "evaluate.threshold=0.1").out

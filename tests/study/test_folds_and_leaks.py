@@ -100,6 +100,15 @@ def test_copies_are_found_in_a_narrow_table():
     assert groups.tolist() == [*range(len(narrow)), *range(60)]
 
 
+@pytest.mark.parametrize("code", [int, "A{}".format])
+@pytest.mark.parametrize(("name", "groups"), [("id", 30), ("cow_id", 30), ("store_id", 900)])
+def test_many_rows_for_each_identifier_make_a_category_only_of_a_place(name, groups, code):
+    frame = noise(900, 3).assign(**{name: [code(row // 30) for row in range(900)]})
+    data = from_frame(frame, replace(Settings().data, target="y"))
+    assert len(set(data.train.groups)) == groups
+    assert data.schema.levels.sum() == (30 if name == "store_id" else 0)
+
+
 def test_a_patient_outranks_a_doctor():
     rows = np.random.default_rng(0).permutation(300)
     frame = noise(300, 3).assign(doctor_id=np.arange(300) % 30, patient_id=rows // 3)
@@ -112,6 +121,8 @@ def test_rows_that_coincide_by_chance_are_no_duplicates():
     few_kinds, often_zero = noise(300, 5) > 0, noise(300).mul(np.arange(300) % 3 > 0, axis=0)
     ages, cells = noise(300, 1).mul([20, 1]).round(), noise(300, 17)
     party_lines = cells.add(2 * np.sign(cells.pop("x0")) - 0.5, axis=0) > 0
-    for frame in (few_kinds, often_zero, party_lines, ages):
+    often_empty = noise(300, 2).mul([4, 4, 1]).round()
+    often_empty.loc[:99, ["x0", "x1"]] = np.nan
+    for frame in (few_kinds, often_zero, party_lines, ages, often_empty):
         groups = compare(frame, "y", **QUICK_KEYS).dataset.data.train.groups
         assert len(set(groups)) == 300

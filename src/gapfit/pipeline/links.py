@@ -25,7 +25,7 @@ def make_links(data: DataSettings) -> None:
 
 
 def mend_links(data: DataSettings) -> None:
-    """An archive or a copy of the project may hold a file where a link was. That never changes."""
+    """A copy of the project may hold a file in place of a link, which hides edits from DVC."""
     outdated = []
     for link, target in _targets(data).items():
         if not (link.exists() and link.samefile(target)):

@@ -49,9 +49,6 @@ def _is_earlier_output(out: Path, content: bytes, table: Path) -> bool:
     if not out.is_file() or out.samefile(table):
         return False
     with out.open("rb") as file:
-        old = _names(file.readline(1_000_000))
-    return not old or (b"prediction" in old and old <= _names(io.BytesIO(content).readline()))
-
-
-def _names(header: bytes) -> set[bytes]:
-    return set(header.rstrip().split(b",")) - {b""}
+        header = file.readline(1_000_000)
+    old, new = (set(line.rstrip().split(b",")) for line in (header, io.BytesIO(content).readline()))
+    return not header or (b"prediction" in old and old <= new)

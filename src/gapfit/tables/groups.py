@@ -47,7 +47,8 @@ def originals(values: Floats, labels: Ints) -> Ints:
     """
     rows = np.arange(len(labels))
     _, first, kind, sizes = np.unique(row_hashes(values, labels), True, True, True)
-    is_copied = (sizes > 1) & (sizes <= max(10, len(rows) / 50))
+    is_blank = sizes > max(10, len(rows) / 50)  # or another placeholder that many rows share
+    is_copied = (sizes > 1) & ~is_blank
     repeated = values[first[is_copied]]
     chance = np.full(len(repeated), float(len(rows)))
     for column, cells in zip(values.T, repeated.T, strict=True):
@@ -56,7 +57,8 @@ def originals(values: Floats, labels: Ints) -> Ints:
         distinct, counts = np.unique(column, return_counts=True)
         chance *= counts[np.searchsorted(distinct, cells)] / len(rows)
     # In a narrow table any one pair may be chance, but not a great many.
-    if (chance >= CHANCE).any() and not _repeats_too_often(values, labels):
+    others = ~is_blank[kind]
+    if (chance >= CHANCE).any() and not _repeats_too_often(values[others], labels[others]):
         is_copied[is_copied] = chance < CHANCE
     return np.where(is_copied[kind], first[kind], rows)
 

@@ -33,6 +33,10 @@ _SUBJECT_NAME = re.compile(
     r"(patient|subject|participant|respondent|person|individual|customer|client|user|student"
     r"|animal|household(?=.)) ?(?P<suffix>id|no|nr|num|number|code|key|name)?|mrn|ssn"
 )
+_CATEGORY_NAME = re.compile(
+    r"(.* )?(store|shop|branch|site|clinic|hospital|ward|department|region|district|city|state"
+    r"|country|product|brand|category|type|source) id"
+)
 _COUNTER_NAME = re.compile(r"(.* )?(no|nr|num|number|code|key)|index|idx|row|unnamed \d+|")
 _PROSE_NAME = re.compile(r"(.* )?(comment|note|remark|description)s?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -121,10 +125,12 @@ def names_a_subject(name: str) -> bool:
 
 
 def _has_too_many_levels(name: str, distinct: int, cells: int) -> bool:
-    """New rows come from the same few stores, but from new patients."""
-    if subject := _SUBJECT_NAME.fullmatch(_words(name)):
+    """New rows come from the same few stores, but from new patients. In doubt, they are new."""
+    words = _words(name)
+    if subject := _SUBJECT_NAME.fullmatch(words):
         return distinct >= 10 if subject["suffix"] == "id" else distinct > 20
-    return bool(_IDENTIFIER_NAME.fullmatch(_words(name))) and distinct > max(20, cells / 20)
+    most = max(20, cells / 20) if _CATEGORY_NAME.fullmatch(words) else 20
+    return bool(_IDENTIFIER_NAME.fullmatch(words)) and distinct > most
 
 
 def _words(name: str) -> str:
