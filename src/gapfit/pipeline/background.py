@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from gapfit.support.stopping import forget_stop, unbroken
+
 
 @contextmanager
 def repeating(step: Callable[[threading.Event], None]) -> Iterator[None]:
@@ -30,7 +32,9 @@ def repeating(step: Callable[[threading.Event], None]) -> Iterator[None]:
     try:
         yield
     finally:
-        is_over.set()
-        thread.join()
-        if faults:
-            raise faults[0]
+        with unbroken():
+            is_over.set()
+            thread.join()
+            if faults:
+                forget_stop()  # it was the fault's, not the user's
+                raise faults[0]

@@ -18,6 +18,7 @@ from gapfit.study.train import train
 from gapfit.support import archive
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
+from gapfit.support.stopping import stop_if_asked
 from gapfit.tables.load import load
 from gapfit.tables.table import Data
 
@@ -94,6 +95,7 @@ def run_job(job: Job, channel: Channel, data: Data | None = None, progress: bool
         outcome = Outcome([score(dataset, settings, fit) for fit in fits])
     except Exception as error:
         outcome = Outcome([], reason_of(error))
+    stop_if_asked()  # a job that was stopped has not failed
     channel.deliver(job.key, packed(outcome))
 
 

@@ -25,6 +25,7 @@ from gapfit.pipeline.jobs import (
 from gapfit.pipeline.overrides import Plan
 from gapfit.pipeline.sweep import Collect
 from gapfit.support.errors import InputError
+from gapfit.support.stopping import stop_if_asked
 from gapfit.tables.table import Data
 
 # How each engine says that a worker died. By name, because the engines are optional.
@@ -91,6 +92,7 @@ def _launch_batch(
     except OSError:  # such as a full disk
         raise
     except Exception as error:
+        stop_if_asked()  # Ctrl-C reaches the workers too
         reason = " ".join(reason_of(error).split())
         if type(error).__name__ not in WORKER_DEATHS:
             raise InputError(

@@ -23,6 +23,7 @@ from gapfit.study.records import Trial
 from gapfit.study.settings import CANDIDATE_KEYS, Settings, swept_keys
 from gapfit.support.errors import complain
 from gapfit.support.spreadsheet import to_csv
+from gapfit.support.stopping import stop_signal, unbroken
 from gapfit.support.words import markdown_safe, printable
 from gapfit.tables.table import Data
 
@@ -56,8 +57,8 @@ class Tracker:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._is_open and not self.has_failed:
-            status = "KILLED" if kind is KeyboardInterrupt else "FAILED"
-            with suppress(Exception):
+            status = "KILLED" if kind is KeyboardInterrupt or stop_signal() else "FAILED"
+            with self._reporting():
                 # Searched for, because the signal may have come before the run's id did.
                 for parent in self._running(KEY_TAG, self._key):
                     self._kill_children(parent)
@@ -194,15 +195,16 @@ class Tracker:
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.has_failed = True
-            store, cause = map(without_credentials, (tracking_uri(), _first_cause(error)))
-            complain(
-                f"cannot log to {store} ({' '.join(cause.split())[:400]}). The results are kept "
-                "on disk, and the same command will log them once the store works."
-            )
+        with unbroken():  # a write that is cut short keeps its lock, and no run could be closed
+            try:
+                yield
+            except Exception as error:
+                self.has_failed = True
+                store, cause = map(without_credentials, (tracking_uri(), _first_cause(error)))
+                complain(
+                    f"cannot log to {store} ({' '.join(cause.split())[:400]}). The results are "
+                    "kept on disk, and the same command will log them once the store works."
+                )
 
 
 def _first_cause(error: BaseException) -> str:

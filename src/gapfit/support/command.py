@@ -1,4 +1,4 @@
-"""The life of a command: signals, exit statuses, and no time lost on the way in or out."""
+"""The life of a command: exit statuses, and no time lost on the way in or out."""
 
 import atexit
 import gc
@@ -9,8 +9,10 @@ import sys
 from collections.abc import Callable
 
 from gapfit.support.errors import InputError, complain
+from gapfit.support.stopping import interrupt_unmasked, stop_signal, stoppable
 
 
+@stoppable()
 def exit_status(command: Callable[[], int | None]) -> int:
     """Run a command, and turn what users can mend into a message in place of a traceback."""
     # The libraries import many objects that live to the end. Searching them for garbage
@@ -19,16 +21,9 @@ def exit_status(command: Callable[[], int | None]) -> int:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a name's letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    stopped_by = signal.SIGINT
-
-    def stop(*_: object) -> None:
-        nonlocal stopped_by
-        stopped_by = signal.SIGTERM
-        raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGTERM, stop)
     try:
-        return command() or 0
+        with interrupt_unmasked():
+            return command() or 0
     except InputError as error:
         complain(str(error))
         return 2
@@ -43,6 +38,4 @@ def exit_status(command: Callable[[], int | None]) -> int:
         return 1
     except KeyboardInterrupt:
         print("\nStopped. The same command goes on from here.", file=sys.stderr)
-        return 128 + stopped_by
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        return 128 + (stop_signal() or signal.SIGINT)
