@@ -8,6 +8,7 @@ import time
 from contextlib import closing
 
 from gapfit.cli import main
+from gapfit.pipeline.sweep import Sweep
 from tests.helpers import QUICK
 
 STUDY = [
@@ -17,19 +18,24 @@ STUDY = [
 SWEEP = [*STUDY, "-m", "train.l2=1,10"]
 
 
-def start(*arguments):
-    """gapfit in a process of its own, in the working folder."""
+def start(*arguments, endless=False):
+    """gapfit in a process of its own, in the working folder.
+
+    If `endless`, it waits after its last job, so that no signal can come too late.
+    """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
         ["gapfit.pipeline.run", "mlflow.store.tracking.sqlalchemy_store"]
     )
-    process = context.Process(target=_exit_with_main, args=[arguments], daemon=True)
+    process = context.Process(target=_exit_with_main, args=[arguments, endless], daemon=True)
     process.start()
     return process
 
 
-def _exit_with_main(arguments):
+def _exit_with_main(arguments, endless):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # as on a terminal
+    if endless:
+        Sweep.conclude = lambda *_: wait_until(lambda: False)
     sys.exit(main(arguments))
 
 

@@ -1,9 +1,12 @@
+import os
 import shutil
+import signal
+import subprocess
 
 import pytest
 
-from tests.faults.kit import SWEEP, leaderboard, statuses
-from tests.helpers import clinic, logged_runs
+from tests.faults.kit import STUDY, SWEEP, leaderboard, outcomes, statuses, wait_until
+from tests.helpers import BIN, clinic, logged_runs
 
 
 def test_joblib_and_submitit_give_the_basic_launchers_leaderboard(folder, gapfit):
@@ -24,6 +27,23 @@ def test_reused_joblib_workers_read_the_table_of_the_current_folder(folder, gapf
         shutil.copy(folder / "mlflow.db", ".")
         clinic(rows).to_csv("clinic.csv", index=False)
         assert f"{rows} rows" in gapfit(*SWEEP, "cluster=joblib", "hydra.launcher.n_jobs=2")
+
+
+def test_ctrl_c_under_joblib_prints_one_line(folder):
+    keys = ["train.l2=range(0,200)", "cluster=joblib", "hydra.launcher.n_jobs=2"]
+    with subprocess.Popen(
+        [BIN / "gapfit", *STUDY, "-m", *keys, "--out", "out"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as on a terminal
+    ) as driver:
+        wait_until(lambda: outcomes(folder / "out") or driver.poll() is not None)
+        os.killpg(driver.pid, signal.SIGINT)
+        printed = driver.communicate(timeout=300)[1]
+    assert printed.strip() == "Stopped. The same command goes on from here."
+    assert driver.returncode == 128 + signal.SIGINT
+    assert statuses(logged_runs(folder)[0]) == ["KILLED"]
 
 
 @pytest.mark.skipif(bool(shutil.which("srun")), reason="this would submit jobs")

@@ -26,7 +26,7 @@ SWEEP = [*STUDY, "-m", f"train.l2=range(0,{JOBS})"]
 
 def interrupt(folder, number):
     """Send a signal to a sweep that has logged two jobs. Returns its exit code."""
-    process = start(*SWEEP, "--out", "out")
+    process = start(*SWEEP, "--out", "out", endless=True)
     wait_until(lambda: count_runs(folder, "FINISHED") >= 2)
     os.kill(process.pid, number)
     return exit_code(process)

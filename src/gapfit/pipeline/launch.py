@@ -1,5 +1,7 @@
 """Hand jobs to the Hydra launcher that the user chose."""
 
+import os
+import signal
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -82,7 +84,7 @@ def _launch_batch(
     try:
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(plan.loader, Callbacks(plan.hydra)),
-            task_function=partial(_task, jobs, channel),
+            task_function=partial(_task, jobs, channel, os.getpid()),
             config=plan.hydra,
         )
         # Hydra composes each job's config anew, and needs the presets again to do so.
@@ -112,7 +114,9 @@ def _undelivered(jobs: list[Job], home: FolderChannel) -> list[Job]:
     return [job for job in jobs if not home.path(job.key).exists()]
 
 
-def _task(jobs: list[Job], channel: Channel, config: DictConfig) -> None:
+def _task(jobs: list[Job], channel: Channel, driver: int, config: DictConfig) -> None:
+    if os.getppid() == driver:  # Ctrl-C reaches both, and the driver ends its workers quietly
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
     job = jobs[config.job]
     # Slurm goes on with a batch that was given up, so this job may have been done meanwhile.
     if not isinstance(channel, FolderChannel) or _undelivered([job], channel):
