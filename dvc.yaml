@@ -8,10 +8,11 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
+      - src/gapfit/datasets
       - src/gapfit/impute/settings.py
       - src/gapfit/logistic/settings.py
       - src/gapfit/study/settings.py
-      - src/gapfit/pipeline/links.py
+      - src/gapfit/pipeline/dvc/links.py
       - src/gapfit/pipeline/params.py
       - src/gapfit/pipeline/project.py
       - src/gapfit/pipeline/stages.py
@@ -29,6 +30,7 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
+      - src/gapfit/datasets
       - src/gapfit/impute/settings.py
       - src/gapfit/logistic/settings.py
       - src/gapfit/study
@@ -47,6 +49,7 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
+      - src/gapfit/datasets
       - src/gapfit/impute
       - src/gapfit/logistic/settings.py
       - src/gapfit/study
@@ -66,8 +69,11 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
+      - src/gapfit/datasets
       - src/gapfit/impute
       - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/model
       - src/gapfit/study
       - src/gapfit/pipeline/params.py
       - src/gapfit/pipeline/project.py
@@ -85,11 +91,15 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
+      - src/gapfit/datasets
       - src/gapfit/impute
       - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/model
       - src/gapfit/study
+      - src/gapfit/inference
       - src/gapfit/report
-      - src/gapfit/pipeline/dvc_plots.py
+      - src/gapfit/pipeline/dvc/plots.py
       - src/gapfit/pipeline/params.py
       - src/gapfit/pipeline/project.py
       - src/gapfit/pipeline/stages.py

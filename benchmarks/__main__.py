@@ -5,7 +5,7 @@ import sys
 import warnings
 
 from benchmarks import everyday, growth, steps, studies
-from gapfit.pipeline.store import ENVIRONMENT
+from gapfit.pipeline.tracking.store import ENVIRONMENT
 
 BENCHMARKS = [
     *(steps.knn, steps.model, steps.forests, steps.newton, steps.epochs, steps.pooling),

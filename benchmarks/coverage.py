@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from scipy import special
 
 from gapfit import MeanImputer
-from gapfit.study.odds import odds_ratios
+from gapfit.inference.odds import odds_ratios
 from gapfit.study.settings import Settings
 from gapfit.tables.load import from_frame
 

@@ -12,12 +12,12 @@ import pandas as pd
 from benchmarks.accuracy import usual_pipeline
 from benchmarks.timing import medians, table, versus
 from gapfit import compare, read_table
-from gapfit.pipeline.tracking import Tracker
+from gapfit.datasets.load import load
+from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.report.page import write_report
-from gapfit.study import diagnostics
 from gapfit.study.compare import run_study
+from gapfit.study.scoring import diagnostics
 from gapfit.study.settings import Settings
-from gapfit.tables.load import load
 from tests.helpers import call
 
 PANDAS_PREDICT = """

@@ -54,8 +54,8 @@ class Candidate(ClassifierMixin, BaseEstimator):
         return np.hstack([filled, np.isnan(x[:, self.flagged_])])
 
 
-def same_folds(dataset):
-    held_out = map(dataset.held_out, range(dataset.n_splits))
+def same_folds(cv):
+    held_out = map(cv.held_out, range(cv.n_splits))
     return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
 
 

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler, scale
 
 from benchmarks.timing import classification, medians, row, seconds, table, versus, with_gaps
 from gapfit import KNNImputer, LogisticRegression, MeanImputer, ModelImputer
+from gapfit.inference.odds import odds_ratios
 from gapfit.logistic.objective import Problem
-from gapfit.study.odds import odds_ratios
 from gapfit.study.settings import Settings
 from gapfit.tables.load import from_frame
 

@@ -11,9 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from benchmarks.pipelines import Candidate, coded, same_folds
 from benchmarks.timing import medians, row, seconds, table, versus
 from gapfit import compare, read_table
+from gapfit.datasets.load import load
 from gapfit.impute.settings import METHODS
 from gapfit.study.settings import Settings
-from gapfit.tables.load import load
 from tests.helpers import ROOT, call, copy_of_repository
 
 # gapfit chooses among 18 penalties. The grid search gets only the seven likeliest.
@@ -22,13 +22,13 @@ PENALTIES = [0.3, 1, 3, 10, 30, 100, 300]
 
 def study(name, frame, target, **keys):
     result = compare(frame, target, boosting=False, **keys)
-    x, y, is_category = coded(result.dataset.data)
+    x, y, is_category = coded(result.cv.data)
     grid = {"method": METHODS, "indicator": [False, True], "l2": PENALTIES}
     search = GridSearchCV(
         Candidate(is_category),
         grid,
         scoring="neg_log_loss",
-        cv=same_folds(result.dataset),
+        cv=same_folds(result.cv),
         n_jobs=-1,
     )
     ours, with_yardstick, theirs = medians(

@@ -2,7 +2,7 @@ import os
 
 from hypothesis import settings
 
-from gapfit.pipeline.store import ENVIRONMENT
+from gapfit.pipeline.tracking.store import ENVIRONMENT
 
 os.environ.update(ENVIRONMENT, GAPFIT_OFFLINE="1")
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gapfit.impute.estimators import KNNImputer, MeanImputer, ModelImputer, SpecialValueImputer
     from gapfit.logistic.estimator import LogisticRegression
+    from gapfit.model.model import load_model
     from gapfit.study.compare import compare
-    from gapfit.study.model import load_model
     from gapfit.support.errors import InputError
-    from gapfit.tables.read import read_table
+    from gapfit.tables.read_table import read_table
 
 __version__ = "0.1.0"
 
@@ -34,8 +34,8 @@ _HOMES = {
     "ModelImputer": "impute.estimators",
     "SpecialValueImputer": "impute.estimators",
     "compare": "study.compare",
-    "load_model": "study.model",
-    "read_table": "tables.read",
+    "load_model": "model.model",
+    "read_table": "tables.read_table",
 }
 
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from gapfit.cli import main
-from gapfit.pipeline.store import connect
+from gapfit.pipeline.tracking.store import connect
 from tests.helpers import clinic
 
 

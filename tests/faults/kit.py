@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 
 from gapfit.cli import main
-from gapfit.pipeline.sweep import Sweep
+from gapfit.pipeline.sweep.sweep import Sweep
 from tests.helpers import QUICK
 
 STUDY = [
@@ -25,7 +25,7 @@ def start(*arguments, endless=False):
     """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["gapfit.pipeline.run", "mlflow.store.tracking.sqlalchemy_store"]
+        ["gapfit.pipeline.sweep.run", "mlflow.store.tracking.sqlalchemy_store"]
     )
     process = context.Process(target=_exit_with_main, args=[arguments, endless], daemon=True)
     process.start()

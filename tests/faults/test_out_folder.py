@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gapfit.pipeline.out_folder import claim
+from gapfit.pipeline.sweep.out_folder import claim
 from gapfit.support.errors import InputError
 from tests.faults.kit import STUDY, SWEEP, leaderboard, outcomes
 from tests.helpers import ROOT, call

@@ -1,4 +1,4 @@
-from gapfit.pipeline.init import init
+from gapfit.pipeline.dvc.init import init
 from gapfit.study.settings import Settings
 from tests.helpers import call
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import Engine, event
 
-from gapfit.pipeline import jobs
+from gapfit.pipeline.sweep import jobs
 from tests.faults.kit import (
     STUDY,
     count_runs,

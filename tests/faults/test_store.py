@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gapfit.pipeline.store import connect, without_credentials
+from gapfit.pipeline.tracking.store import connect, without_credentials
 from tests.faults.kit import STUDY, exit_code, outcomes, start, statuses
 from tests.helpers import call, logged_runs, mlflow_client
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from gapfit.logistic.unpenalised import estimate
+from gapfit.inference.unpenalised import estimate
 from tests.helpers import classification
 
 

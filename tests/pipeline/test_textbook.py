@@ -6,8 +6,8 @@ import pytest
 from sklearn import linear_model
 
 from gapfit import LogisticRegression
+from gapfit.datasets.load import load
 from gapfit.study.settings import Settings
-from gapfit.tables.load import load
 from tests.helpers import QUICK
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gapfit.datasets.load import load
 from gapfit.report.page import write_report
 from gapfit.study.compare import compare, run_study
 from gapfit.study.evaluate import evaluate
+from gapfit.study.fitting.train import train
 from gapfit.study.prepare import prepare
-from gapfit.study.score import score
+from gapfit.study.scoring.score import score
 from gapfit.study.settings import Settings
-from gapfit.study.train import train
-from gapfit.tables.load import load
 
 QUICK = {
     "split.folds": 3,
@@ -48,8 +48,8 @@ def sweep(changes, grid):
     data, trials = load(base.data), []
     for values in product(*grid.values()):
         settings = base.updated(dict(zip(grid, values, strict=True)))
-        dataset = prepare(data, settings)
-        trials += [score(dataset, settings, fit) for fit in train(dataset, settings)]
+        cv = prepare(data, settings)
+        trials += [score(cv, settings, fit) for fit in train(cv, settings)]
     return evaluate(trials, lambda settings: prepare(data, settings), tuple(grid))
 
 

@@ -52,7 +52,7 @@ def test_verdict_comes_first_then_findings_then_leaderboard(report, name):
     order = [study.verdict, study.findings[0].seen, study.findings[0].remedy, "best first"]
     places = [text.index(part) for part in order]
     assert places == sorted(places)
-    assert study.dataset.data.credit in text
+    assert study.cv.data.credit in text
 
 
 def test_key_figures_carry_their_intervals(report):
@@ -95,7 +95,7 @@ def test_strategies_figure_stands_alone(report):
     shown, choice = labels(written, "strategies"), written.study.choice
     for contrast in choice.strategies + choice.yardsticks:
         assert shown[shown.index(contrast.name) + 1] == f"{contrast.log_loss:.3f}"
-    assert any(written.study.dataset.data.name in label for label in shown)
+    assert any(written.study.cv.data.name in label for label in shown)
     background = ElementTree.parse(written.folder / "figures/strategies.svg").find("{*}rect")
     assert background.attrib == {"width": "100%", "height": "100%", "fill": "#ffffff"}
 
@@ -147,13 +147,13 @@ def test_a_large_table_gives_a_small_page_that_owns_up(report):
 
 def test_a_million_rows_and_a_long_sweep_stay_small(report, tmp_path):
     study, random = report("sweep").study, np.random.default_rng(0)
-    data = study.dataset.data
+    data = study.cv.data
     rows = random.integers(len(data.train.labels), size=1_000_000)
     train = replace(data.train, values=data.train.values[rows], labels=data.train.labels[rows])
     board = study.leaderboard.iloc[np.arange(5000) % len(study.leaderboard)]
     board = board.assign(**{"train.learning_rate": 10 ** random.uniform(-4, 1, len(board))})
-    dataset = replace(study.dataset, data=replace(data, train=train))
-    write_report(replace(study, dataset=dataset, leaderboard=board, choice=None), tmp_path)
+    cv = replace(study.cv, data=replace(data, train=train))
+    write_report(replace(study, cv=cv, leaderboard=board, choice=None), tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert len(page) < 200_000
     assert "4,975 more rows" in page

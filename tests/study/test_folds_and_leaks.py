@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from gapfit import InputError, compare
 from gapfit.impute.settings import METHODS
+from gapfit.study.fitting.train import train
 from gapfit.study.prepare import deal, prepare
 from gapfit.study.settings import Settings
-from gapfit.study.train import train
 from gapfit.tables.load import from_frame
 from tests.helpers import QUICK_KEYS, clinic
 
@@ -35,16 +35,16 @@ def test_a_group_stays_in_one_fold(seed):
 def test_changing_held_out_rows_changes_nothing_fitted():
     changes = {"data.target": "outcome", "split.repeats": 1, "impute.indicator": [False, True]}
     settings = Settings().updated(changes | {"train.solver": ["newton", "sgd"]})
-    dataset = prepare(from_frame(clinic(), settings.data), settings)
-    table = dataset.data.train
+    cv = prepare(from_frame(clinic(), settings.data), settings)
+    table = cv.data.train
     # A few held-out rows stay as they are. Anything learned from the rest would show in them.
-    witnesses, others = np.split(np.flatnonzero(dataset.held_out(0)), [8])
+    witnesses, others = np.split(np.flatnonzero(cv.held_out(0)), [8])
     values, labels = table.values.copy(), table.labels.copy()
     values[others] = [900, np.nan, -50, np.nan, 0]
     labels[others] = 1 - labels[others]
     altered = replace(table, values=values, labels=labels)
-    changed = replace(dataset, data=replace(dataset.data, train=altered))
-    pairs = list(zip(train(dataset, settings), train(changed, settings), strict=True))
+    changed = replace(cv, data=replace(cv.data, train=altered))
+    pairs = list(zip(train(cv, settings), train(changed, settings), strict=True))
     assert {fit.impute for fit, _ in pairs} == set(METHODS)
     for before, after in pairs:
         np.testing.assert_array_equal(
@@ -96,7 +96,7 @@ def test_an_identifier_that_repeats_keeps_its_rows_together(name, code):
 
 def test_copies_are_found_in_a_narrow_table():
     narrow = noise(300, 3).mul([8, 8, 8, 1]).round().drop_duplicates(ignore_index=True)
-    groups = compare(pd.concat([narrow, narrow[:60]]), "y", **QUICK_KEYS).dataset.data.train.groups
+    groups = compare(pd.concat([narrow, narrow[:60]]), "y", **QUICK_KEYS).cv.data.train.groups
     assert groups.tolist() == [*range(len(narrow)), *range(60)]
 
 
@@ -113,7 +113,7 @@ def test_a_patient_outranks_a_doctor():
     rows = np.random.default_rng(0).permutation(300)
     frame = noise(300, 3).assign(doctor_id=np.arange(300) % 30, patient_id=rows // 3)
     study = compare(frame, "y", **QUICK_KEYS)
-    assert len(set(study.dataset.data.train.groups)) == 100
+    assert len(set(study.cv.data.train.groups)) == 100
     assert any("data.group=doctor_id" in finding.remedy for finding in study.findings)
 
 
@@ -124,5 +124,5 @@ def test_rows_that_coincide_by_chance_are_no_duplicates():
     often_empty = noise(300, 2).mul([4, 4, 1]).round()
     often_empty.loc[:99, ["x0", "x1"]] = np.nan
     for frame in (few_kinds, often_zero, party_lines, ages, often_empty):
-        groups = compare(frame, "y", **QUICK_KEYS).dataset.data.train.groups
+        groups = compare(frame, "y", **QUICK_KEYS).cv.data.train.groups
         assert len(set(groups)) == 300

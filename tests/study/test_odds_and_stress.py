@@ -7,9 +7,9 @@ from statsmodels.stats.sandwich_covariance import cov_cluster
 
 from benchmarks.coverage import TRUE_COEFFICIENTS, simulated_table
 from gapfit import InputError, compare
-from gapfit.logistic.unpenalised import Estimate
+from gapfit.inference.odds import odds_ratios, rubin
+from gapfit.inference.unpenalised import Estimate
 from gapfit.study.ampute import anchor_column, choose_cells
-from gapfit.study.odds import odds_ratios, rubin
 from gapfit.study.settings import AmputeSettings, Settings
 from gapfit.tables.load import from_frame
 from tests.helpers import QUICK_KEYS, clinic

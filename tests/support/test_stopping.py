@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from gapfit.pipeline.background import repeating
+from gapfit.pipeline.sweep.background import repeating
 from gapfit.support import stopping
 from gapfit.support.command import exit_status
 from gapfit.support.stopping import unbroken

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
+from gapfit.datasets.load import load
 from gapfit.support.keys import parse
-from gapfit.tables.load import from_frame, load
+from gapfit.tables.load import from_frame
 from gapfit.tables.settings import DataSettings
 
 

@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gapfit.datasets.builtin import BUILTIN, HORSE_COLUMNS, SHIPPED
+from gapfit.datasets.load import load
 from gapfit.support import archive
 from gapfit.support.errors import InputError
-from gapfit.tables.builtin import BUILTIN, HORSE_COLUMNS, SHIPPED
-from gapfit.tables.encode import encode
-from gapfit.tables.load import load, read_rows
+from gapfit.tables.columns.encode import encode
+from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Schema
 
@@ -84,8 +85,8 @@ def test_a_misspelt_source_gets_the_nearest_name():
 
 @pytest.mark.parametrize(
     ("modules", "heavy"),
-    [("builtin, download", "numpy"), ("load, describe", "sklearn")],
+    [("datasets.download", "numpy"), ("report.inspection", "sklearn")],
 )
 def test_imports_stay_light(modules, heavy):
-    code = f"import sys; from gapfit.tables import {modules}; sys.exit('{heavy}' in sys.modules)"
+    code = f"import sys; import gapfit.{modules}; sys.exit('{heavy}' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

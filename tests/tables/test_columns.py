@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gapfit import InputError
 from gapfit.support import archive
 from gapfit.tables import limits
-from gapfit.tables.encode import class_values
+from gapfit.tables.columns.encode import class_values
 from gapfit.tables.spelling import level_key, override
 
 SHUFFLED = np.random.default_rng(1).permutation(40)

@@ -3,11 +3,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from gapfit.datasets import download as module
+from gapfit.datasets.builtin import SHIPPED
+from gapfit.datasets.download import DIGESTS, download
+from gapfit.datasets.load import load
 from gapfit.support.errors import InputError
-from gapfit.tables import download as module
-from gapfit.tables.builtin import SHIPPED
-from gapfit.tables.download import DIGESTS, download
-from gapfit.tables.load import load
 from gapfit.tables.settings import DataSettings
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from gapfit import InputError, compare, read_table
 from gapfit.cli import main
-from gapfit.tables.encode import encode
+from gapfit.tables.columns.encode import encode
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
 

@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gapfit import InputError, read_table
+from gapfit.report.inspection import describe
 from gapfit.tables import limits
-from gapfit.tables.describe import describe
-from gapfit.tables.numbers import parse
+from gapfit.tables.read.numbers import parse
 from gapfit.tables.settings import DataSettings
 from tests.helpers import call
 

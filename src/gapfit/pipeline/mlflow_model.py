@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from gapfit.model.model import Model, load_model
 from gapfit.pipeline.project import PACKAGE
-from gapfit.study.model import Model, load_model
 
 # gapfit itself travels inside the model, so that no package index is asked for that name.
 NEEDED = ("mlflow", "msgspec", "numba", "numpy", "pandas", "pyarrow", "scipy", "threadpoolctl")

@@ -13,7 +13,7 @@ from gapfit.support.command import exit_status
 from gapfit.support.files import write_whole, written_whole
 
 if TYPE_CHECKING:
-    from gapfit.study.records import Dataset
+    from gapfit.study.records import CrossValidation
 
 WORK, REPORTS = Path("data/work"), Path("reports")
 
@@ -24,8 +24,8 @@ def main(stage: str) -> int:
 
 
 def download(settings: Settings) -> None:
-    from gapfit.pipeline.links import make_links
-    from gapfit.tables.download import download
+    from gapfit.datasets.download import download
+    from gapfit.pipeline.dvc.links import make_links
 
     (WORK / "download").mkdir(parents=True, exist_ok=True)
     (WORK / "download/source.txt").write_bytes(f"{settings.data.source}\n".encode())
@@ -35,9 +35,9 @@ def download(settings: Settings) -> None:
 
 
 def prepare(settings: Settings) -> None:
+    from gapfit.datasets.builtin import BUILTIN
+    from gapfit.datasets.load import load
     from gapfit.study.prepare import prepare
-    from gapfit.tables.builtin import BUILTIN
-    from gapfit.tables.load import load
 
     source, test = settings.data.source, settings.data.test_source
     source = source if source in BUILTIN else str(located(source))
@@ -48,29 +48,29 @@ def prepare(settings: Settings) -> None:
 def impute(settings: Settings) -> None:
     from functools import partial
 
-    from gapfit.study.fill import fill_split, map_splits
+    from gapfit.study.fitting.fill import fill_split, map_splits
     from gapfit.support.progress import progress_bar
 
-    dataset, methods = _dataset(), settings.impute.method
+    cv, methods = _cross_validation(), settings.impute.method
 
     def fill(method: str, split: int) -> None:
-        _save(fill_split(dataset, settings, method, split), f"filled/{method}-{split}.npz")
+        _save(fill_split(cv, settings, method, split), f"filled/{method}-{split}.npz")
 
-    with progress_bar("Filling", len(methods) * (dataset.n_splits + 1)) as bar:
+    with progress_bar("Filling", len(methods) * (cv.n_splits + 1)) as bar:
         for method in methods:
-            for _ in map_splits(partial(fill, method), dataset):
+            for _ in map_splits(partial(fill, method), cv):
                 bar.update()
 
 
 def train(settings: Settings) -> None:
+    from gapfit.study.fitting.train import train
     from gapfit.study.records import Filled
-    from gapfit.study.train import train
     from gapfit.support import archive
 
     def fills(method: str, split: int) -> Filled:
         return archive.load(Filled, WORK / f"filled/{method}-{split}.npz")
 
-    fits = train(_dataset(), settings, fills)
+    fits = train(_cross_validation(), settings, fills)
     _save([replace(fit, seconds=0.0) for fit in fits], "fits.npz")
     # Clock times differ from run to run, so they go in a file that DVC does not know.
     clock = {"fits": _signature(WORK / "fits.npz"), "seconds": [fit.seconds for fit in fits]}
@@ -78,18 +78,18 @@ def train(settings: Settings) -> None:
 
 
 def evaluate(settings: Settings) -> None:
-    from gapfit.pipeline.dvc_plots import write_plots
+    from gapfit.pipeline.dvc.plots import write_plots
     from gapfit.report.page import write_report
     from gapfit.report.terminal import summary
     from gapfit.study.evaluate import evaluate
     from gapfit.study.outputs import write_outputs
     from gapfit.study.records import Fit
-    from gapfit.study.score import score
+    from gapfit.study.scoring.score import score
     from gapfit.support import archive
 
-    dataset, draft = _dataset(), WORK / "draft"
-    trials = [score(dataset, settings, fit) for fit in archive.load(list[Fit], WORK / "fits.npz")]
-    study = evaluate(trials, lambda _: dataset)
+    cv, draft = _cross_validation(), WORK / "draft"
+    trials = [score(cv, settings, fit) for fit in archive.load(list[Fit], WORK / "fits.npz")]
+    study = evaluate(trials, lambda _: cv)
     shutil.rmtree(draft, ignore_errors=True)
     write_outputs(study, draft)
     write_report(study, draft)
@@ -102,13 +102,13 @@ def evaluate(settings: Settings) -> None:
         shutil.rmtree(REPORTS / path.name, ignore_errors=True)
         path.replace(REPORTS / path.name)
     draft.rmdir()
-    outcome = {"data": dataset.data.digest, "verdict": study.verdict, "summary": summary(study)}
+    outcome = {"data": cv.data.digest, "verdict": study.verdict, "summary": summary(study)}
     write_whole(WORK / "outcome.json", json.dumps(outcome).encode())
 
 
 def track(settings: Settings) -> int:
-    from gapfit.pipeline.links import mend_links
-    from gapfit.pipeline.store import next_steps, was_logged
+    from gapfit.pipeline.dvc.links import mend_links
+    from gapfit.pipeline.tracking.store import next_steps, was_logged
 
     mend_links(settings.data)  # here, because no other stage always runs
     outcome = json.loads((WORK / "outcome.json").read_bytes())
@@ -119,18 +119,18 @@ def track(settings: Settings) -> int:
 
 
 def _log(settings: Settings, key: str, verdict: str) -> bool:
-    from gapfit.pipeline.tracking import Tracker
+    from gapfit.pipeline.tracking.tracker import Tracker
     from gapfit.study.records import Fit
-    from gapfit.study.score import score
+    from gapfit.study.scoring.score import score
     from gapfit.support import archive
 
-    dataset, fits = _dataset(), archive.load(list[Fit], WORK / "fits.npz")
+    cv, fits = _cross_validation(), archive.load(list[Fit], WORK / "fits.npz")
     if (WORK / "clock.json").exists():
         clock = json.loads((WORK / "clock.json").read_bytes())
         if clock["fits"] == _signature(WORK / "fits.npz"):  # not so if DVC restored them
             fits = [replace(f, seconds=s) for f, s in zip(fits, clock["seconds"], strict=True)]
-    with Tracker(key, dataset.data, [settings]) as tracker:
-        tracker.log_trials(key, dataset.data, [score(dataset, settings, fit) for fit in fits])
+    with Tracker(key, cv.data, [settings]) as tracker:
+        tracker.log_trials(key, cv.data, [score(cv, settings, fit) for fit in fits])
         return tracker.finish(REPORTS, verdict)
 
 
@@ -141,11 +141,11 @@ def _signature(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _dataset() -> "Dataset":
-    from gapfit.study.records import Dataset
+def _cross_validation() -> "CrossValidation":
+    from gapfit.study.records import CrossValidation
     from gapfit.support import archive
 
-    return archive.load(Dataset, WORK / "dataset.npz")
+    return archive.load(CrossValidation, WORK / "dataset.npz")
 
 
 def _save(value: object, name: str) -> None:

@@ -86,7 +86,7 @@ def _page(study: Study, charts: dict[str, list[Chart]]) -> str:
     environment.filters |= {"counted": counted, "listed": listed, "sentences": _sentences}
     return environment.get_template("report.html").render(
         study=study,
-        data=study.dataset.data,
+        data=study.cv.data,
         choice=study.choice,
         charts=charts,
         listings=listings,

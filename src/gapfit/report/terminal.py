@@ -22,13 +22,13 @@ FIGURES = {
 
 
 def summary(study: Study) -> str:
-    board, data = study.leaderboard, study.dataset.data
+    board, data = study.leaderboard, study.cv.data
     top = board.head(MOST_ROWS)
     shown = top[["impute", "indicator", "solver", *study.swept, "status"]].astype(str)
     for column, (title, style) in FIGURES.items():
         if top[column].notna().any():
             shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]
-    repeats, folds = len(study.dataset.folds), study.dataset.n_folds
+    repeats, folds = len(study.cv.folds), study.cv.n_folds
     lines = [
         f"{data.name}: {len(data.train.labels):,} rows, "
         f"{counted(len(data.schema.columns), 'predictor')}, "

@@ -5,16 +5,16 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gapfit.model.model import as_frame
 from gapfit.study.evaluate import evaluate
-from gapfit.study.model import as_frame
+from gapfit.study.fitting.train import train
 from gapfit.study.prepare import prepare
 from gapfit.study.records import Study
-from gapfit.study.score import score
+from gapfit.study.scoring.score import score
 from gapfit.study.settings import TABLE_PRESET, Settings
-from gapfit.study.train import train
 from gapfit.support.errors import InputError
 from gapfit.tables.load import from_frame
-from gapfit.tables.table import Data
+from gapfit.tables.table import Dataset
 
 
 def compare(
@@ -42,7 +42,7 @@ def compare(
     return run_study(data, chosen)
 
 
-def run_study(data: Data, settings: Settings) -> Study:
-    dataset = prepare(data, settings)
-    trials = [score(dataset, settings, fit) for fit in train(dataset, settings)]
-    return evaluate(trials, lambda _: dataset)
+def run_study(data: Dataset, settings: Settings) -> Study:
+    cv = prepare(data, settings)
+    trials = [score(cv, settings, fit) for fit in train(cv, settings)]
+    return evaluate(trials, lambda _: cv)

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from gapfit.impute.settings import METHODS
+from gapfit.inference.odds import odds_ratios
 from gapfit.logistic.settings import SOLVERS
 from gapfit.logistic.solve import STATUSES
-from gapfit.study import diagnostics
+from gapfit.model.model import Model
 from gapfit.study.evidence import contrast_strategies, contrast_yardstick, expected_scores
-from gapfit.study.fill import final_filler
 from gapfit.study.findings import findings
-from gapfit.study.model import Model
-from gapfit.study.odds import odds_ratios
-from gapfit.study.records import Choice, Dataset, Fit, Losses, Study, Trial
-from gapfit.study.score import DECIMALS
+from gapfit.study.fitting.fill import final_filler
+from gapfit.study.records import Choice, CrossValidation, Fit, Losses, Study, Trial
+from gapfit.study.scoring import diagnostics
+from gapfit.study.scoring.score import DECIMALS
 from gapfit.study.settings import CANDIDATE_KEYS, AmputeSettings, Settings
 from gapfit.study.stress import stress_test
 from gapfit.study.verdict import no_verdict, verdict
@@ -35,7 +35,7 @@ SOLVER_KEYS = {
 @one_blas_thread()
 def evaluate(
     trials: Iterable[Trial],
-    dataset_of: Callable[[Settings], Dataset],
+    cv_of: Callable[[Settings], CrossValidation],
     swept: tuple[str, ...] = (),
     in_full: Callable[[Trial], Trial] = lambda trial: trial,
 ) -> Study:
@@ -44,20 +44,20 @@ def evaluate(
     footings = {footing: n for n, footing in enumerate(dict.fromkeys(map(_footing, trials)))}
     ranked = sorted(trials, key=lambda trial: _rank(trial, footings[_footing(trial)]))
     first = ranked[0]
-    settings, dataset = first.settings, dataset_of(first.settings)
+    settings, cv = first.settings, cv_of(first.settings)
     peers = [trial for trial in ranked if _footing(trial) == _footing(first)]
-    choice = _choose(peers, dataset, in_full) if first.losses else None
-    has_gaps = bool(np.isnan(dataset.data.train.values).any())
+    choice = _choose(peers, cv, in_full) if first.losses else None
+    has_gaps = bool(np.isnan(cv.data.train.values).any())
     tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
     study = Study(
         settings,
-        dataset,
+        cv,
         _leaderboard(ranked, swept),
         tuned,
         verdict(choice, has_gaps, _deciding(peers, tuned)) if choice else no_verdict(first),
-        [*_ranked_apart(settings, swept), *findings(dataset, settings, peers)],
+        [*_ranked_apart(settings, swept), *findings(cv, settings, peers)],
         choice,
-        odds_ratios(dataset.data, settings) if settings.inference.imputations else None,
+        odds_ratios(cv.data, settings) if settings.inference.imputations else None,
     )
     if "ampute.share" in swept and choice:
         stress, summary = stress_test([t for t in ranked if _footing(t)[0] == _footing(first)[0]])
@@ -130,7 +130,7 @@ def _leaderboard(ranked: list[Trial], swept: tuple[str, ...]) -> pd.DataFrame:
 _COUNTS = ("epochs", "rows_used", "terms")
 
 
-def _choose(peers: list[Trial], dataset: Dataset, in_full: Callable[[Trial], Trial]) -> Choice:
+def _choose(peers: list[Trial], cv: CrossValidation, in_full: Callable[[Trial], Trial]) -> Choice:
     def setup(trial: Trial) -> dict[str, Any]:
         return {
             key: value for key, value in trial.settings.flat().items() if key not in SOLVER_KEYS
@@ -145,16 +145,16 @@ def _choose(peers: list[Trial], dataset: Dataset, in_full: Callable[[Trial], Tri
         if peer.fit.solver not in solvers and setup(peer) == chosen_setup:
             solvers[peer.fit.solver] = in_full(peer)
     trial = solvers[peers[0].fit.solver]
-    fit, settings, data, folds = trial.fit, trial.settings, dataset.data, dataset.n_folds
+    fit, settings, data, folds = trial.fit, trial.settings, cv.data, cv.n_folds
     assert fit.encoding and fit.theta is not None and fit.out_of_fold is not None
-    filler = final_filler(dataset, settings, fit.impute)
+    filler = final_filler(cv, settings, fit.impute)
     own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
     tested = (
         (data.schema, data.test, fit.on_test, trial)
         if data.test and fit.on_test is not None
         else None
     )
-    roc, calibration = diagnostics.curves(dataset, trial)
+    roc, calibration = diagnostics.curves(cv, trial)
     return Choice(
         trial=trial,
         model=Model(
@@ -164,14 +164,14 @@ def _choose(peers: list[Trial], dataset: Dataset, in_full: Callable[[Trial], Tri
         strategies=contrast_strategies(strategies, folds),
         yardsticks=[
             contrast_yardstick(name, losses, strategies, folds)
-            for name, losses in yardsticks(dataset, settings).items()
+            for name, losses in yardsticks(cv, settings).items()
         ],
         expected=expected_scores(
             [peer.losses for peer in peers if peer.losses], own, settings.seed
         ),
         test_scores=diagnostics.scores_with_intervals(*tested) if tested else None,
         coefficients=diagnostics.coefficients(data.schema, fit),
-        out_of_fold=diagnostics.out_of_fold(dataset, trial),
+        out_of_fold=diagnostics.out_of_fold(cv, trial),
         test_predictions=diagnostics.predictions(*tested) if tested else None,
         confusion=diagnostics.confusion(
             *(tested or (data.schema, data.train, fit.out_of_fold[0], trial))

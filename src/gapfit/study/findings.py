@@ -6,21 +6,21 @@ import numpy as np
 from scipy.special import chdtrc
 
 from gapfit.logistic.newton import SEPARABLE
-from gapfit.study.records import Dataset, Trial
+from gapfit.study.records import CrossValidation, Trial
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats
 from gapfit.support.words import counted, listed
-from gapfit.tables.groups import row_hashes
-from gapfit.tables.table import Data, Finding
+from gapfit.tables.columns.groups import row_hashes
+from gapfit.tables.table import Dataset, Finding
 
 MOSTLY_EMPTY = 0.5
 RARE_SHARE = 0.2  # of an even share
 GIVEAWAY_SAMPLE = 20_000  # rows
 
 
-def findings(dataset: Dataset, settings: Settings, trials: list[Trial]) -> list[Finding]:
+def findings(cv: CrossValidation, settings: Settings, trials: list[Trial]) -> list[Finding]:
     """Gravest first. `trials` are in the leaderboard's order."""
-    data = dataset.data
+    data = cv.data
     return [
         *_giveaways(data),
         *_shared_with_test(data),
@@ -31,16 +31,16 @@ def findings(dataset: Dataset, settings: Settings, trials: list[Trial]) -> list[
         *_empty_columns(data),
         *_rows_dropped(data, trials),
         *_sampled_donors(data, trials),
-        *_hidden_cells(dataset),
+        *_hidden_cells(cv),
         *data.findings,
     ]
 
 
-def _quoted(data: Data, columns: list[int]) -> str:
+def _quoted(data: Dataset, columns: list[int]) -> str:
     return listed([f'"{data.schema.columns[column].name}"' for column in columns])
 
 
-def _giveaways(data: Data) -> Iterator[Finding]:
+def _giveaways(data: Dataset) -> Iterator[Finding]:
     # Shuffled, so that ties in a column say nothing about a file that is sorted by its class.
     rows = np.random.default_rng(0).permutation(len(data.train.labels))[:GIVEAWAY_SAMPLE]
     labels, groups = data.train.labels[rows], data.train.groups[rows]
@@ -67,7 +67,7 @@ def _giveaways(data: Data) -> Iterator[Finding]:
         )
 
 
-def _shared_with_test(data: Data) -> Iterator[Finding]:
+def _shared_with_test(data: Dataset) -> Iterator[Finding]:
     if data.test is None:
         return
     known, tested = (row_hashes(table.values, table.labels) for table in (data.train, data.test))
@@ -120,7 +120,7 @@ def _unfinished(trials: list[Trial]) -> Iterator[Finding]:
             yield Finding(status, f"{seen} For {names[0]}, {fits[0].reason}.", why, remedy)
 
 
-def _rare_classes(data: Data, settings: Settings) -> Iterator[Finding]:
+def _rare_classes(data: Dataset, settings: Settings) -> Iterator[Finding]:
     counts = np.bincount(data.train.labels)
     floor = max(2 * settings.split.folds, RARE_SHARE * counts.mean())
     rare = [
@@ -137,7 +137,7 @@ def _rare_classes(data: Data, settings: Settings) -> Iterator[Finding]:
         )
 
 
-def _telling_gaps(data: Data) -> Iterator[Finding]:
+def _telling_gaps(data: Dataset) -> Iterator[Finding]:
     labels, is_gap = data.train.labels, np.isnan(data.train.values)
     sizes = np.bincount(labels)[:, None]
     gaps = np.array([is_gap[labels == k].sum(axis=0) for k in range(len(sizes))])
@@ -155,7 +155,7 @@ def _telling_gaps(data: Data) -> Iterator[Finding]:
         )
 
 
-def _empty_columns(data: Data) -> Iterator[Finding]:
+def _empty_columns(data: Dataset) -> Iterator[Finding]:
     shares = np.isnan(data.train.values).mean(axis=0)
     empty = [
         f'"{column.name}" ({share:.0%})'
@@ -171,7 +171,7 @@ def _empty_columns(data: Data) -> Iterator[Finding]:
         )
 
 
-def _rows_dropped(data: Data, trials: list[Trial]) -> Iterator[Finding]:
+def _rows_dropped(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
     rows = len(data.train.labels)
     kept = next((t.figure("rows_used") for t in trials if t.fit.impute == "drop"), rows)
     if kept < rows:
@@ -183,7 +183,7 @@ def _rows_dropped(data: Data, trials: list[Trial]) -> Iterator[Finding]:
         )
 
 
-def _sampled_donors(data: Data, trials: list[Trial]) -> Iterator[Finding]:
+def _sampled_donors(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
     rows = len(data.train.labels)
     donors = next((t.settings.impute.max_donors for t in trials if t.fit.impute == "knn"), rows)
     if donors < rows and np.isnan(data.train.values).any():
@@ -195,11 +195,11 @@ def _sampled_donors(data: Data, trials: list[Trial]) -> Iterator[Finding]:
         )
 
 
-def _hidden_cells(dataset: Dataset) -> Iterator[Finding]:
-    if len(dataset.hidden_cells):
+def _hidden_cells(cv: CrossValidation) -> Iterator[Finding]:
+    if len(cv.hidden_cells):
         yield Finding(
             "stress_test",
-            f"{len(dataset.hidden_cells):,} observed cells were hidden on purpose.",
+            f"{len(cv.hidden_cells):,} observed cells were hidden on purpose.",
             "The scores and the model describe a table with more gaps than yours.",
             "Set ampute.share=0 for a model to use.",
         )

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from gapfit.study.records import Choice, Study
-from gapfit.study.score import rounded
+from gapfit.study.scoring.score import rounded
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.words import markdown_safe
 
@@ -60,7 +60,7 @@ def significant(table: pd.DataFrame, digits: int = 9) -> pd.DataFrame:
 
 
 def _card(study: Study, choice: Choice) -> str:
-    data, trial = study.dataset.data, choice.trial
+    data, trial = study.cv.data, choice.trial
     scores = [(f"expected {row[0]}", *row[1:]) for row in choice.expected.to_numpy()]
     if choice.test_scores is not None:
         scores += [(f"test {row[0]}", *row[1:]) for row in choice.test_scores.dropna().to_numpy()]

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from gapfit.study.ampute import choose_cells
-from gapfit.study.records import Dataset
+from gapfit.study.records import CrossValidation
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError
 from gapfit.tables.spelling import quoted
-from gapfit.tables.table import Data
+from gapfit.tables.table import Dataset
 
 MOST_REPEATS = 5
 ROWS_TO_SCORE = 10_000  # repeats beyond this many held-out rows add time but little precision
 
 
-def prepare(data: Data, settings: Settings) -> Dataset:
+def prepare(data: Dataset, settings: Settings) -> CrossValidation:
     table, split = data.train, settings.split
     repeats = split.repeats
     if repeats == "auto":
@@ -32,7 +32,7 @@ def prepare(data: Data, settings: Settings) -> Dataset:
         values = table.values.copy()
         values.reshape(-1)[hidden] = np.nan
         data = replace(data, train=replace(table, values=values))
-    return Dataset(data, folds, hidden, truth)
+    return CrossValidation(data, folds, hidden, truth)
 
 
 def deal(labels: Ints, groups: Ints, folds: int, random: np.random.Generator) -> Ints:
@@ -55,7 +55,7 @@ def deal(labels: Ints, groups: Ints, folds: int, random: np.random.Generator) ->
     return fold_of[group_of]
 
 
-def _check_classes(data: Data, folds: Ints) -> None:
+def _check_classes(data: Dataset, folds: Ints) -> None:
     for index, name in enumerate(data.schema.classes):
         its_folds = folds[:, data.train.labels == index]
         if (its_folds == its_folds[:, :1]).all(axis=1).any():

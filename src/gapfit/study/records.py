@@ -1,4 +1,4 @@
-"""What passes between the steps of a study: Dataset -> Filled -> Fit -> Trial -> Study."""
+"""What passes between the steps of a study: CrossValidation -> Filled -> Fit -> Trial -> Study."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Literal
 
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints, Mask
-from gapfit.tables.table import Data, Finding
+from gapfit.tables.table import Dataset, Finding
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gapfit.study.model import Model
+    from gapfit.model.model import Model
 
 Cell = str | bool | int | float | None
 
 
 @dataclass(frozen=True)
-class Dataset:
+class CrossValidation:
     """A table split into folds. Split number `n_splits` trains on all rows and holds none out."""
 
-    data: Data
+    data: Dataset
     folds: Ints  # (repeats, rows): the fold in which each row is held out
     hidden_cells: Ints  # flat positions in the training values that `ampute` emptied
     hidden_values: Floats  # what stood there
@@ -161,7 +161,7 @@ class Study:
     """The result of a study or a sweep."""
 
     settings: Settings  # of the leaderboard's first row
-    dataset: Dataset
+    cv: CrossValidation
     leaderboard: "pd.DataFrame"
     swept: tuple[str, ...]  # what a sweep varied besides the candidates, as leaderboard columns
     verdict: str

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gapfit.study.records import Dataset, Losses
-from gapfit.study.score import held_out_losses
+from gapfit.study.records import CrossValidation, Losses
+from gapfit.study.scoring.score import held_out_losses
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import parallel_map
@@ -16,19 +16,19 @@ PRIOR, BOOSTING = "class prior", "gradient boosting"
 MOST_BOOSTED_ROWS = 100_000
 
 
-def yardsticks(dataset: Dataset, settings: Settings) -> dict[str, Losses]:
-    labels, n_classes = dataset.data.train.labels, len(dataset.data.schema.classes)
+def yardsticks(cv: CrossValidation, settings: Settings) -> dict[str, Losses]:
+    labels, n_classes = cv.data.train.labels, len(cv.data.schema.classes)
 
     def cross_validate(predict: Callable[[Ints, Ints], Floats]) -> Losses:
-        out_of_fold = np.empty((*dataset.folds.shape, n_classes))
+        out_of_fold = np.empty((*cv.folds.shape, n_classes))
 
         def score_split(split: int) -> None:
-            is_held_out = dataset.held_out(split)
+            is_held_out = cv.held_out(split)
             p = predict(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
-            out_of_fold[split // dataset.n_folds, is_held_out] = np.log(np.maximum(p, 1e-15))
+            out_of_fold[split // cv.n_folds, is_held_out] = np.log(np.maximum(p, 1e-15))
 
-        list(parallel_map(score_split, range(dataset.n_splits), dataset.data.train.values.size))
-        return held_out_losses(dataset, out_of_fold, settings.evaluate.threshold)
+        list(parallel_map(score_split, range(cv.n_splits), cv.data.train.values.size))
+        return held_out_losses(cv, out_of_fold, settings.evaluate.threshold)
 
     found = {PRIOR: cross_validate(lambda rows, _: np.bincount(labels[rows]) / len(rows))}
     if settings.evaluate.boosting:
@@ -39,16 +39,16 @@ def yardsticks(dataset: Dataset, settings: Settings) -> dict[str, Losses]:
 
         def boost(rows: Ints, held_out: Ints) -> Floats:
             with on_one_thread():
-                return _boost(dataset, settings.seed, rows, held_out)
+                return _boost(cv, settings.seed, rows, held_out)
 
         found[BOOSTING] = cross_validate(boost)
     return found
 
 
-def _boost(dataset: Dataset, seed: int, rows: Ints, held_out: Ints) -> Floats:
+def _boost(cv: CrossValidation, seed: int, rows: Ints, held_out: Ints) -> Floats:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    table, levels = dataset.data.train, dataset.data.schema.levels
+    table, levels = cv.data.train, cv.data.schema.levels
     if len(rows) > MOST_BOOSTED_ROWS:
         rows = np.random.default_rng(seed).choice(rows, MOST_BOOSTED_ROWS, replace=False)
     values = table.values[rows]
@@ -64,6 +64,6 @@ def _boost(dataset: Dataset, seed: int, rows: Ints, held_out: Ints) -> Floats:
         early_stopping=False,
         random_state=seed,
     ).fit(values[:, columns], table.labels[rows])
-    p = np.zeros((len(held_out), len(dataset.data.schema.classes)))
+    p = np.zeros((len(held_out), len(cv.data.schema.classes)))
     p[:, model.classes_] = model.predict_proba(table.values[held_out][:, columns])
     return p

@@ -1,26 +1,24 @@
-"""The ways in: a built-in name or a path, a data frame, and new rows for a model."""
+"""The ways in besides a study's source: a data frame, and new rows for a model."""
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from gapfit.support.arrays import Floats
-from gapfit.tables.align import name_by_position
-from gapfit.tables.assemble import assemble
-from gapfit.tables.builtin import BUILTIN
-from gapfit.tables.encode import encode_raw, new_rows
-from gapfit.tables.formats import expected_from, read_raw
-from gapfit.tables.frames import raw_frame
-from gapfit.tables.gap_codes import codes_by_column
-from gapfit.tables.header import Expected
-from gapfit.tables.raw import Raw, numbered
+from gapfit.tables.columns.align import name_by_position
+from gapfit.tables.columns.assemble import assemble
+from gapfit.tables.columns.encode import encode_raw, new_rows
+from gapfit.tables.columns.survey import Survey
+from gapfit.tables.read.formats import read_raw
+from gapfit.tables.read.frames import raw_frame
+from gapfit.tables.read.gap_codes import codes_by_column
+from gapfit.tables.read.header import Expected
+from gapfit.tables.read.raw import Raw, numbered
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import fold, name_key
-from gapfit.tables.survey import Survey, survey_source
-from gapfit.tables.table import Data, Finding, Schema
+from gapfit.tables.table import Dataset, Finding, Schema
 
 
 class NewRows(NamedTuple):
@@ -29,27 +27,10 @@ class NewRows(NamedTuple):
     findings: list[Finding]  # among them, every line that was skipped
 
 
-def load(settings: DataSettings, downloads: Path | None = None) -> Data:
-    """Read and type `settings.source`. `downloads` is the folder that `download` filled."""
-    survey, own_test = survey_source(settings, downloads)
-
-    def read_test(schema: Schema) -> Raw | None:
-        if settings.test_source is None:
-            return own_test
-        exact = expected_from(survey.settings).verbatim
-        # What stands above one table says nothing of the other.
-        keys = replace(settings, skip_rows="auto")
-        return read_raw(settings.test_source, keys, replace(_expected(schema), verbatim=exact))
-
-    data = assemble(survey.raw.source, survey, read_test)
-    builtin = BUILTIN.get(settings.source)
-    return replace(data, credit=builtin.credit) if builtin else data
-
-
 def from_frame(
     frame: pd.DataFrame, settings: DataSettings, test: pd.DataFrame | None = None
-) -> Data:
-    """Type a data frame as `load` types a file. The frames are left unchanged."""
+) -> Dataset:
+    """Type a data frame as a file is typed. The frames are left unchanged."""
 
     def read_test(schema: Schema) -> Raw | None:
         return None if test is None else new_rows(schema, test, "The test frame", settings.decimal)
@@ -61,7 +42,9 @@ def from_frame(
 def read_rows(
     schema: Schema, path: str | PathLike[str], settings: DataSettings, keep: tuple[str, ...] = ()
 ) -> NewRows:
-    raw = read_raw(path, settings, replace(_expected(schema), verbatim=keep, keeps_bare_rows=True))
+    raw = read_raw(
+        path, settings, replace(expected_of(schema), verbatim=keep, keeps_bare_rows=True)
+    )
     kept = pd.DataFrame(index=pd.RangeIndex(len(raw.rows)))
     for name in keep:
         place = raw.find(name, "to keep")
@@ -74,7 +57,7 @@ def read_rows(
     return NewRows(values, kept, raw.findings)
 
 
-def _expected(schema: Schema) -> Expected:
+def expected_of(schema: Schema) -> Expected:
     names = {*schema.source_columns, *(column.name for column in schema.columns)}
     if names <= {"0", *numbered(len(names))}:  # mere positions, which data could match
         names = set()

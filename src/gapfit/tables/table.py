@@ -61,7 +61,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Data:
+class Dataset:
     name: str  # for titles: a built-in set's name or a file's name, never a folder
     schema: Schema
     train: Table

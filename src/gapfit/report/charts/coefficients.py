@@ -10,14 +10,14 @@ from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, GREY, RED
 from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.report.formats import short, two_places
-from gapfit.study.diagnostics import output_names
 from gapfit.study.records import Choice, Study
+from gapfit.study.scoring.diagnostics import output_names
 
 MOST_TERMS = 25
 
 
 def coefficients(study: Study, choice: Choice) -> Iterator[Chart]:
-    table, outputs = choice.coefficients, output_names(study.dataset.data.schema)
+    table, outputs = choice.coefficients, output_names(study.cv.data.schema)
     # Each class's first row is its intercept.
     effects = table["effect"].to_numpy().reshape(len(outputs), -1).T[1:]
     shown = largest(abs(effects).max(axis=1), MOST_TERMS)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gapfit.model.model import Model
 from gapfit.report.charts.limits import commonest_classes, cut, evenly
 from gapfit.report.drawing import palette
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.sheet import Chart, Sheet
-from gapfit.study.model import Model
 from gapfit.study.records import Choice, Study
 from gapfit.support.arrays import Floats
 
@@ -19,7 +19,7 @@ GRID = 60
 
 
 def decision_line(study: Study, choice: Choice) -> Iterator[Chart]:
-    data, schema = study.dataset.data, study.dataset.data.schema
+    data, schema = study.cv.data, study.cv.data.schema
     if len(schema.columns) != 2 or schema.levels.any():
         return
     parts, count = [], 0

@@ -17,7 +17,7 @@ BLOCKS, SHADES, PITCH = 100, 8, 15
 
 
 def gap_map(study: Study) -> Iterator[Chart]:
-    data = study.dataset.data
+    data = study.cv.data
     count = len(data.train.values)
     blocks = np.array_split(data.train.values, count if count <= MOST_ROWS else BLOCKS)
     sizes = np.array([len(block) for block in blocks])

@@ -21,7 +21,7 @@ def evenly(count: int, most: int) -> Ints:
 
 def commonest_classes(study: Study) -> list[str]:
     """The classes that charts have room for, in their usual order."""
-    data = study.dataset.data
+    data = study.cv.data
     places = largest(np.bincount(data.train.labels), MOST_CLASSES)
     return [data.schema.classes[place] for place in sorted(places)]
 

@@ -12,9 +12,9 @@ from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
 from gapfit.report.drawing.sheet import ASIDE, Chart, Sheet
 from gapfit.report.formats import short, two_places
-from gapfit.study.encoding import term_name
 from gapfit.study.records import Study
 from gapfit.tables.table import Schema
+from gapfit.terms.design import term_name
 
 MOST_CLASSES, MOST_TERMS = 4, 50
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
@@ -23,7 +23,7 @@ POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
 def forests(study: Study) -> Iterator[Chart]:
     if study.odds_ratios is None:
         return
-    data = study.dataset.data
+    data = study.cv.data
     has_gaps = bool(np.isnan(data.train.values).any())
     by_class = [
         table

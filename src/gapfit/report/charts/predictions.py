@@ -15,9 +15,9 @@ MOST_ROWS = 150
 
 
 def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:
-    schema, table = study.dataset.data.schema, choice.test_predictions
+    schema, table = study.cv.data.schema, choice.test_predictions
     if table is None:  # the first repeat holds each row out once
-        table = choice.out_of_fold.head(len(study.dataset.data.train.labels))
+        table = choice.out_of_fold.head(len(study.cv.data.train.labels))
     classes = commonest_classes(study)
     shown = table[table["actual"].isin(classes) & table["prediction"].isin(classes)]
     shown = shown.iloc[evenly(len(shown), MOST_ROWS)]
@@ -61,7 +61,7 @@ def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:
 
 
 def confusion(study: Study, choice: Choice) -> Iterator[Chart]:
-    every, classes = study.dataset.data.schema.classes, commonest_classes(study)
+    every, classes = study.cv.data.schema.classes, commonest_classes(study)
     counts = choice.confusion["rows"].to_numpy().reshape(len(every), -1)
     total, wrong = counts.sum(), counts.sum() - counts.trace()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -70,7 +70,7 @@ def confusion(study: Study, choice: Choice) -> Iterator[Chart]:
 
     sheet = Sheet("Confusion matrix", f"{wrong:,} of {total:,} {_kind_of_row(choice)}s are wrong")
     sheet.bottom += 4
-    sheet.line(f"actual {fitted(study.dataset.data.schema.target, 200)}")
+    sheet.line(f"actual {fitted(study.cv.data.schema.target, 200)}")
     texts = [[f"{count:,}" for count in row] for row in counts[shown]]
     marks.grid(sheet, classes, classes, signs * shares[shown], texts)
     sheet.x_label("predicted")

@@ -9,9 +9,9 @@ from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.sheet import Chart, Sheet
-from gapfit.study.diagnostics import output_names
+from gapfit.study.fitting.train import COST_DECIMALS
 from gapfit.study.records import Choice, History, Study
-from gapfit.study.train import COST_DECIMALS
+from gapfit.study.scoring.diagnostics import output_names
 
 SMALLEST_GAP, LARGEST_GAP = 10.0**-COST_DECIMALS, 1e4
 HEADROOM = 1.25  # times the starting cost; a solver that blows up leaves the frame
@@ -55,7 +55,7 @@ def convergence(choice: Choice) -> Iterator[Chart]:
 def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     fit, histories = choice.trial.fit, _histories(choice)
     assert fit.history and fit.encoding
-    classes, spread = output_names(study.dataset.data.schema), fit.encoding.spread
+    classes, spread = output_names(study.cv.data.schema), fit.encoding.spread
     final = fit.history.thetas[-1, :, 1:] * spread
     outputs, terms = np.divmod(largest(abs(final).ravel(), len(palette.COLOURS)), len(spread))
     names = [fit.encoding.names[term] for term in terms]

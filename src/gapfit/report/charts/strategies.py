@@ -20,7 +20,7 @@ STANDINGS = {
 
 
 def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
-    data, first_yardstick = study.dataset.data, len(choice.strategies) + 1
+    data, first_yardstick = study.cv.data, len(choice.strategies) + 1
     table = pd.DataFrame(map(asdict, choice.strategies + choice.yardsticks))
     rows = table.set_axis([n + (n >= len(choice.strategies)) for n in range(len(table))])
     labels, notes = table["name"].tolist(), [score(loss) for loss in table["log_loss"]]
@@ -29,7 +29,7 @@ def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
 
     sheet = Sheet(
         "Which way of treating the gaps predicts best?",
-        f"{data.name}: {len(data.train.labels):,} rows, {study.dataset.n_splits} held-out folds",
+        f"{data.name}: {len(data.train.labels):,} rows, {study.cv.n_splits} held-out folds",
     )
     present = {name: entry for name, entry in STANDINGS.items() if name in set(table["standing"])}
     sheet.legend(present.values())

@@ -1,0 +1,1 @@
+"""Odds ratios, and their pooling over imputations."""

@@ -1,0 +1,1 @@
+"""What a DVC project needs beside its stages."""

@@ -1,0 +1,73 @@
+"""`gapfit init`: a DVC project like this repository's, for an installed gapfit."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+from gapfit.datasets.builtin import BUILTIN
+from gapfit.datasets.load import load
+from gapfit.pipeline.params import params_text
+from gapfit.pipeline.project import shipped
+from gapfit.study.prepare import prepare
+from gapfit.study.settings import Settings
+from gapfit.support.errors import InputError
+
+COPIED = (
+    "src/stage.py",
+    ".dvc/config",
+    ".dvc/.gitignore",
+    ".dvcignore",
+    ".gitattributes",
+    ".gitignore",
+)
+
+
+def init(folder: Path, settings: Settings) -> None:
+    prepare(load(settings.data), settings)  # a table that cannot be studied is refused up front
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give the project a folder.")
+    for name in (
+        "dvc.yaml",
+        "params.yaml",
+        "conf",
+        ".dvc",
+        "reports",
+        "data/work",
+        "data/links",
+        *COPIED,
+    ):
+        if (folder / name).exists() and not name.startswith(".git"):
+            raise InputError(f"{folder / name} exists already. Choose a new or an empty folder.")
+    for name in COPIED:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("ab") as file:
+            file.write(b"\n" * bool(file.tell()) + shipped(name).read_bytes())
+    with (folder / ".gitignore").open("a") as ignored:
+        ignored.write("/data/links/\n")  # one link names the place where gapfit is installed
+    if not shutil.which("git") or subprocess.run(["git", "init", "--quiet"], cwd=folder).returncode:
+        (folder / ".dvc/config.local").write_text("[core]\n    no_scm = true\n")
+    shutil.copytree(shipped("conf"), folder / "conf")
+    # The installed package is not in the project. data/links stands in for it.
+    stages = shipped("dvc.yaml").read_text("utf-8").replace("      - data/links\n", "")
+    stages = re.sub(r"(      - src/gapfit.*\n)+", "      - data/links\n", stages)
+    stages = stages.replace("      - data/links\n", "", 1)  # the first stage makes it
+    (folder / "dvc.yaml").write_bytes(stages.encode())
+    source, test = (
+        _from(folder, path) for path in (settings.data.source, settings.data.test_source)
+    )
+    settings = replace(settings, data=replace(settings.data, source=source or "", test_source=test))
+    (folder / "params.yaml").write_bytes(params_text(settings).encode())
+
+
+def _from(folder: Path, source: str | None) -> str | None:
+    """The table stays where it is, so that the file which the user edits is the one studied."""
+    if source is None or source in BUILTIN:
+        return source
+    given = Path(source).expanduser()
+    path, project = given.resolve(), folder.resolve()
+    if given.is_absolute() and not path.is_relative_to(project):
+        return str(path)
+    return Path(os.path.relpath(path, project)).as_posix()

@@ -1,0 +1,1 @@
+"""`gapfit run`: Hydra's presets, grids and launchers."""

@@ -1,0 +1,126 @@
+"""A job: one study's candidates, fitted and scored, wherever a launcher puts it."""
+
+import io
+import zipfile
+from contextlib import chdir
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Protocol
+
+from gapfit.datasets.load import load
+from gapfit.pipeline.project import fingerprint
+from gapfit.study.fitting.fill import fill_split
+from gapfit.study.fitting.train import train
+from gapfit.study.prepare import prepare
+from gapfit.study.records import CrossValidation, Filled, Trial
+from gapfit.study.scoring.score import score
+from gapfit.study.settings import Settings
+from gapfit.support import archive
+from gapfit.support.errors import InputError
+from gapfit.support.files import write_whole
+from gapfit.support.stopping import stop_if_asked
+from gapfit.tables.table import Dataset
+
+KEPT_GAPS = 2_000_000  # of one strategy over all splits; more are not worth the memory
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str  # the fingerprint of its settings, data and code
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trials: list[Trial]
+    failure: str = ""
+
+
+class Channel(Protocol):
+    """How a job gets its table and hands in its outcome."""
+
+    def data(self, job: Job) -> Dataset: ...
+
+    def deliver(self, key: str, outcome: bytes) -> None: ...
+
+
+@dataclass(frozen=True)
+class FolderChannel:
+    """For workers that see the driver's files."""
+
+    folder: Path
+    working_folder: Path = field(default_factory=Path.cwd)
+
+    def data(self, job: Job) -> Dataset:
+        with chdir(self.working_folder):  # a reused worker may have started elsewhere
+            return load(job.settings.data)
+
+    def deliver(self, key: str, outcome: bytes) -> None:
+        write_whole(self.path(key), outcome)
+
+    def path(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"
+
+    def delivered(self) -> list[str]:
+        return [path.stem for path in self.folder.glob("*.npz")]
+
+    def outcome(self, key: str) -> Outcome | None:
+        """None if there is none yet, or only the torn file that a power cut can leave."""
+        try:
+            return archive.load(Outcome, self.path(key))
+        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
+            return None
+
+
+def job_key(settings: Settings, data_digest: str) -> str:
+    return fingerprint(settings.flat(), data_digest)
+
+
+def table_key(settings: Settings) -> str:
+    """The same for all jobs that read the same table in the same way."""
+    return repr(settings.data)
+
+
+def run_job(
+    job: Job, channel: Channel, data: Dataset | None = None, progress: bool = False
+) -> None:
+    """Deliver the job's trials or, if it fails, the reason."""
+    try:
+        settings, data = job.settings, data or channel.data(job)
+        if job_key(settings, data.digest) != job.key:
+            raise InputError(
+                "this worker's table or gapfit differs from the one that began the sweep"
+            )
+        cv = prepare(data, settings)
+        fits = train(cv, settings, partial(_shared_fill, cv, settings), progress)
+        outcome = Outcome([score(cv, settings, fit) for fit in fits])
+    except Exception as error:
+        outcome = Outcome([], reason_of(error))
+    stop_if_asked()  # a job that was stopped has not failed
+    channel.deliver(job.key, packed(outcome))
+
+
+def packed(outcome: Outcome) -> bytes:
+    file = io.BytesIO()
+    archive.save(outcome, file)
+    return file.getvalue()
+
+
+def reason_of(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def _shared_fill(cv: CrossValidation, settings: Settings, method: str, split: int) -> Filled:
+    """Jobs that differ only in how they train fill each fold once."""
+    impute = replace(settings.impute, method=(), indicator=())
+    kept = _kept_fills((cv.data.digest, settings.seed, settings.split, settings.ampute, impute))
+    filled = kept.get((method, split)) or fill_split(cv, settings, method, split)
+    if (len(filled.gaps) + len(filled.rows)) * (cv.n_splits + 1) < KEPT_GAPS:
+        kept[method, split] = filled
+    return filled
+
+
+@lru_cache(maxsize=4)
+def _kept_fills(footing: object) -> dict[tuple[str, int], Filled]:
+    return {}

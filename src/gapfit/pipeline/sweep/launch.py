@@ -1,0 +1,123 @@
+"""Hand jobs to the Hydra launcher that the user chose."""
+
+import os
+import signal
+import threading
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf, read_write
+
+from gapfit.pipeline.sweep.background import repeating
+from gapfit.pipeline.sweep.jobs import (
+    Channel,
+    FolderChannel,
+    Job,
+    Outcome,
+    packed,
+    reason_of,
+    run_job,
+    table_key,
+)
+from gapfit.pipeline.sweep.overrides import Plan
+from gapfit.pipeline.sweep.sweep import Collect
+from gapfit.support.errors import InputError
+from gapfit.support.stopping import stop_if_asked
+from gapfit.tables.table import Dataset
+
+# How each engine says that a worker died. By name, because the engines are optional.
+WORKER_DEATHS = {
+    "TerminatedWorkerError",  # joblib
+    "UncompletedJobError",  # submitit
+    *("WorkerCrashedError", "NodeDiedError", "OutOfMemoryError"),  # Ray
+}
+
+
+def launch(
+    plan: Plan, jobs: list[Job], tables: dict[str, Dataset], home: FolderChannel, collect: Collect
+) -> None:
+    """Returns once every job has an outcome in `home`. Calls `collect` as they arrive."""
+    if not jobs or plan.hydra.hydra.launcher._target_.endswith("BasicLauncher"):
+        # That launcher is this loop, with a tenth of a second of composing added to each job.
+        for job in jobs:
+            run_job(job, home, tables[table_key(job.settings)], progress=len(plan.jobs) == 1)
+            collect([job.key])
+        return
+
+    def collect_arrivals(is_over: threading.Event) -> None:
+        collect(takewhile(lambda _: not is_over.is_set(), home.delivered()))
+
+    deaths: dict[str, str] = {}
+    with _channel(plan.hydra.hydra, tables, home) as channel, repeating(collect_arrivals):
+        # A launcher keeps every job's config until its batch ends, so batches keep memory flat.
+        size = plan.hydra.hydra.sweeper.max_batch_size or len(jobs)
+        for start in range(0, len(jobs), size):
+            deaths |= _launch_batch(plan, jobs[start : start + size], channel, home)
+    for job in _undelivered(jobs, home):
+        home.deliver(job.key, packed(Outcome([], deaths.get(job.key, "it delivered nothing"))))
+
+
+def _channel(
+    hydra: DictConfig, tables: dict[str, Dataset], home: FolderChannel
+) -> AbstractContextManager[Channel]:
+    if hydra.launcher._target_.endswith("RayLauncher"):
+        from gapfit.pipeline.sweep.ray_channel import ray_channel
+
+        init: Any = OmegaConf.to_container(hydra.launcher.ray.init, resolve=True)
+        return ray_channel(init, tables, home)
+    with read_write(hydra):  # submitit keeps its scripts and logs there
+        hydra.sweep.dir = str(home.folder.parent / "launcher").replace("${", r"\${")
+    return nullcontext(home)
+
+
+def _launch_batch(
+    plan: Plan, jobs: list[Job], channel: Channel, home: FolderChannel
+) -> dict[str, str]:
+    """Returns the reason for each job that took its worker down."""
+    if not (jobs := _undelivered(jobs, home)):
+        return {}
+    try:
+        launcher = Plugins.instance().instantiate_launcher(
+            hydra_context=HydraContext(plan.loader, Callbacks(plan.hydra)),
+            task_function=partial(_task, jobs, channel, os.getpid()),
+            config=plan.hydra,
+        )
+        # Hydra composes each job's config anew, and needs the presets again to do so.
+        overrides = [[*plan.hydra.hydra.overrides.task, f"+job={n}"] for n in range(len(jobs))]
+        for result in launcher.launch(overrides, initial_job_idx=0):
+            _ = result.return_value  # raises what the task raised
+    except OSError:  # such as a full disk
+        raise
+    except Exception as error:
+        stop_if_asked()  # Ctrl-C reaches the workers too
+        reason = " ".join(reason_of(error).split())
+        if type(error).__name__ not in WORKER_DEATHS:
+            raise InputError(
+                f"The launcher failed ({reason}). Put that right and run the same command again."
+            ) from None
+        if len(jobs) == 1:
+            return {jobs[0].key: reason}
+        # A dead worker ends the whole batch. Halve what is left until its job stands alone.
+        left = _undelivered(jobs, home)
+        middle = len(left) // 2
+        first = _launch_batch(plan, left[:middle], channel, home)
+        return first | _launch_batch(plan, left[middle:], channel, home)
+    return {}
+
+
+def _undelivered(jobs: list[Job], home: FolderChannel) -> list[Job]:
+    return [job for job in jobs if not home.path(job.key).exists()]
+
+
+def _task(jobs: list[Job], channel: Channel, driver: int, config: DictConfig) -> None:
+    if os.getppid() == driver:  # Ctrl-C reaches both, and the driver ends its workers quietly
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    job = jobs[config.job]
+    # Slurm goes on with a batch that was given up, so this job may have been done meanwhile.
+    if not isinstance(channel, FolderChannel) or _undelivered([job], channel):
+        run_job(job, channel)

@@ -1,0 +1,46 @@
+"""`gapfit run`: a study is a sweep of one job, and a sweep goes on from wherever it was stopped."""
+
+import os
+from pathlib import Path
+
+from gapfit.pipeline.project import fingerprint
+from gapfit.pipeline.sweep.jobs import FolderChannel
+from gapfit.pipeline.sweep.launch import launch
+from gapfit.pipeline.sweep.out_folder import claim
+from gapfit.pipeline.sweep.overrides import Plan
+from gapfit.pipeline.sweep.sweep import Sweep
+from gapfit.pipeline.tracking.store import next_steps
+from gapfit.pipeline.tracking.tracker import Tracker
+from gapfit.report.page import write_report
+from gapfit.report.terminal import summary
+from gapfit.study.outputs import write_outputs
+from gapfit.support.errors import complain
+
+
+def run(plan: Plan, root: Path, out: Path | None) -> int:
+    sweep = Sweep(plan.jobs)
+    key = fingerprint(list(sweep.jobs))
+    first_table = next(iter(sweep.tables.values()))
+    with (
+        claim(out, Path(os.path.relpath(root / "reports/runs")), key) as folder,
+        Tracker(fingerprint(key, folder.identity()), first_table, plan.jobs) as tracker,
+    ):
+        home = FolderChannel(folder.jobs.resolve())
+        with sweep.collecting(home, tracker) as (pending, collect):
+            launch(plan, pending, sweep.tables, home, collect)
+        is_logged = False
+        if sweep.finished:
+            study = sweep.conclude(home)
+            with folder.publishing() as draft:
+                write_outputs(study, draft)
+                write_report(study, draft)
+            is_logged = tracker.finish(folder.path, study.verdict, succeeded=not sweep.failures)
+            print(f"{summary(study)}\n\n{next_steps(folder.path, is_logged)}", flush=True)
+        for failure in sweep.described_failures():
+            complain(failure)
+        if sweep.failures or not is_logged:
+            return 1
+        folder.unfinished.unlink()
+        if len(sweep.jobs) == 1:  # nothing is left to resume, and a large table's outcome is large
+            home.path(next(iter(sweep.jobs))).unlink()
+    return 0

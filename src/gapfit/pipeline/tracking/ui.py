@@ -1,0 +1,68 @@
+"""The MLflow UI on this project's runs."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from http.client import HTTPConnection
+
+from gapfit.pipeline.tracking.store import connect, tracking_uri, without_credentials
+from gapfit.support.errors import InputError
+
+HOST, FIRST_PORT = "127.0.0.1", 5000
+
+
+def serve(port: int | None) -> int:
+    uri = tracking_uri()
+    try:
+        _, experiment = connect()
+    except Exception as error:
+        raise InputError(
+            without_credentials(f"Cannot open {uri} ({error}). Check MLFLOW_TRACKING_URI.")
+        ) from None
+    # Without the query, the UI opens on its view for generative models.
+    page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
+    if uri.startswith("http"):
+        print(without_credentials(f"The runs are on your server: {uri.rstrip('/')}{page}"))
+        return 0
+    port = _free_port(port)
+    # Through the environment, because other users can read a command line.
+    settings = {
+        "MLFLOW_BACKEND_STORE_URI": uri,
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "PYTHONWARNINGS": "ignore",
+    }
+    options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    quiet = ["--uvicorn-opts", "--log-level warning"]
+    print("Starting the MLflow UI...", flush=True)
+    command = [sys.executable, "-m", "mlflow", "server", *options, *quiet]
+    with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None and not _answers(port):
+                time.sleep(0.2)
+            if server.poll() is None:
+                print(f"Open http://{HOST}:{port}{page}\nCtrl-C stops it.", flush=True)
+            return server.wait()
+        except KeyboardInterrupt:
+            server.terminate()
+            return 0
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else range(FIRST_PORT, FIRST_PORT + 100):
+        with suppress(OSError, OverflowError), socket.create_server((HOST, port)):
+            return port
+    raise InputError(f"Port {wanted or FIRST_PORT} cannot be used. Choose another with --port.")
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(HOST, port, timeout=2)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()

@@ -1,0 +1,106 @@
+"""The text of `gapfit inspect`: how a table is read, and the key that changes each decision."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from gapfit.datasets.builtin import BUILTIN
+from gapfit.datasets.load import survey_source
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted, listed
+from gapfit.tables.columns.survey import Survey
+from gapfit.tables.read.gap_codes import entries
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import override, tidy
+
+_READER_KEYS = {
+    "encoding": "Encoding",
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "skip_rows": "Lines above the table",
+    "header": "Header",
+}
+
+
+def describe(settings: DataSettings) -> str:
+    """A column that a study would refuse is shown with its error, so that all can be seen."""
+    survey, _ = survey_source(settings)
+    raw = survey.raw
+    problems: list[str] = []
+    columns = [("Column", "Kind", "Gaps", "Values")]
+    columns += [(name, *_column(survey, place, problems)) for place, name in enumerate(raw.names)]
+    title = f"{raw.source}: {counted(len(raw.rows), 'row')}, {counted(len(raw.names), 'column')}"
+    if builtin := BUILTIN.get(settings.source):
+        title += f"\n{builtin.about}. {builtin.credit}."
+    findings = *raw.findings, *survey.typist.decisions.findings()
+    notes = [f"- {finding.seen} {finding.remedy}" for finding in findings]
+    parts = [
+        title,
+        _aligned(_reading(survey, settings)),
+        _aligned(columns),
+        "Change a column's kind with data.numeric, data.categorical or data.ignore.",
+        "\n".join(notes),
+        "\n".join(f"problem: {problem}" for problem in problems),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _reading(survey: Survey, settings: DataSettings) -> list[tuple[str, str, str]]:
+    guesses = survey.raw.guesses
+    rows = [
+        (title, guesses[key], override(key, guesses[key]))
+        for key, title in _READER_KEYS.items()
+        if key in guesses
+    ]
+    gaps = ", ".join(["empty, ?, NA, NaN, null and the like", *entries(settings)])
+    return [("Reading", "As", "Key"), *rows, ("Gaps", gaps, override("missing", entries(settings)))]
+
+
+def _column(survey: Survey, place: int, problems: list[str]) -> tuple[str, str, str]:
+    """Its kind, its gaps and its values."""
+    name, typist, target = survey.raw.names[place], survey.typist, survey.target
+    if target and place == survey.target_place:
+        counts = np.bincount(survey.labels)
+        classes = [f"{own} ({count:,})" for own, count in zip(target.classes, counts, strict=True)]
+        positive = f"; positive: {target.classes[target.positive]}" if len(classes) == 2 else ""
+        return "target", "", listed(classes, 10) + positive
+    if place == survey.group_place:
+        return "group", "", "rows that share a value stay in one fold"
+    if place in typist.ignored:
+        return "ignored", "", "by data.ignore"
+    if name in survey.hindsight:
+        return "set aside", "", "known only afterwards"
+    try:
+        typed = typist.type_column(place)
+    except InputError as error:
+        problems.append(str(error))
+        return "unreadable", "", "see the problem below"
+    if typed is None:
+        return "set aside", "", typist.decisions.set_aside[name]
+    count = int(np.isnan(typed.values).sum())
+    gaps = f"{count:,} ({count / len(typed.values):.0%})" if count else "0"
+    if levels := typed.column.levels:
+        shown = listed([_shortened(level, 24) for level in levels])
+        return "categorical", gaps, f"{counted(len(levels), 'level')}: {shown}"
+    return "numeric", gaps, f"{np.nanmin(typed.values):g} to {np.nanmax(typed.values):g}"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    cells = [[*(_shortened(tidy(cell), 50) for cell in row[:-1]), tidy(row[-1])] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    )
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

@@ -1,0 +1,1 @@
+"""Fill and fit every candidate on every split."""

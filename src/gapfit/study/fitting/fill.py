@@ -1,0 +1,54 @@
+"""Fill the gaps of one split, with a strategy that has seen only its training rows."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from gapfit.impute.contract import BaseFiller, fit_filler
+from gapfit.study.records import CrossValidation, Filled
+from gapfit.study.settings import Settings
+from gapfit.support.arrays import Floats
+from gapfit.support.threads import one_blas_thread, parallel_map
+
+T = TypeVar("T")
+
+LARGE_TABLE = 5_000_000  # cells
+
+
+def map_splits(work: Callable[[int], T], cv: CrossValidation) -> Iterator[T]:
+    """`work` on each split, the last of which trains on all rows.
+
+    Most tables share the threads between splits. Large ones share them within a split, so that
+    only one split's copies are in memory.
+    """
+    splits = range(cv.n_splits + 1)
+    cells = cv.data.train.values.size
+    return map(work, splits) if cells > LARGE_TABLE else parallel_map(work, splits, cells)
+
+
+def final_filler(cv: CrossValidation, settings: Settings, method: str) -> BaseFiller:
+    """The filler that the saved model uses on new rows."""
+    filler = _learn(cv, settings, method, cv.n_splits)
+    return filler.for_new_rows(cv.data.train.values, cv.data.schema.levels)
+
+
+@one_blas_thread()
+def fill_split(cv: CrossValidation, settings: Settings, method: str, split: int) -> Filled:
+    values, test = cv.data.train.values, cv.data.test
+    filler = _learn(cv, settings, method, split)
+    test_gaps = np.empty(0)
+    if test and split == cv.n_splits:
+        test_gaps = _gaps(filler.for_new_rows(values, cv.data.schema.levels), test.values)
+    rows, columns = filler.usable(values)
+    return Filled(_gaps(filler, values), test_gaps, rows & ~cv.held_out(split), columns)
+
+
+def _learn(cv: CrossValidation, settings: Settings, method: str, split: int) -> BaseFiller:
+    training = cv.data.train.values[~cv.held_out(split)]
+    return fit_filler(method, training, cv.data.schema.levels, settings.impute, settings.seed)
+
+
+def _gaps(filler: BaseFiller, values: Floats) -> Floats:
+    cells = np.flatnonzero(np.isnan(values))
+    return filler.fill(values).take(cells) if len(cells) else np.empty(0)

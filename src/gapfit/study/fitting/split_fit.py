@@ -1,0 +1,124 @@
+"""Fit one strategy's candidates on one split, and predict the rows that they must be scored on."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gapfit.logistic.fit import pose
+from gapfit.logistic.objective import log_probabilities, scores
+from gapfit.logistic.solve import Solution, solve
+from gapfit.logistic.steps import Options
+from gapfit.study.records import CrossValidation, Encoding, Filled
+from gapfit.study.settings import Settings
+from gapfit.support.arrays import Floats
+from gapfit.support.words import counted, listed
+from gapfit.terms.design import encode, fit_encoding
+
+# Results are rounded well above the last bits, in which processors differ, so that the files that
+# DVC hashes are the same on every machine.
+THETA_DECIMALS, LOG_PROBABILITY_DECIMALS = 8, 7
+
+
+@dataclass(frozen=True)
+class SplitFit:
+    """One candidate on one split."""
+
+    status: str
+    reason: str
+    seconds: float = 0.0
+    # Log probabilities: of the held-out rows or, in the last split, of all training rows.
+    predicted: Floats | None = None
+    at_optimum: Floats | None = None
+    # The last split alone has these.
+    on_test: Floats | None = None
+    solution: Solution | None = None
+    encoding: Encoding | None = None
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+def with_gaps_filled(values: Floats, gaps: Floats) -> Floats:
+    filled = values.copy()
+    filled.reshape(-1)[np.flatnonzero(np.isnan(values))] = gaps
+    return filled
+
+
+def settled(theta: Floats, encoding: Encoding) -> Floats:
+    """θ, rounded relative to the size of each term."""
+    sizes = np.concatenate([[1.0], encoding.size])
+    result: Floats = (theta * sizes).round(THETA_DECIMALS) / sizes + 0.0
+    return result
+
+
+def fit_split(
+    cv: CrossValidation,
+    settings: Settings,
+    split: int,
+    filled: Filled,
+    table: Floats,
+    indicator: bool,
+) -> dict[str, SplitFit]:
+    """A result for each solver. `table` is the training table as `filled` fills it."""
+    data, solvers, is_last = cv.data, settings.train.solver, split == cv.n_splits
+    rows, n_classes = np.flatnonzero(filled.rows), len(data.schema.classes)
+    if obstacle := _obstacle(cv, filled):
+        return dict.fromkeys(solvers, SplitFit("not_fitted", obstacle))
+    began = time.perf_counter()
+    values, standardize = data.train.values, settings.train.standardize
+    encoding, x = fit_encoding(data.schema, values, table, filled, indicator, standardize)
+    options = Options(settings.train, settings.seed, wants_curve=is_last)
+    try:
+        problem, optimum = pose(
+            x, data.train.labels[rows], n_classes, options, data.train.groups[rows]
+        )
+    except FloatingPointError as error:
+        return dict.fromkeys(solvers, SplitFit("not_fitted", str(error)))
+    shared_seconds = time.perf_counter() - began
+
+    def predict(x: Floats, theta: Floats) -> Floats:
+        predicted = log_probabilities(scores(x, settled(theta, encoding)))
+        return predicted.round(LOG_PROBABILITY_DECIMALS) + 0.0
+
+    x_test = None
+    if not is_last:
+        x = encode(encoding, values, table, np.flatnonzero(cv.held_out(split)))
+    elif len(rows) < len(values):
+        x = encode(encoding, values, table)
+    if is_last and data.test:
+        x_test = encode(
+            encoding, data.test.values, with_gaps_filled(data.test.values, filled.test_gaps)
+        )
+    at_optimum = predict(x, optimum.theta)
+    fits = {}
+    for solver in solvers:
+        began = time.perf_counter()
+        solution = solve(problem, solver, options, optimum)
+        theta = solution.steps[-1].theta
+        predicted = at_optimum if theta is optimum.theta else predict(x, theta)
+        fits[solver] = SplitFit(
+            solution.status,
+            solution.reason,
+            shared_seconds + time.perf_counter() - began,
+            predicted,
+            predicted if optimum.doubt else at_optimum,
+            None if x_test is None else predict(x_test, theta),
+            solution if is_last else None,
+            encoding if is_last else None,
+            {"l2": problem.l2, "optimum": optimum.cost, "rows_used": len(rows)},
+        )
+    return fits
+
+
+def _obstacle(cv: CrossValidation, filled: Filled) -> str:
+    """Why what the strategy kept cannot be fitted, if it cannot."""
+    if not filled.columns.any():
+        return "every column has too many gaps; raise impute.max_column_missing"
+    classes = cv.data.schema.classes
+    counts = np.bincount(cv.data.train.labels[filled.rows], minlength=len(classes))
+    if counts.all():
+        return ""
+    absent = listed([f'"{classes[index]}"' for index in np.flatnonzero(counts == 0)])
+    return (
+        f"the strategy keeps {counted(int(counts.sum()), 'row')}, and none of class {absent}; "
+        "lower impute.max_column_missing"
+    )

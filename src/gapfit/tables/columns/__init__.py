@@ -1,0 +1,1 @@
+"""From cells to a typed table: what each column is, and which rows belong together."""

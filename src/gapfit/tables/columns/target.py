@@ -1,0 +1,165 @@
+"""The target column as classes, in the training table and in the test table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from gapfit.support.arrays import Ints
+from gapfit.support.errors import InputError, suggest
+from gapfit.support.words import counted
+from gapfit.tables.columns.cells import Levels, to_levels
+from gapfit.tables.limits import MOST_CLASSES
+from gapfit.tables.read.gap_codes import as_missing
+from gapfit.tables.read.raw import Raw
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import is_plain_number, level_key, override, quoted, quoted_list
+
+ClassType = Literal["text", "integer", "float", "boolean"]
+
+
+@dataclass(frozen=True)
+class Target:
+    classes: tuple[str, ...]
+    positive: int
+    class_type: ClassType
+    class_of: dict[str, int]  # by the level_key of a cell
+    spellings: frozenset[str]  # as the training table has them
+    gap_codes: tuple[str, ...]
+
+
+def name_classes(raw: Raw, place: int, names: Mapping[str, str]) -> None:
+    """Put a built-in set's class names in place of its codes."""
+    if names:
+        text = raw.text(place)
+        raw.columns[place] = replace(text, words=[names.get(level_key(w), w) for w in text.words])
+
+
+def find_classes(
+    raw: Raw, place: int, gap_codes: tuple[str, ...], settings: DataSettings
+) -> Target:
+    levels = to_levels(raw, place, gap_codes)
+    if len(levels.keys) < 2 and gap_codes:
+        # data.missing=[0] is meant for measurements, not for one of the classes 0 and 1.
+        gap_codes = tuple(code for code in gap_codes if not is_plain_number(code))
+        levels = to_levels(raw, place, gap_codes)
+    where = f"{raw.source}, column {quoted(raw.names[place])}"
+    if len(levels.keys) < 2:
+        holds = f"only the class {quoted(levels.names[0])}" if levels.keys else "no value"
+        remedy = "Choose another target, or add rows of another class."
+        if levels.keys and (blanks := int((levels.codes < 0).sum())):
+            holds += f" and {counted(blanks, 'gap')}"
+            remedy = "If a blank means the other class, write that class in those cells."
+        raise InputError(
+            f"{where}: the target holds {holds}, but there must be two classes to tell apart. "
+            + remedy
+        )
+    classes, class_type = tuple(levels.names), _class_type(levels.keys)
+    index, positive = np.arange(len(classes)), 1
+    if settings.positive is not None:
+        if level_key(settings.positive) not in levels.keys:
+            raise InputError(
+                f"{where}: no row has the class {quoted(settings.positive)} (data.positive). "
+                f"{suggest(settings.positive, classes)}"
+            )
+        positive = levels.keys.index(level_key(settings.positive))
+        if len(classes) > 2:
+            name = classes[positive]
+            classes, class_type = tuple(sorted([name, f"not {name}"], key=str.casefold)), "text"
+            index = np.where(index == positive, classes.index(name), 1 - classes.index(name))
+            positive = classes.index(name)
+    if len(classes) > 2:
+        _check_countable(where, levels)
+    _check_single_rows(raw, place, levels, index, settings)
+    if levels.merged:
+        raw.note(
+            f"Merged spellings of a class: {' as '.join(map(quoted, levels.merged[0]))}.",
+            "They differ only in letter case, Unicode form or a final full stop.",
+            "Rename them if they are different classes.",
+            kind="column",
+        )
+    class_of = dict(zip(levels.keys, index.tolist(), strict=True))
+    return Target(classes, positive, class_type, class_of, frozenset(levels.names), gap_codes)
+
+
+def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) -> Ints:
+    """Each row's class, after leaving out of `raw` the rows that have none."""
+    levels = to_levels(raw, place, target.gap_codes)
+    for level, (key, name) in enumerate(zip(levels.keys, levels.names, strict=True)):
+        if key not in target.class_of:
+            raise InputError(
+                f"{raw.place(levels.first_row(level), place)}: {quoted(name)} is not "
+                f"among the training table's classes, {quoted_list(sorted(target.spellings))}. Fix "
+                f"it, or leave its rows out with {as_missing(settings, [name], settings.target)}."
+            )
+    if respelled := [name for name in levels.names if name not in target.spellings]:
+        raw.note(
+            f"Matched the labels {quoted_list(respelled)} to the training table's classes.",
+            "They differ only in letter case, spacing or a final full stop.",
+            "Rename them if they are different classes.",
+        )
+    has_label = levels.codes >= 0
+    if not has_label.any():
+        raise InputError(
+            f"{raw.source} has no row with a value in {quoted(raw.names[place])}, so nothing can "
+            "be scored against it. For rows without a target, use gapfit predict."
+        )
+    if not has_label.all():
+        coded = f" or {quoted_list(target.gap_codes)}" if target.gap_codes else ""
+        raw.note(
+            f"Left out {counted(int((~has_label).sum()), 'row')} with a gap{coded} in the target.",
+            "A row without a class can be neither learnt from nor scored.",
+            "Use gapfit predict to classify such rows.",
+            kind="rows",
+        )
+        raw.keep_rows(has_label)
+    classes = np.array([target.class_of[key] for key in levels.keys], np.int64)
+    return classes[levels.codes[has_label]]
+
+
+def _class_type(keys: list[str]) -> ClassType:
+    if keys == ["false", "true"]:
+        return "boolean"
+    if not all(is_plain_number(key) and abs(float(key)) < 2**63 for key in keys):
+        return "text"
+    return "integer" if all(key.lstrip("-").isdigit() for key in keys) else "float"
+
+
+def _check_countable(where: str, levels: Levels) -> None:
+    count, kind = len(levels.keys), _class_type(levels.keys)
+    is_thin = count > 10 and np.median(levels.counts) < 5
+    if kind != "text" and (is_thin or count > (10 if kind == "float" else MOST_CLASSES)):
+        raise InputError(
+            f"{where}: the target holds {count:,} different numbers, so it looks continuous, but "
+            "gapfit predicts classes. Choose another target, or cut this one into a few ranges."
+        )
+    if count > MOST_CLASSES or (is_thin and np.median(levels.counts) == 1):
+        raise InputError(
+            f"{where}: the target holds {count:,} different values in {levels.counts.sum():,} "
+            f"rows, but classes must repeat, and the limit is {MOST_CLASSES}. Choose another "
+            "target, or merge its classes."
+        )
+
+
+def _check_single_rows(
+    raw: Raw, place: int, levels: Levels, index: Ints, settings: DataSettings
+) -> None:
+    sizes = np.bincount(index, levels.counts)
+    single = np.flatnonzero(sizes[index] == 1)
+    if not len(single):
+        return
+    names = [levels.names[level] for level in single]
+    remedy = "Fix the cell if it is a slip, or add rows"
+    if (sizes > 1).sum() >= 2:
+        largest = levels.names[levels.counts.argmax()]
+        remedy = (
+            f"Fix it if it is a slip, or leave such rows out with "
+            f"{as_missing(settings, names, raw.names[place])}, or tell one class from the rest, as "
+            f"with {override('positive', largest)}"
+        )
+    others = f" (and so for {quoted_list(names[1:])})" if names[1:] else ""
+    raise InputError(
+        f"{raw.place(levels.first_row(single[0]), place)}: no other row has the class "
+        f"{quoted(names[0])}{others}, so it cannot be both learnt and scored. {remedy}."
+    )

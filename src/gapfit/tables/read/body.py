@@ -1,0 +1,177 @@
+"""The rows below the header as columns.
+
+Arrow parses a regular file at full speed. Whatever it refuses, or might misread, goes through
+Python's csv module, which can put rows right or name the line that is wrong.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from gapfit.support.arrays import Ints, Mask
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted
+from gapfit.tables.read.dialect import Dialect, TextFile
+from gapfit.tables.read.fast import for_columns, open_stream, to_numpy
+from gapfit.tables.read.header import Record
+from gapfit.tables.read.numbers import Mark
+from gapfit.tables.read.raw import Cells, Text
+
+
+@dataclass
+class Body:
+    source: str
+    file: TextFile
+    dialect: Dialect
+    start: int  # the first line
+    width: int
+    named: int  # how many first fields every row must have
+    numeric: set[int]  # the columns that look like plain numbers
+    decimal: Mark
+    gaps: frozenset[str]
+    skips_bad_rows: bool
+    keeps_bare_rows: bool
+    # Lines by what was done to them. Only the careful reading fills it.
+    repairs: dict[str, list[int]] = field(default_factory=dict)
+
+    def read(self) -> tuple[list[Cells], Ints]:
+        """The columns, and each row's index among `records`."""
+        columns = self._read_fast(pa.float64())
+        # Text keeps a stray word for the message, and tells ",," from "?,?,?".
+        if self.numeric and (columns is None or not self._are_rows(columns).all()):
+            columns = None  # free its memory first
+            columns = self._read_fast(pa.string())
+        if columns is not None:
+            cells, rows = self._finish(columns)
+            if not any(isinstance(own, Text) and self._is_doubtful(own) for own in cells):
+                return cells, rows
+        return self._finish(self._read_carefully())
+
+    def records(self) -> Iterator[Record]:
+        """The rows, each of `width` cells."""
+        self.repairs = {}
+        notes: list[Record] = []  # lone cells, which are a footer if no row follows
+        for record in self.dialect.records(self.source, self.file.lines(self.start), self.start):
+            if len(record.cells) == 1 < self.named and record.filled:
+                notes.append(record)
+            elif len(record.cells) == self.width and not notes:
+                yield record
+            elif record.filled:
+                yield from filter(None, map(self._repaired, [*notes, record]))
+                notes.clear()
+            elif self.keeps_bare_rows and not notes and (record.cells[1:] or self.width == 1):
+                yield Record(record.line, record.last_line, [""] * self.width)
+        if notes:
+            self.repairs["footer"] = [note.line for note in notes]
+
+    def _repaired(self, record: Record) -> Record | None:
+        cells = record.cells
+        if self.dialect.is_arff and len(cells) > self.width == len(record.filled):
+            cells, repair = record.filled, "trimmed"  # ARFF has no empty fields: a gap is "?"
+        elif len(cells) > self.width and not "".join(cells[self.width :]).strip():
+            cells, repair = cells[: self.width], "trimmed"
+        elif self.named <= len(cells) <= self.width:
+            return Record(record.line, record.last_line, cells + [""] * (self.width - len(cells)))
+        elif self.skips_bad_rows:
+            repair = "skipped"
+        else:
+            raise InputError(
+                f"{self.source} line {record.line} has {counted(len(cells), 'field')}, but the "
+                f"table has {counted(self.named, 'column')}. Fix the line (a cell that holds the "
+                "separator needs quotes), or leave such lines out with data.bad_rows=skip. If the "
+                "table was misjudged, set data.separator or data.skip_rows."
+            )
+        self.repairs.setdefault(repair, []).append(record.line)
+        return None if repair == "skipped" else Record(record.line, record.last_line, cells)
+
+    def _read_fast(self, numbers_as: Any) -> list[Any] | None:
+        coded = pa.dictionary(pa.int32(), pa.string())
+        types = {str(p): numbers_as if p in self.numeric else coded for p in range(self.width)}
+        gaps = [space + gap for gap in self.gaps for space in ("", " ")]
+        stream, skipped = open_stream(self.file, self.dialect, self.start)
+        block = max(2**20, 2**12 * self.width)  # each block costs something for every column
+        try:
+            with stream:
+                columns = csv.read_csv(
+                    stream,
+                    csv.ReadOptions(column_names=list(types), skip_rows=skipped, block_size=block),
+                    csv.ParseOptions(
+                        delimiter=self.dialect.separator,
+                        quote_char=self.dialect.quote,
+                        escape_char=self.dialect.is_arff and "\\",
+                        # In a table of one column, an empty line is all that a gap leaves.
+                        ignore_empty_lines=not (self.keeps_bare_rows and self.width == 1),
+                    ),
+                    csv.ConvertOptions(
+                        column_types=types, null_values=gaps, decimal_point=self.decimal
+                    ),
+                ).columns
+        except pa.ArrowInvalid:
+            return None
+        return list(columns)
+
+    def _is_doubtful(self, text: Text) -> bool:
+        """Arrow lets a stray quote swallow lines, and knows no quote after a space nor comments."""
+        joined = "\0" + "\0".join(text.words)
+        start = rf"\0 +{self.dialect.quote}" + r"|\0\s*%" * self.dialect.is_arff
+        return "\n" in joined or "\r" in joined or bool(re.search(start, joined))
+
+    def _read_carefully(self) -> list[Any]:
+        chunks: list[list[Any]] = [[] for _ in range(self.width)]
+        rows = (record.cells for record in self.records())
+        while batch := list(islice(rows, 2048)):
+            for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+                column.append(pa.array(cells, pa.string()))
+        return [pa.chunked_array(column, pa.string()) for column in chunks]
+
+    def _are_rows(self, columns: list[Any]) -> Mask:
+        """False for a line of bare separators, unless such lines are kept."""
+        is_bare = np.full(len(columns[0]), not self.keeps_bare_rows)
+        # Numbers are quickest to rule rows out.
+        for place in chain(self.numeric, set(range(self.width)) - self.numeric):
+            if not is_bare.any():
+                break
+            column = columns[place]
+            if column.type == pa.float64():
+                content = column.is_valid().cast(pa.uint8())
+            else:
+                content = pc.binary_length(pc.utf8_trim_whitespace(column.cast(pa.string())))
+            is_bare &= to_numpy(content.chunks) == 0
+        return ~is_bare
+
+    def _finish(self, columns: list[Any]) -> tuple[list[Cells], Ints]:
+        is_row = self._are_rows(columns)
+        is_whole = is_row.all()
+
+        def convert(place: int) -> Cells:
+            column, columns[place] = columns[place], None  # so that its memory is used again
+            cells = self._cells(column, place)
+            return cells if is_whole else cells[is_row]
+
+        cells = for_columns(convert, range(self.width), len(is_row))
+        pa.default_memory_pool().release_unused()
+        return cells, np.flatnonzero(is_row)
+
+    def _cells(self, column: Any, place: int) -> Cells:
+        if place in self.numeric and column.type == pa.string():
+            with suppress(pa.ArrowInvalid):
+                column = self._as_floats(column)
+        if column.type == pa.float64():
+            return to_numpy(column.chunks)
+        coded = column.dictionary_encode().combine_chunks()
+        return Text(to_numpy([coded.indices]), coded.dictionary.to_pylist())
+
+    def _as_floats(self, column: Any) -> Any:
+        words = pc.ascii_trim_whitespace(column)
+        words = pc.if_else(pc.is_in(words, pa.array(list(self.gaps))), "nan", words)
+        if self.decimal == ",":  # then a point marks thousands, and must fail here
+            words = pc.replace_substring(pc.replace_substring(words, ".", "'"), ",", ".")
+        return words.cast(pa.float64())

@@ -1,0 +1,183 @@
+"""Delimited text: commas, semicolons, tabs, bars or runs of spaces, gzipped or not."""
+
+import re
+from itertools import islice
+
+import numpy as np
+
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted, listed
+from gapfit.tables.limits import check_size
+from gapfit.tables.read.body import Body
+from gapfit.tables.read.dialect import NAMED_SEPARATORS, Dialect, TextFile, choose_dialect
+from gapfit.tables.read.gap_codes import entries, general_words
+from gapfit.tables.read.header import Expected, Record, find_top, first_line, usual_width
+from gapfit.tables.read.numbers import Mark, chosen_mark, guess_mark
+from gapfit.tables.read.raw import Raw, matches, numbered
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import GAPS, PLAIN_NUMBER, override, quoted
+
+# Not a long integer, which a float would round.
+_FLOAT = re.compile(rf"(?!\d{{16,}}$){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
+_PADDED_TO_THREE = re.compile(r" *-?[1-9]\d{0,2}\.\d\d0 *")
+_BELOW_A_THOUSAND = re.compile(r"-?[1-9]\d\d?")
+
+# For each repair of a row: what was done, why, the remedy, and the kind of finding.
+_REPAIRS = {
+    "trimmed": (
+        "Dropped empty fields that made {} too long.",
+        "The remaining fields match the columns.",
+        "Check that no cell there holds the separator without quotes.",
+        "file",
+    ),
+    "skipped": (
+        "Left out {}, with too few or too many fields.",
+        "data.bad_rows=skip asks for that.",
+        "Fix these lines to use them.",
+        "rows",
+    ),
+    "footer": (
+        "Skipped {}, below the table.",
+        "A lone cell there is taken for a note.",
+        "If it is a row that was cut short, export the table again.",
+        "file",
+    ),
+}
+
+
+def read_delimited(source: str, file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
+    start = first_line(settings)
+    lines = file.head(start)
+    if any(line.count("\0") > len(line) / 3 > 2 for line in lines[:3]):
+        raise InputError(
+            f"{source} is not {file.encoding} text: it is full of zero bytes. If it is UTF-16, "
+            "set data.encoding=utf-16. Otherwise save it as CSV, Excel, Parquet or ARFF."
+        )
+    if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]?(xml|doctype|html|table))', "".join(lines[:5]), re.I):
+        raise InputError(f"{source} holds JSON or markup. Save it as CSV, Excel, Parquet or ARFF.")
+    dialect = choose_dialect(lines, settings, expected)
+    sample = dialect.sample(lines, start)
+    if not sample:  # it may be that csv gave up at once, in which case this says why
+        list(dialect.records(source, lines, start))
+    check_size(source, 1, usual_width(sample) if sample else 0)
+    top = find_top(source, sample, settings, expected)
+    rows = [record for record in sample if record.line >= top.start]
+    names = _names(top.header, rows) if top.header else None
+    raw = read_below(source, file, dialect, top.start, names, rows, settings, expected)
+    top.record_in(raw)
+    spelled = {separator: name for name, separator in NAMED_SEPARATORS.items()}
+    raw.guesses["separator"] = spelled.get(dialect.separator, dialect.separator)
+    raw.guesses["decimal"] = raw.decimal or "."
+    if settings.decimal == "auto":
+        codes = {entry.rpartition(":")[2] for entry in entries(settings)}
+        _note_decimal(raw, rows, expected.gap_codes | codes)
+    return raw
+
+
+def read_below(
+    source: str,
+    file: TextFile,
+    dialect: Dialect,
+    start: int,
+    names: list[str] | None,
+    sample: list[Record],
+    settings: DataSettings,
+    expected: Expected,
+) -> Raw:
+    """The table that begins at line `start`, of which `sample` holds the first rows."""
+    width = named = usual_width(sample) if sample else 0
+    if names is None:
+        names = numbered(width)
+    else:
+        named = max((place + 1 for place, name in enumerate(names) if name.strip()), default=1)
+        is_padded = not any("".join(record.cells[len(names) :]).strip() for record in sample)
+        width = max(width if is_padded else min(width, len(names)), named)
+        names = (names + [""] * width)[:width]
+    if sample:
+        row_size = sum(len("".join(r.cells).encode()) + width for r in sample) / len(sample)
+        # Rows may grow further down, so refuse only what is plainly too much; the rest, once read.
+        check_size(source, int(0.8 * file.size() / row_size), width)
+
+    even = [record.cells for record in sample if len(record.cells) == width]
+    words = [set(map(str.strip, column)) for column in zip(*even, strict=True)]
+    decimal = chosen_mark(settings.decimal) or guess_mark([word for own in words for word in own])
+    if decimal is None and expected.decimal_comma and dialect.separator == ";":
+        decimal = ","
+    gaps = GAPS.union(general_words(settings))
+    verbatim = {place for name in expected.verbatim for place in matches(name, names)}
+    numeric = {
+        place
+        for place, own in enumerate(words)
+        if place not in verbatim and _are_plain_numbers(own - gaps, decimal)
+    }
+    body = Body(
+        source,
+        file,
+        dialect,
+        start,
+        width,
+        named,
+        numeric,
+        decimal or ".",
+        gaps,
+        skips_bad_rows=settings.bad_rows == "skip",
+        keeps_bare_rows=expected.keeps_bare_rows,
+    )
+    columns, indices = body.read()
+    check_size(source, len(indices), width)
+
+    def locate(row: int) -> str:
+        # Reading again for one message is cheaper than numbering every row.
+        record = next(islice(body.records(), indices[row - 1], None), None)
+        return f"line {record.line}" if record else f"row {row}"
+
+    raw = Raw(source, names, columns, np.arange(1, len(indices) + 1), locate, decimal=decimal)
+    raw.guesses["encoding"] = file.encoding
+    for repair, lines in body.repairs.items():
+        seen, why, remedy, kind = _REPAIRS[repair]
+        where = f"{counted(len(lines), 'line')} ({listed(list(map(str, lines)))})"
+        raw.note(seen.format(where if lines[1:] else f"line {lines[0]}"), why, remedy, kind)
+    return raw
+
+
+def _names(header: Record, rows: list[Record]) -> list[str]:
+    names, width = header.cells, usual_width(rows or [header])
+    if names[0] == "#" and len(names) == width + 1:  # as NumPy writes it
+        return names[1:]
+    # R leaves out the name of its first column, which holds the rows' own names.
+    is_short = all(len(row.cells) == len(names) + 1 for row in rows) and len(names) > 1
+    if is_short and len({row.cells[0] for row in rows}) == len(rows) > 2:
+        return ["", *names] if any(row.cells[-1].strip() for row in rows) else names
+    return names
+
+
+def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
+    if decimal == ",":
+        words = {word.replace(".", "'").replace(",", ".") for word in words}
+    return bool(words) and all(map(_FLOAT.fullmatch, words))
+
+
+def _note_decimal(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:
+    if raw.decimal == ",":
+        raw.note(
+            "Read commas in numbers as decimal marks.",
+            "Many cells are numbers only that way.",
+            f"If they are not, set {override('decimal', '.')}.",
+        )
+    elif raw.decimal is None:
+        _refuse_likely_thousands(raw, sample, gap_codes)
+        raw.note_doubtful_point(cell for record in sample for cell in record.filled)
+
+
+def _refuse_likely_thousands(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:
+    """With decimals, 950 beside 1.200 would have been saved as 950.000 or beside 1.2."""
+    rows = [record for record in sample if len(record.cells) == len(raw.names)]
+    for place, words in enumerate(zip(*(record.cells for record in rows), strict=True)):
+        padded = next(filter(_PADDED_TO_THREE.fullmatch, words), None)
+        if padded and any(map(_BELOW_A_THOUSAND.fullmatch, set(map(str.strip, words)) - gap_codes)):
+            raise InputError(
+                f"{raw.source} line {rows[words.index(padded)].line}, column "
+                f"{quoted(raw.names[place])}: the point in {quoted(padded)} could mark decimals or "
+                f"thousands. Set {override('decimal', '.')} for decimals, or "
+                f"{override('decimal', ',')} for thousands."
+            )

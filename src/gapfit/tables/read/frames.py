@@ -1,0 +1,52 @@
+"""A data frame of any dtypes as a raw table. The frame is never changed."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from gapfit.support.errors import InputError
+from gapfit.tables.limits import check_size
+from gapfit.tables.read.numbers import Mark, chosen_mark
+from gapfit.tables.read.raw import Cells, Raw, Text, spell
+from gapfit.tables.spelling import tidy
+
+
+def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
+    check_size(source, *frame.shape)
+    mark = chosen_mark(decimal)
+    index = frame.index
+    raw = Raw(
+        source,
+        [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns],
+        [_cells(column, mark) for _, column in frame.items()],
+        np.arange(1, len(frame) + 1),
+        lambda row: f"at index {tidy(str(index[row - 1]))}",
+        decimal=mark,
+    )
+    raw.categorical = {
+        name
+        for name, dtype in zip(raw.names, frame.dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype)
+    }
+    return raw
+
+
+def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+        return column.to_numpy()
+    if types.is_integer_dtype(dtype) and not column.hasnans:
+        return column.to_numpy()
+    if types.is_float_dtype(dtype) or types.is_integer_dtype(dtype):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if dtype.kind == "m":  # a duration is a measurement, in days, as a text file spells it
+        return np.asarray(column.dt.total_seconds().astype(np.float64) / 86_400)
+    try:
+        return Text.of(column.array, partial(spell, mark=mark))
+    except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists
+        return Text.of(column.astype(object).map(str, na_action="ignore"))

@@ -1,0 +1,66 @@
+"""A file as a data frame."""
+
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gapfit.support.errors import InputError, suggest
+from gapfit.support.keys import parse
+from gapfit.tables.columns.cells import gap_mask, has_fraction
+from gapfit.tables.columns.kinds import Typist
+from gapfit.tables.read.fast import for_columns
+from gapfit.tables.read.formats import expected_from, read_raw
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import tidy_all
+
+READER_KEYS = (
+    *("separator", "decimal", "header", "skip_rows", "encoding", "sheet", "bad_rows", "missing"),
+    *("categorical", "numeric", "ignore"),
+)
+
+
+def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
+    """Read delimited text (gzipped too), an Excel workbook, Parquet or ARFF as it was saved.
+
+    Numbers come as floats or integers, everything else as text, and gaps as NaN. The columns of a
+    file without a header are named "1", "2", ... Each guess has a key that overrides it:
+    `separator`, `decimal`, `header`, `skip_rows`, `encoding` and `sheet`. `missing` adds codes for
+    a gap, as in `missing={"pulse": [0]}`, and `bad_rows="skip"` leaves out ragged rows.
+    `categorical`, `numeric` and `ignore` list columns. Raises `InputError` for a file that is
+    faulty or ambiguous.
+    """
+    for name in reader_keys:
+        if name not in READER_KEYS:
+            raise InputError(f'read_table has no key "{name}". {suggest(name, READER_KEYS)}')
+    settings = parse(DataSettings, reader_keys, "data.")
+    raw = read_raw(path, settings, expected_from(settings))
+    raw.drop_blank_tail()
+    typist = Typist(raw, settings)
+    places = [place for place in range(len(raw.names)) if place not in typist.ignored]
+    columns = for_columns(partial(_frame_column, typist), places, len(raw.rows))
+    return pd.DataFrame(dict(zip([raw.names[p] for p in places], columns, strict=True)), copy=False)
+
+
+def _frame_column(typist: Typist, place: int) -> "NDArray[Any] | pd.Series[Any]":
+    raw = typist.raw
+    if numeric := typist.as_numbers(place):
+        values = numeric.values
+        if has_fraction(values) or np.isnan(values).any():
+            return np.require(values, requirements="W")
+        if (abs(values) < 2**53).all():
+            return values.astype(np.int64)
+    text = raw.text(place)
+    words = tidy_all(text.words)
+    is_gap = gap_mask(words, typist.gap_codes[place])
+    if is_gap.all():
+        return np.full(len(raw.rows), np.nan)
+    column = pd.Series(
+        pa.array(words, pa.large_string(), mask=is_gap).take(text.codes), dtype="str"
+    )
+    is_declared = place in typist.categorical or raw.names[place] in raw.categorical
+    return column.astype("category") if is_declared else column

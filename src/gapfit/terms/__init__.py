@@ -1,0 +1,1 @@
+"""From filled columns to the columns of the design matrix."""
