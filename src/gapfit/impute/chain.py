@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from gapfit.impute.mean import typical_values
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import kernel
 from gapfit.support.threads import for_pieces, sum_pieces
@@ -20,9 +21,9 @@ NEVER = -1e6  # the score of a level that the training rows do not have
 
 @dataclass(frozen=True)
 class Expansion:
-    levels: Ints
-    typical: Floats
-    spread: Floats
+    levels: Ints = saved("levels")
+    typical: Floats = saved("typical")
+    spread: Floats = saved("spread")
 
     @classmethod
     def of(cls, values: Floats, levels: Ints) -> "Expansion":

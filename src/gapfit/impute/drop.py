@@ -9,12 +9,13 @@ import numpy as np
 
 from gapfit.impute import mean
 from gapfit.impute.settings import ImputeSettings
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
 class Filler(mean.Filler):
-    kept: Mask
+    kept: Mask = saved("kept_columns")
 
     def usable(self, values: Floats) -> tuple[Mask, Mask]:
         return ~np.asarray((np.isnan(values) & self.kept).any(axis=1)), self.kept

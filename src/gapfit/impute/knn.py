@@ -12,6 +12,7 @@ import numpy as np
 from gapfit.impute.contract import BaseFiller
 from gapfit.impute.mean import typical_values
 from gapfit.impute.settings import ImputeSettings
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import kernel
 from gapfit.support.threads import for_pieces
@@ -23,11 +24,11 @@ MISMATCH = 2.0
 
 @dataclass(frozen=True)
 class Filler(BaseFiller):
-    donors: Floats
-    levels: Ints
-    typical: Floats  # for a row that shares no column with any donor
-    spread: Floats
-    neighbors: int
+    donors: Floats = saved("donors")
+    levels: Ints = saved("levels")
+    typical: Floats = saved("typical")  # for a row that shares no column with any donor
+    spread: Floats = saved("spread")
+    neighbors: int = saved("neighbors")
 
     def fill(self, values: Floats) -> Floats:
         filled = values.copy()

@@ -6,6 +6,7 @@ import numpy as np
 
 from gapfit.impute.contract import BaseFiller
 from gapfit.impute.settings import ImputeSettings
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import column_moments, kernel
 from gapfit.support.threads import for_pieces
@@ -13,7 +14,7 @@ from gapfit.support.threads import for_pieces
 
 @dataclass(frozen=True)
 class Filler(BaseFiller):
-    constants: Floats
+    constants: Floats = saved("fill_values")
 
     def fill(self, values: Floats) -> Floats:
         filled = np.empty_like(values)

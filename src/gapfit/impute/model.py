@@ -10,6 +10,7 @@ import numpy as np
 from gapfit.impute.chain import Conditionals, Expansion, gram_of
 from gapfit.impute.contract import BaseFiller
 from gapfit.impute.settings import ImputeSettings
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import column_moments, fast_kernel, kernel
 from gapfit.support.threads import for_pieces, sum_pieces
@@ -20,10 +21,14 @@ DECIMALS = 7  # of a spread: coarse enough that processors agree on every stored
 
 @dataclass(frozen=True)
 class Filler(BaseFiller):
-    expansion: Expansion
-    weights: Floats  # all the models, stacked
-    first_weight: Ints  # (rounds, columns): where each model begins in `weights`
-    bounds: Floats  # (expanded columns, 2): a prediction stays within what was observed
+    expansion: Expansion = saved("expansion")
+    weights: Floats = saved("weights")  # all the models, stacked
+    first_weight: Ints = saved(
+        "first_weight"
+    )  # (rounds, columns): where each model begins in `weights`
+    bounds: Floats = saved(
+        "bounds"
+    )  # (expanded columns, 2): a prediction stays within what was observed
 
     def fill(self, values: Floats) -> Floats:
         filled, e = values.copy(), self.expansion

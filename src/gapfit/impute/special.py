@@ -7,6 +7,7 @@ import numpy as np
 
 from gapfit.impute import mean
 from gapfit.impute.settings import ImputeSettings
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 
 FEW_GAPS = 10
@@ -15,7 +16,7 @@ FAR = 4  # spreads from the mean
 
 @dataclass(frozen=True)
 class Filler(mean.Filler):
-    special_value: float
+    special_value: float = saved("special_value")
 
     def for_new_rows(self, values: Floats, levels: Ints) -> Self:
         # A weight of 0 kg gives a confident answer. Only enough gaps in training can teach the

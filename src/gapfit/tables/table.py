@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 
 
@@ -12,29 +13,35 @@ from gapfit.support.arrays import Floats, Ints
 class Column:
     """A predictor. It is numeric if it has no levels."""
 
-    name: str
-    levels: tuple[str, ...] = ()
-    pooled: bool = False  # the last level stands for every rare or unseen one
-    codes: tuple[str, ...] = ()  # a second spelling of each level, where a file holds codes
-    missing: tuple[str, ...] = ()  # the user's own codes for a gap
-    unit: str = ""  # what stood beside every number, as in "39 mm"
-    span: tuple[float, float] | None = None  # the least and the greatest number in training
-    is_box: bool = False  # its levels are a tick and a blank, so it has no gaps
+    name: str = saved("name")
+    levels: tuple[str, ...] = saved("levels", ())
+    pooled: bool = saved("pooled", False)  # the last level stands for every rare or unseen one
+    # A second spelling of each level, where a file holds codes.
+    codes: tuple[str, ...] = saved("codes", ())
+    missing: tuple[str, ...] = saved("missing", ())  # the user's own codes for a gap
+    unit: str = saved("unit", "")  # what stood beside every number, as in "39 mm"
+    # The least and the greatest number in training.
+    span: tuple[float, float] | None = saved("span", None)
+    is_box: bool = saved("checkbox", False)  # its levels are a tick and a blank, so it has no gaps
 
 
 @dataclass(frozen=True)
 class Schema:
     """All that is needed to turn raw rows into values again. It is saved with the model."""
 
-    columns: tuple[Column, ...]
-    target: str
-    classes: tuple[str, ...]  # sorted, by value if all are numbers
-    positive: int = 1  # of two classes, the one that sensitivity and theta speak of
-    class_type: Literal["text", "integer", "float", "boolean"] = "text"
+    columns: tuple[Column, ...] = saved("columns")
+    target: str = saved("target")
+    classes: tuple[str, ...] = saved("classes")  # sorted, by value if all are numbers
+    # Of two classes, the one that sensitivity and theta speak of.
+    positive: int = saved("positive", 1)
+    class_type: Literal["text", "integer", "float", "boolean"] = saved("class_type", "text")
     # These two place the columns of a file that has no header.
-    source_columns: tuple[str, ...] = ()  # the training table's, in order, used or not
-    target_words: tuple[str, ...] = ()  # what its target column may hold, if that is a short list
-    decimal_comma: bool = False  # settles 1.234 in a file too short to show its decimal mark
+    # The training table's, in order, used or not.
+    source_columns: tuple[str, ...] = saved("source_columns", ())
+    # What its target column may hold, if that is a short list.
+    target_words: tuple[str, ...] = saved("target_words", ())
+    # Settles 1.234 in a file too short to show its decimal mark.
+    decimal_comma: bool = saved("decimal_comma", False)
 
     @property
     def levels(self) -> Ints:
