@@ -7,8 +7,9 @@ from msgspec import Meta
 
 from gapfit.support.keys import Count, Finite, Share, key
 
-# Each names a module beside this one. Simplest first: that order settles ties.
-METHODS = ("mean", "special", "drop", "knn", "model")
+# Each strategy is a module beside this one. Its rank in simplicity settles ties: lowest wins.
+SIMPLICITY = {"mean": 1, "special": 2, "drop": 3, "knn": 4, "model": 5}
+METHODS = tuple(SIMPLICITY)
 
 
 @dataclass(frozen=True)
