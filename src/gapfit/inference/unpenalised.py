@@ -58,7 +58,7 @@ def _independent_columns(x: Floats) -> tuple[Ints, Mask]:
 
 def _maximum_likelihood(x: Floats, y: Ints, n_classes: int) -> Floats | None:
     optimum = find_optimum(Problem(x, y, n_classes, 0.0))
-    if optimum.doubt:
+    if optimum.failure:
         return None
     return -optimum.theta if n_classes == 2 else optimum.theta[:-1] - optimum.theta[-1]
 

@@ -12,7 +12,7 @@ from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gapfit.logistic.fit import pose, unscaled
+from gapfit.logistic.fit import fit_optimum, unscaled
 from gapfit.logistic.objective import log_probabilities
 from gapfit.logistic.settings import TrainSettings
 from gapfit.logistic.solve import solve
@@ -83,7 +83,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         try:
             with np.errstate(all="ignore"):
                 scaled, center, scale = self._standardized(x)
-                problem, optimum = pose(scaled, labels, len(classes), options)
+                problem, optimum = fit_optimum(scaled, labels, len(classes), options)
         except FloatingPointError as error:
             assert_all_finite(x, input_name="X")
             raise InputError(f"X cannot be fitted: {error}. Rescale its columns.") from None

@@ -11,7 +11,7 @@ from gapfit.support.arrays import Floats, Ints
 LOOSEST_OPTIMUM = 1e-8  # a loose `tol` loosens the solvers, not the yardstick
 
 
-def pose(
+def fit_optimum(
     x: Floats, y: Ints, n_classes: int, options: Options, groups: Ints | None = None
 ) -> tuple[Problem, Optimum]:
     """The problem that the settings describe, and its optimum."""
@@ -23,6 +23,9 @@ def pose(
         TOLERANCE if train.tol == "auto" else min(max(train.tol, TOLERANCE), LOOSEST_OPTIMUM)
     )
     return problem, find_optimum(problem, None if options.wants_curve else start, tolerance)
+
+
+pose = fit_optimum
 
 
 def unscaled(theta: Floats, center: Floats, scale: Floats) -> Floats:

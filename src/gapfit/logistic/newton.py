@@ -31,7 +31,11 @@ class Start(NamedTuple):
 @dataclass(frozen=True)
 class Optimum:
     steps: list[Step]
-    doubt: str  # why the last step is no optimum, if it is not
+    failure: str  # why the last step is no optimum, if it is not
+
+    @property
+    def doubt(self) -> str:
+        return self.failure
 
     @property
     def theta(self) -> Floats:

@@ -39,17 +39,17 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
                     reason = f"the cost overflowed in epoch {step.epoch}{_at_rate(train)}"
                     return Solution(steps, "diverged", reason, steps[-1].cost - optimum.cost)
                 _append(steps, step)
-                has_arrived = step.cost - optimum.cost <= tolerance and not optimum.doubt
+                has_arrived = step.cost - optimum.cost <= tolerance and not optimum.failure
                 if has_arrived or step.epoch >= train.max_epochs:
                     break
     last = steps[-1]
     gap = max(last.cost - optimum.cost, 0.0)
-    if gap <= tolerance and not optimum.doubt:
+    if gap <= tolerance and not optimum.failure:
         return Solution(steps, "converged", "", gap)
     if last.cost > origin(problem).cost:
         reason = f"the cost ended at {last.cost:.3g}, above where it began{_at_rate(train)}"
         return Solution(steps, "diverged", reason, gap)
-    reason = optimum.doubt or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
+    reason = optimum.failure or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
     return Solution(steps, "max_epochs", reason, gap)
 
 
