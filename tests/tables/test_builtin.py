@@ -9,7 +9,7 @@ from gapfit.datasets.builtin import BUILTIN, HORSE_COLUMNS, SHIPPED
 from gapfit.datasets.load import load
 from gapfit.support import archive
 from gapfit.support.errors import InputError
-from gapfit.tables.columns.encode import encode
+from gapfit.tables.columns.encode import frame_values
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Schema
@@ -74,7 +74,7 @@ def test_new_horses_come_as_codes_or_as_names():
     np.testing.assert_array_equal(values[data.test.rows - 1], data.test.values)
     assert findings == []
     row = dict.fromkeys(HORSE_COLUMNS)
-    both, _ = encode(data.schema, pd.DataFrame([row | {"age": 9}, row | {"age": "Young"}]))
+    both, _ = frame_values(data.schema, pd.DataFrame([row | {"age": 9}, row | {"age": "Young"}]))
     assert both[:, 1].tolist() == [1, 1]
 
 

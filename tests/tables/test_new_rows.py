@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from gapfit import InputError, compare, read_table
 from gapfit.cli import main
-from gapfit.tables.columns.encode import encode
+from gapfit.tables.columns.encode import frame_values
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
 
@@ -21,7 +21,7 @@ def rows_of(schema, path, keep=(), **keys):
 def test_columns_in_any_order_or_case_with_extras(clinic, typed):
     data = typed(clinic)
     frame = clinic.iloc[:, ::-1].rename(columns=str.upper).assign(note="hello")
-    values, findings = encode(data.schema, frame)
+    values, findings = frame_values(data.schema, frame)
     assert_array_equal(values, data.train.values)
     assert findings == [] and values.flags.c_contiguous
 
@@ -33,7 +33,7 @@ def test_each_row_reads_alone_as_in_a_batch(clinic, typed, write):
         for header in (True, False):
             path = write(one.to_csv(index=False, header=header))
             assert_array_equal(rows_of(data.schema, path)[0], data.train.values[row : row + 1])
-        assert_array_equal(encode(data.schema, one)[0], data.train.values[row : row + 1])
+        assert_array_equal(frame_values(data.schema, one)[0], data.train.values[row : row + 1])
 
 
 def test_records_with_any_spelling(clinic, typed):
@@ -44,20 +44,22 @@ def test_records_with_any_spelling(clinic, typed):
         [999, None, "Extreme", "2", False],
         [70.0, None, None, "01", 1],
     ]
-    values, [note] = encode(schema, pd.DataFrame(records, columns=frame.columns.drop("outcome")))
+    values, [note] = frame_values(
+        schema, pd.DataFrame(records, columns=frame.columns.drop("outcome"))
+    )
     assert_array_equal(values, [[70, NAN, 0, 0, 1], [NAN, NAN, NAN, 1, 0], [70, NAN, NAN, 0, 1]])
     assert '"pain" (1 row)' in note.seen
 
 
 def test_an_unseen_level_joins_the_pool(clinic, typed):
     clinic.loc[0, "pain"] = "Odd"
-    values, [note] = encode(typed(clinic).schema, clinic[:2].assign(pain="New"))
+    values, [note] = frame_values(typed(clinic).schema, clinic[:2].assign(pain="New"))
     assert values[:, 2].tolist() == [3, 3] and '"pain" (2 rows)' in note.seen
 
 
 @pytest.mark.parametrize("factor", [100, 0.001], ids=["percent without its sign", "kg for g"])
 def test_numbers_in_another_unit_are_named(clinic, typed, factor):
-    _, [note] = encode(typed(clinic).schema, clinic.assign(pulse=clinic["pulse"] * factor))
+    _, [note] = frame_values(typed(clinic).schema, clinic.assign(pulse=clinic["pulse"] * factor))
     assert '"pulse" (38 rows' in note.seen
 
 
@@ -80,7 +82,7 @@ def test_a_box_is_ticked_or_not_however_that_is_spelled(clinic, typed, tick):
     data = typed(clinic.assign(diabetes=[tick, None, None, None] * 10))
     assert data.train.values[:4, 3].tolist() == [0, 1, 1, 1]
     new = clinic[:6].assign(diabetes=[tick, "Yes", True, None, 0, "no"])
-    values, findings = encode(data.schema, new)
+    values, findings = frame_values(data.schema, new)
     assert values[:, 3].tolist() == [0, 0, 0, 1, 1, 1] and findings == []
 
 
@@ -89,7 +91,7 @@ def test_a_box_is_ticked_or_not_however_that_is_spelled(clinic, typed, tick):
 )
 def test_a_yes_does_not_pass_for_a_mark_that_denies(clinic, typed, mark, blanks, notes):
     schema = typed(clinic.assign(reflex=[mark, None] * 20)).schema
-    values, findings = encode(schema, clinic[:5].assign(reflex=[mark, "Yes", 1, None, 0]))
+    values, findings = frame_values(schema, clinic[:5].assign(reflex=[mark, "Yes", 1, None, 0]))
     assert values[:, 3].tolist() == blanks and len(findings) == notes
 
 
@@ -103,7 +105,7 @@ def test_a_gap_code_casts_no_doubt_on_the_decimal_point(typed, write):
 def test_a_duration_reads_the_same_from_a_frame_and_from_its_file(clinic, typed, write):
     frame = clinic.assign(stay=pd.to_timedelta(clinic["pulse"], "D"))
     data = typed(frame)
-    assert_array_equal(encode(data.schema, read_table(write(frame)))[0], data.train.values)
+    assert_array_equal(frame_values(data.schema, read_table(write(frame)))[0], data.train.values)
 
 
 def test_a_last_row_of_a_known_level_is_no_total(clinic, typed, write):
@@ -114,17 +116,17 @@ def test_a_last_row_of_a_known_level_is_no_total(clinic, typed, write):
 
 def test_only_the_trainings_unit_is_dropped(clinic, typed):
     schema = typed(clinic.assign(pulse=["60 mm", "70mm"] * 20)).schema
-    assert encode(schema, clinic[:2].assign(pulse=["5 mm", 6]))[0][:, 0].tolist() == [5, 6]
+    assert frame_values(schema, clinic[:2].assign(pulse=["5 mm", 6]))[0][:, 0].tolist() == [5, 6]
     with pytest.raises(InputError, match='"5 cm" is not a number'):
-        encode(schema, clinic.assign(pulse="5 cm"))
+        frame_values(schema, clinic.assign(pulse="5 cm"))
 
 
 def test_faulty_rows(clinic, typed, write):
     schema = typed(clinic).schema
     with pytest.raises(InputError, match=r'lacks the column "pulse".*Did you mean "puls"'):
-        encode(schema, clinic.rename(columns={"pulse": "puls"}))
+        frame_values(schema, clinic.rename(columns={"pulse": "puls"}))
     with pytest.raises(InputError, match="more than one column"):
-        encode(schema, clinic[["pulse", *clinic]])
+        frame_values(schema, clinic[["pulse", *clinic]])
     with pytest.raises(InputError, match='line 3, column "pulse": "fast"'):
         rows_of(schema, write("pain,pulse,temperature\nMild,1,2\nMild,fast,2\n"))
     with pytest.raises(InputError, match="no rows"):
@@ -141,9 +143,11 @@ def test_without_a_header_nothing_is_shifted(clinic, typed, write, target_place)
                 frame.to_csv(index=False, header=False, lineterminator="\n").replace("\n", end)
             )
             assert_array_equal(rows_of(data.schema, path)[0], data.train.values)
-        assert_array_equal(encode(data.schema, pd.DataFrame(frame.values))[0], data.train.values)
+        assert_array_equal(
+            frame_values(data.schema, pd.DataFrame(frame.values))[0], data.train.values
+        )
     dropped = pd.DataFrame(clinic.values).drop(columns=target_place)
-    assert_array_equal(encode(data.schema, dropped)[0], data.train.values)
+    assert_array_equal(frame_values(data.schema, dropped)[0], data.train.values)
 
     with_index = write(clinic.drop(columns="outcome").to_csv(header=False))
     with pytest.raises(InputError, match="does not hold classes"):

@@ -9,6 +9,7 @@ from urllib.request import urlopen
 
 from gapfit.datasets.builtin import BUILTIN, SHIPPED
 from gapfit.support.errors import InputError
+from gapfit.support.files import write_whole
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/horse-colic"
 TIMEOUT_SECONDS = 10.0
@@ -31,9 +32,7 @@ def download(source: str, folder: Path, base_url: str = UCI) -> str:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            partial = folder / f".{name}.{os.getpid()}"
-            partial.write_bytes(content)
-            partial.replace(folder / name)
+            write_whole(folder / name, content)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
     return line

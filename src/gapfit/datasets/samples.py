@@ -38,9 +38,8 @@ def _frames(origin: str, folder: Path) -> tuple[pd.DataFrame, pd.DataFrame | Non
     frame = pd.DataFrame(iris.data, columns=names).assign(species=iris.target_names[iris.target])
     if origin == "iris":
         return frame, None
-    train, test = train_test_split(
-        frame[:100].drop(columns=names[2:]), test_size=0.3, random_state=0
-    )
+    pair = frame[:100].drop(columns=names[2:])
+    train, test = train_test_split(pair, test_size=0.3, random_state=0)
     return train, test
 
 

@@ -34,7 +34,7 @@ def describe(settings: DataSettings) -> str:
     title = f"{raw.source}: {counted(len(raw.rows), 'row')}, {counted(len(raw.names), 'column')}"
     if builtin := BUILTIN.get(settings.source):
         title += f"\n{builtin.about}. {builtin.credit}."
-    findings = *raw.findings, *survey.typist.decisions.findings()
+    findings = *raw.findings, *survey.types.decisions.findings()
     notes = [f"- {finding.seen} {finding.remedy}" for finding in findings]
     parts = [
         title,
@@ -60,7 +60,7 @@ def _reading(survey: Survey, settings: DataSettings) -> list[tuple[str, str, str
 
 def _column(survey: Survey, place: int, problems: list[str]) -> tuple[str, str, str]:
     """Its kind, its gaps and its values."""
-    name, typist, target = survey.raw.names[place], survey.typist, survey.target
+    name, types, target = survey.raw.names[place], survey.types, survey.target
     if target and place == survey.target_place:
         counts = np.bincount(survey.labels)
         classes = [f"{own} ({count:,})" for own, count in zip(target.classes, counts, strict=True)]
@@ -68,17 +68,17 @@ def _column(survey: Survey, place: int, problems: list[str]) -> tuple[str, str, 
         return "target", "", listed(classes, 10) + positive
     if place == survey.group_place:
         return "group", "", "rows that share a value stay in one fold"
-    if place in typist.ignored:
+    if place in types.ignored:
         return "ignored", "", "by data.ignore"
     if name in survey.hindsight:
         return "set aside", "", "known only afterwards"
     try:
-        typed = typist.type_column(place)
+        typed = types.type_column(place)
     except InputError as error:
         problems.append(str(error))
         return "unreadable", "", "see the problem below"
     if typed is None:
-        return "set aside", "", typist.decisions.set_aside[name]
+        return "set aside", "", types.decisions.set_aside[name]
     count = int(np.isnan(typed.values).sum())
     gaps = f"{count:,} ({count / len(typed.values):.0%})" if count else "0"
     if levels := typed.column.levels:

@@ -16,13 +16,11 @@ class Column:
     name: str = saved("name")
     levels: tuple[str, ...] = saved("levels", ())
     pooled: bool = saved("pooled", False)  # the last level stands for every rare or unseen one
-    # A second spelling of each level, where a file holds codes.
-    codes: tuple[str, ...] = saved("codes", ())
+    codes: tuple[str, ...] = saved("codes", ())  # each level's code, where a file holds codes
     missing: tuple[str, ...] = saved("missing", ())  # the user's own codes for a gap
     unit: str = saved("unit", "")  # what stood beside every number, as in "39 mm"
-    # The least and the greatest number in training.
-    span: tuple[float, float] | None = saved("span", None)
-    is_box: bool = saved("checkbox", False)  # its levels are a tick and a blank, so it has no gaps
+    span: tuple[float, float] | None = saved("span", None)  # the range in training
+    is_checkbox: bool = saved("checkbox", False)  # a tick or a blank, and so without gaps
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,7 @@ class Schema:
     columns: tuple[Column, ...] = saved("columns")
     target: str = saved("target")
     classes: tuple[str, ...] = saved("classes")  # sorted, by value if all are numbers
-    # Of two classes, the one that sensitivity and theta speak of.
-    positive: int = saved("positive", 1)
+    positive: int = saved("positive", 1)  # of two classes, the one that rates and theta refer to
     class_type: Literal["text", "integer", "float", "boolean"] = saved("class_type", "text")
     # These two place the columns of a file that has no header.
     # The training table's, in order, used or not.

@@ -42,14 +42,14 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         decimal_comma=raw.decimal == ",",
     )
     place = survey.group_place
-    numbering = GroupNumbers(() if place is None else survey.typist.gap_codes[place])
+    numbering = GroupNumbers(() if place is None else survey.types.gap_codes[place])
     values, groups = side_by_side([own.values for own in typed]), numbering.of(raw, place)
     del typed
     raw.columns.clear()  # make room for the test table
     if place is None:
         groups = _copies_together(raw, values, survey.labels)
     train = Table(values, survey.labels, groups, raw.rows)
-    findings = [*raw.findings, *survey.typist.decisions.findings()]
+    findings = [*raw.findings, *survey.types.decisions.findings()]
 
     test = None
     if (test_raw := read_test(schema)) is not None:
@@ -61,9 +61,9 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
 
 def _copies_together(raw: Raw, values: Floats, labels: Ints) -> Ints:
     groups = originals(values, labels)
-    if copies := np.count_nonzero(groups != np.arange(len(groups))):
+    if copies := int((groups != np.arange(len(groups))).sum()):
         raw.note(
-            f"Kept {counted(int(copies), 'duplicate row')} in the same fold as the original.",
+            f"Kept {counted(copies, 'duplicate row')} in the same fold as the original.",
             "A copy in another fold would give the class away.",
             "If they come from a slip or from oversampling, delete them.",
             kind="rows",

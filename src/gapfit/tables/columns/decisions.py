@@ -13,6 +13,8 @@ from gapfit.tables.spelling import override, quoted, quoted_list
 from gapfit.tables.table import Finding
 
 POOLED = "(other)"
+_IF_EMPTY = "If it should hold values, check the export and data.missing."
+_TO_USE = "To use one anyway, list it in data.numeric or data.categorical."
 
 # For each kind of decision: what was done, why, and how to undo it.
 _DECISIONS = {
@@ -56,7 +58,7 @@ _DECISIONS = {
         "New rows have new dates, so a model should not lean on them.",
         "If they are dates, list the column in data.ignore.",
     ),
-    "box": (
+    "checkbox": (
         "Read a blank in {} as an answer, and not as a gap.",
         "Every other cell there holds the same mark, as with a box to tick.",
         "If a blank means unknown, write the other answer out.",
@@ -96,7 +98,8 @@ class Decisions:
         for reason, why in useless.WHY.items():
             if names := [name for name, own in self.set_aside.items() if own == reason]:
                 seen = f"Set aside as {reason}: {quoted_list(names)}."
-                yield Finding("column", seen, why, _way_back(reason))
+                remedy = _IF_EMPTY if reason == useless.EMPTY else _TO_USE
+                yield Finding("column", seen, why, remedy)
         if (place := self.group()) is not None:
             yield self._grouping(place)
         aside = set(map(quoted, self.set_aside))
@@ -111,7 +114,7 @@ class Decisions:
         return Finding(
             "rows",
             f"Kept rows that share a value of {quoted(self.raw.names[place])} in one fold.",
-            "Otherwise one row would give away the class of its kin.",
+            "Otherwise one row would give away the class of the others.",
             remedy,
         )
 
@@ -126,9 +129,3 @@ class Decisions:
             "A slip, or a code for a gap, can decide both the comparison and the model.",
             f"If it is no measurement, set {key}.",
         )
-
-
-def _way_back(reason: str) -> str:
-    if reason == useless.EMPTY:
-        return "If it should hold values, check the export and data.missing."
-    return "To use one anyway, list it in data.numeric or data.categorical."

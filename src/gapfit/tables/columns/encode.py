@@ -24,7 +24,7 @@ _AS_NUMBER = {"true": "1", "false": "0"}
 _SYNONYMS = _AS_NUMBER | {number: word for word, number in _AS_NUMBER.items()}
 
 
-def encode(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, list[Finding]]:
+def frame_values(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, list[Finding]]:
     """The rows' values in the schema's column order, and what is odd about them.
 
     An unknown level becomes the pooled level if the column has one, or else a gap.
@@ -33,6 +33,9 @@ def encode(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, list[Finding]]:
     if not raw.has_header:
         name_by_position(schema, raw)
     return encode_raw(schema, raw), raw.findings
+
+
+encode = frame_values
 
 
 def class_values(schema: Schema) -> NDArray[Any]:
@@ -93,7 +96,7 @@ def encode_raw(
     if unknown:
         raw.note(
             f"Levels that are unseen or rare in training stand in {listed(unknown)}.",
-            "They count as the pooled level, as a box's blank, or else as gaps.",
+            "They count as the pooled level, as a checkbox's blank, or else as gaps.",
             "If they are many, check that both tables spell their levels alike.",
             kind="column",
         )
@@ -118,7 +121,7 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
 
 def _level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
     levels = to_levels(raw, place, column.missing)
-    if column.is_box:
+    if column.is_checkbox:
         return read_box(column.name, levels, column.levels[0])
     index = {
         level_key(spelling): float(level)

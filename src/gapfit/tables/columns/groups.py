@@ -64,7 +64,7 @@ def originals(values: Floats, labels: Ints) -> Ints:
 
 
 def _repeats_too_often(values: Floats, labels: Ints) -> bool:
-    """Judged by the rows that differ in the most varied column alone."""
+    """Whether equal rows far outnumber those that differ only in the most varied column."""
     agreeing = np.array([_pairs(column) for column in values.T]) / _pairs(np.zeros(len(labels)))
     if agreeing.min() > 0.2:  # a column of few values may follow from the others
         return False

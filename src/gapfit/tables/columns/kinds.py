@@ -36,7 +36,7 @@ class Typed:
 
 
 @dataclass
-class Typist:
+class TypeInference:
     """Types the columns of one table, and keeps account of what it decided."""
 
     raw: Raw
@@ -67,10 +67,10 @@ class Typist:
         elif isinstance(cells, Text):
             reason = useless.of_text(name, cells, codes)
         is_asked_for = place in self.numeric or place in self.categorical
-        is_lone = reason == useless.CONSTANT and place not in self.numeric
-        if is_lone and is_box(name, levels := to_levels(self.raw, place, codes)):
-            self.decisions.items["box"].append(quoted(name))
-            column = Column(name, (levels.names[0], BLANK), missing=codes, is_box=True)
+        is_constant = reason == useless.CONSTANT and place not in self.numeric
+        if is_constant and is_box(name, levels := to_levels(self.raw, place, codes)):
+            self.decisions.items["checkbox"].append(quoted(name))
+            column = Column(name, (levels.names[0], BLANK), missing=codes, is_checkbox=True)
             return Typed(column, read_box(name, levels, levels.names[0])[0])
         if reason is None or (is_asked_for and reason != useless.EMPTY):
             if numeric and not is_asked_for and useless.are_codes(name, numeric.values):
@@ -155,8 +155,11 @@ class Typist:
             self.decisions.items["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
 
 
+Typist = TypeInference
+
+
 def _is_wordy(text: Text) -> bool:
-    """A shortcut past parsing a million identifiers: an even sample holds next to no number."""
+    """Whether a sample holds next to no number. That spares parsing a million identifiers."""
     if len(text.words) < 2000:
         return False
     sample = text.words[:: len(text.words) // 200]

@@ -5,7 +5,7 @@ import numpy as np
 from gapfit.datasets.builtin import Builtin
 from gapfit.support.errors import InputError
 from gapfit.support.words import listed
-from gapfit.tables.columns.kinds import Typed, Typist
+from gapfit.tables.columns.kinds import Typed, TypeInference
 from gapfit.tables.columns.target import Target, find_classes, name_classes, take_labels
 from gapfit.tables.limits import check_encoded_columns
 from gapfit.tables.read.raw import Raw
@@ -20,7 +20,7 @@ class Survey:
         raw.check_has_rows()
         raw.drop_blank_tail()
         self.raw, self.settings = raw, settings
-        self.typist = Typist(raw, settings, builtin.levels if builtin else {})
+        self.types = TypeInference(raw, settings, builtin.levels if builtin else {})
         self.target_place = self._find(settings.target, "data.target")
         self.group_place = self._find(settings.group, "data.group")
         if self.target_place is not None and self.target_place == self.group_place:
@@ -31,20 +31,20 @@ class Survey:
         self.labels = np.empty(0, np.int64)
         if (place := self.target_place) is not None:
             name_classes(raw, place, self.class_names)
-            self.target = find_classes(raw, place, self.typist.gap_codes[place], settings)
+            self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
             self.labels = take_labels(raw, place, self.target, settings)
         self.hindsight = builtin.hindsight if builtin else ()
 
     def candidates(self) -> list[int]:
         """The places of the columns that may become predictors."""
-        taken = {self.target_place, self.group_place, *self.typist.ignored}
+        taken = {self.target_place, self.group_place, *self.types.ignored}
         names = enumerate(self.raw.names)
         return [place for place, name in names if place not in taken and name not in self.hindsight]
 
     def predictors(self) -> list[Typed]:
-        typed = [own for place in self.candidates() if (own := self.typist.type_column(place))]
+        typed = [own for place in self.candidates() if (own := self.types.type_column(place))]
         if not typed:
-            reasons = self.typist.decisions.set_aside
+            reasons = self.types.decisions.set_aside
             aside = listed([f"{quoted(name)} ({why})" for name, why in reasons.items()])
             raise InputError(
                 f"{self.raw.source} has no column to predict from. "
@@ -53,7 +53,7 @@ class Survey:
             )
         check_encoded_columns(self.raw.source, sum(len(own.column.levels) or 1 for own in typed))
         if self.group_place is None:
-            self.group_place = self.typist.decisions.group()
+            self.group_place = self.types.decisions.group()
         return typed
 
     def _find(self, name: str | None, key: str) -> int | None:

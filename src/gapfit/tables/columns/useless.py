@@ -135,8 +135,5 @@ def _has_too_many_levels(name: str, distinct: int, cells: int) -> bool:
 
 def _words(name: str) -> str:
     """PatientID and patient_id as "patient id". Chinese has no spaces, so 患者ID is split too."""
-    return " ".join(
-        re.findall(
-            r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[\u2e80-\ud7ff])(?=[A-Za-z])", " ", name)
-        )
-    ).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[\u2e80-\ud7ff])(?=[A-Za-z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
