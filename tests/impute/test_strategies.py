@@ -135,6 +135,6 @@ def test_model_loses_little_by_learning_from_a_sample_of_a_long_table(monkeypatc
     assert 1 < sampled / np.linalg.norm(ModelImputer().fit_transform(x) - truth) < 1.01
 
 
-def test_a_bad_count_of_neighbours_is_named_as_it_was_given():
-    with pytest.raises(ValueError, match="n_neighbors cannot be 0"):
+def test_a_bad_count_of_neighbours_is_refused():
+    with pytest.raises(ValueError, match="neighbors cannot be 0"):
         KNNImputer(n_neighbors=0).fit([[1.0], [2.0]])

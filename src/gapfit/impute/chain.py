@@ -64,31 +64,31 @@ class Conditionals:
     def __init__(self, gram: Floats, ridge: float) -> None:
         self._gram = gram
         penalised = gram.copy()
-        penalised.reshape(-1)[len(gram) + 1 :: len(gram) + 1] += ridge
+        penalised.flat[len(gram) + 1 :: len(gram) + 1] += ridge  # the diagonal, but the intercept
         self._factor, _ = lapack.dpotrf(penalised.T, lower=True, overwrite_a=True, clean=False)
 
     def weights(self, block: slice, is_category: bool) -> Floats:
         """(block, expanded columns): gives the number, or each level's relative log odds."""
-        size, rows = block.stop - block.start, self._gram[0, 0]
-        if rows < 0.5:
-            return np.zeros((size, len(self._gram)), np.float64)
+        size, width = block.stop - block.start, len(self._gram)
+        if self._gram[0, 0] < 0.5:  # no row to learn from
+            return np.zeros((size, width), np.float64)
         # The regression of a block on the rest stands in that block's columns of the inverse.
-        inverse, _ = lapack.dpotrs(self._factor, np.eye(len(self._gram), size, -block.start), True)
+        inverse, _ = lapack.dpotrs(self._factor, np.eye(width, size, -block.start), True)
         weights = _solve(inverse[block], -inverse.T)
         weights[:, block] = 0
-        if not is_category:
-            return weights
-        # Least squares alone would hardly ever pick a middle level. The discriminant spans the
-        # same directions, so it costs only a levels × levels correction.
-        counts = self._gram[0, block]
-        sizes = np.maximum(counts, 1e-9)[:, None]
-        level_means = self._gram[block] / sizes
-        weights[:, 0] -= counts / rows
-        weights = _solve(np.eye(size) - weights @ level_means.T, weights)
-        weights *= rows / sizes
-        weights[:, 0] += np.log(sizes[:, 0] / rows) - (weights * level_means).sum(axis=1) / 2
-        weights[counts < 1e-6] = np.eye(1, len(self._gram)) * NEVER
-        return weights
+        return _discriminant(weights, self._gram[block]) if is_category else weights
+
+
+def _discriminant(weights: Floats, level_sums: Floats) -> Floats:
+    """From least squares, which hardly ever picks a middle level (Hastie et al. 1994)."""
+    counts, rows = level_sums[:, 0], level_sums[:, 0].sum()
+    sizes = np.maximum(counts, 1e-9)[:, None]
+    level_means = level_sums / sizes
+    weights[:, 0] -= counts / rows
+    weights = _solve(np.eye(len(weights)) - weights @ level_means.T, weights) * (rows / sizes)
+    weights[:, 0] += np.log(sizes[:, 0] / rows) - (weights * level_means).sum(axis=1) / 2
+    weights[counts < 1e-6] = np.eye(1, weights.shape[1]) * NEVER
+    return weights
 
 
 def _solve(matrix: Floats, right: Floats) -> Floats:

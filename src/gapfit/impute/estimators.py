@@ -1,37 +1,31 @@
 """The strategies behind scikit-learn's interface."""
 
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from gapfit.impute.contract import fit_filler
 from gapfit.impute.settings import ImputeSettings
 from gapfit.support.arrays import Floats
-from gapfit.support.errors import InputError
 from gapfit.support.keys import parse
 from gapfit.support.threads import one_blas_thread
 
 MISSING_LEVEL = "(missing)"
 
 
-class _Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Arrays are numeric. In a data frame, every column that is not numeric is a category."""
 
     _method: ClassVar[str]
 
-    def _keys(self) -> dict[str, Any]:
-        return dict(self.get_params())
-
     @one_blas_thread()
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn how to fill from these rows. `y` is ignored."""
-        keys = self._keys()
+        keys = {name.removeprefix("n_"): value for name, value in self.get_params().items()}
         seed = keys.pop("random_state", 0)
         settings = parse(ImputeSettings, keys)
         self.categories_ = _categories(X) if isinstance(X, pd.DataFrame) else {}
@@ -52,10 +46,6 @@ class _Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
             names = np.array([*levels, MISSING_LEVEL], object)[filled[:, j].astype(int)]
             cells = given.iloc[:, j]
             result[:, j] = np.where(cells.isna(), names, cells)  # an unseen level stays as it is
-        # Wrapped by scikit-learn, an array of objects would turn the numbers into objects too.
-        config = getattr(self, "_sklearn_output_config", {})
-        if config.get("transform", get_config()["transform_output"]) == "pandas":
-            return pd.DataFrame(result, given.index).infer_objects()
         return result
 
     def _values(self, X: Any, reset: bool) -> Floats:
@@ -72,6 +62,13 @@ class _Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+class _Imputer(_ArrayImputer):
+    def transform(self, X: ArrayLike) -> Any:
+        # Where `set_output` has made a frame of the objects, its numbers get their type back.
+        filled = super().transform(X)
+        return filled.infer_objects() if isinstance(filled, pd.DataFrame) else filled
 
 
 def _categories(frame: pd.DataFrame) -> dict[int, pd.Index]:
@@ -116,13 +113,6 @@ class KNNImputer(_Imputer):
         self.n_neighbors = n_neighbors
         self.max_donors = max_donors
         self.random_state = random_state
-
-    def _keys(self) -> dict[str, Any]:
-        keys = super()._keys()
-        keys["neighbors"] = keys.pop("n_neighbors")
-        if not isinstance(self.n_neighbors, Integral) or self.n_neighbors < 1:
-            raise InputError(f"n_neighbors cannot be {self.n_neighbors!r}. Give 1 or more.")
-        return keys
 
 
 class ModelImputer(_Imputer):

@@ -1,7 +1,6 @@
-"""The mean, or the vote, of the nearest rows that have the value.
+"""The mean, or the vote, of the nearest rows that have the value (Troyanskaya et al. 2001).
 
-Distance is the mean squared difference over the standardised columns that both rows have. Two
-different levels are as far apart as two random numbers are on average, and as their one-hot codes.
+Distance is the mean squared difference over the standardised columns that both rows have.
 """
 
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from gapfit.support.threads import for_pieces
 
 TILE = 256  # donors that stay in cache while a batch of rows is measured against them
 BATCH = 64
-MISMATCH = 2.0
+MISMATCH = 2.0  # between different levels: the mean squared difference of two standardised numbers
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,8 @@ def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Fi
         values = values[random.choice(len(values), settings.max_donors, replace=False)]
     # Order donors by content: the order of a sorted file would give their labels away.
     keys = np.nan_to_num((values - typical) * key_weights, nan=0.1).sum(axis=1)
-    return Filler(
-        values[np.argsort(keys, kind="stable")], levels, typical, spread, settings.neighbors
-    )
+    donors = values[np.argsort(keys, kind="stable")]
+    return Filler(donors, levels, typical, spread, settings.neighbors)
 
 
 @kernel

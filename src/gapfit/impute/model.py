@@ -1,6 +1,6 @@
-"""Chained models: each column's gaps are predicted from the other columns, round after round.
+"""Chained equations (van Buuren 2007): each column's gaps are predicted from the other columns.
 
-Every round's models are kept and replayed for new rows.
+This goes on round after round. Every round's models are kept, and replayed for new rows.
 """
 
 from dataclasses import dataclass
@@ -16,19 +16,15 @@ from gapfit.support.kernels import column_moments, fast_kernel, kernel
 from gapfit.support.threads import for_pieces, sum_pieces
 
 ROWS_PER_WEIGHT = 500  # more rows would take only a thousandth off a linear model's error
-DECIMALS = 7  # of a spread: coarse enough that processors agree on every stored digit
+DECIMALS = 7  # in standard deviations: coarse enough that processors agree on every stored digit
 
 
 @dataclass(frozen=True)
 class Filler(BaseFiller):
     expansion: Expansion = saved("expansion")
     weights: Floats = saved("weights")  # all the models, stacked
-    first_weight: Ints = saved(
-        "first_weight"
-    )  # (rounds, columns): where each model begins in `weights`
-    bounds: Floats = saved(
-        "bounds"
-    )  # (expanded columns, 2): a prediction stays within what was observed
+    first_weight: Ints = saved("first_weight")  # (rounds, columns): a model's row in `weights`
+    bounds: Floats = saved("bounds")  # (expanded columns, 2): the observed range, to clip to
 
     def fill(self, values: Floats) -> Floats:
         filled, e = values.copy(), self.expansion
@@ -55,9 +51,8 @@ def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Fi
     fewest_observed = max(column_moments(values)[0].min(), 1)
     enough = int(ROWS_PER_WEIGHT * expansion.starts[-1] * len(values) / fewest_observed)
     if len(values) > enough:
-        values = values[
-            np.sort(np.random.default_rng(seed).choice(len(values), enough, replace=False))
-        ]
+        sample = np.random.default_rng(seed).choice(len(values), enough, replace=False)
+        values = values[np.sort(sample)]
     z = expansion.expand(values)
     bounds = np.column_stack([z.min(axis=0), z.max(axis=0)])
     is_gap = np.isnan(values).T

@@ -25,34 +25,29 @@ def draw_table(
     for column, gaps, known in incomplete:
         drawn[gaps, column] = values[random.choice(known, len(gaps)), column]
     z = expansion.expand(drawn)
+
+    def model(rows: Floats, column: int) -> Floats:
+        conditionals = Conditionals(rows.T @ rows, expansion.ridge)
+        return conditionals.weights(expansion.block(column), levels[column] > 0)
+
     for _ in range(rounds):
         for column, gaps, known in incomplete:
-            block, is_category = expansion.block(column), levels[column] > 0
-            observed = z.take(known, axis=0)
-            # The Bayesian bootstrap: reweighting the groups of rows draws the model's parameters.
-            weighted = (
-                observed * np.sqrt(random.standard_exponential(n_groups))[groups[known], None]
-            )
-            weights = Conditionals(weighted.T @ weighted, expansion.ridge).weights(
-                block, is_category
-            )
-            predicted = z.take(gaps, axis=0) @ weights.T
-            if is_category:
-                drawn[gaps, column] = level = (
-                    predicted + random.gumbel(size=predicted.shape)
-                ).argmax(1)
-                z[gaps, block] = np.eye(len(weights))[level]
+            block, observed = expansion.block(column), z.take(known, axis=0)
+            # The Bayesian bootstrap (Rubin 1981): weighting the groups at random draws a model.
+            scales = np.sqrt(random.standard_exponential(n_groups))[groups[known], None]
+            predicted = z.take(gaps, axis=0) @ model(observed * scales, column).T
+            if levels[column]:
+                level = (predicted + random.gumbel(size=predicted.shape)).argmax(1)
+                drawn[gaps, column], z[gaps, block] = level, np.eye(levels[column])[level]
             else:
-                estimate = Conditionals(observed.T @ observed, expansion.ridge).weights(
-                    block, False
-                )
+                estimate = model(observed, column)
                 donors = known[_match(predicted[:, 0], observed @ estimate[0], random)]
                 drawn[gaps, column], z[gaps, block] = values[donors, column], z[donors, block]
     return drawn
 
 
 def _match(wanted: Floats, offered: Floats, random: np.random.Generator) -> Ints:
-    """Predictive mean matching: for each wanted mean, one of the donors ranked next to it."""
+    """Predictive mean matching (Little 1988): for each wanted mean, a donor ranked next to it."""
     means, wanted = offered.round(9), wanted.round(9)
     order = np.argsort(means, kind="stable")
     ranked, span = means[order], min(DONORS, len(order))

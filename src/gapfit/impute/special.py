@@ -11,7 +11,7 @@ from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 
 FEW_GAPS = 10
-FAR = 4  # spreads from the mean
+FAR = 4  # standard deviations from the mean
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,7 @@ class Filler(mean.Filler):
     special_value: float = saved("special_value")
 
     def for_new_rows(self, values: Floats, levels: Ints) -> Self:
-        # A weight of 0 kg gives a confident answer. Only enough gaps in training can teach the
-        # model what it means, and show in cross-validation whether that works.
+        # A model that has not learned that 0 kg stands for a gap takes it for a real weight.
         gaps, (typical, spread) = np.isnan(values).sum(axis=0), mean.typical_values(values, levels)
         is_far = (levels == 0) & (abs(self.constants - typical) > FAR * spread)
         is_untested = gaps < np.where(is_far, FEW_GAPS, 1)
