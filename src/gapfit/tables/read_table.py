@@ -13,7 +13,7 @@ from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import parse
 from gapfit.tables.columns.cells import gap_mask, has_fraction
 from gapfit.tables.columns.kinds import Typist
-from gapfit.tables.read.fast import for_columns
+from gapfit.tables.read.body import for_columns
 from gapfit.tables.read.formats import expected_from, read_raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import tidy_all

@@ -37,13 +37,9 @@ def tidy(text: str) -> str:
 def tidy_all(words: list[str]) -> list[str]:
     """`tidy` for each word, at no cost if a million identifiers are tidy already."""
     joined = f"|{'|'.join(words)}|"
-    if (
-        joined.isascii()
-        and joined.isprintable()
-        and not any(x in joined for x in ("  ", " |", "| "))
-    ):
-        return words
-    return list(map(tidy, words))
+    has_spare_space = any(spare in joined for spare in ("  ", " |", "| "))
+    is_tidy = joined.isascii() and joined.isprintable() and not has_spare_space
+    return words if is_tidy else list(map(tidy, words))
 
 
 def fold(text: str) -> str:

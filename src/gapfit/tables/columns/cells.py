@@ -185,6 +185,6 @@ def gap_mask(words: list[str], gap_codes: tuple[str, ...]) -> Mask:
     """Which of these tidy words are gaps in a column of levels."""
     coded = set(map(level_key, gap_codes))
     is_gap = np.fromiter(map(GAPS.__contains__, words), bool, len(words))
-    return (
-        is_gap | np.array([level_key(word) in coded for word in words], bool) if coded else is_gap
-    )
+    if coded:
+        is_gap |= np.array([level_key(word) in coded for word in words], bool)
+    return is_gap

@@ -1,4 +1,4 @@
-"""Boxes that are ticked or left blank. There, a blank is an answer and no gap."""
+"""Checkboxes, which are ticked or left blank. There, a blank is an answer and no gap."""
 
 import numpy as np
 
@@ -13,8 +13,8 @@ _TICKS = {"x", "y", "yes", "true", "1", "✓", "✔", "checked", "selected"}
 _NO_TICKS = {"n", "no", "false", "0", "unchecked", "not selected"}
 
 
-def is_box(name: str, levels: Levels) -> bool:
-    """A tick is a mark or the box's own label. Any other lone value is a constant."""
+def is_checkbox(name: str, levels: Levels) -> bool:
+    """A tick is a mark or the checkbox's own label. Any other lone value is a constant."""
     blank_share = (levels.codes < 0).mean()
     if len(levels.keys) != 1 or not blank_share:
         return False
@@ -23,7 +23,7 @@ def is_box(name: str, levels: Levels) -> bool:
     return key in _TICKS or (is_mark and not is_plain_number(key))
 
 
-def read_box(name: str, levels: Levels, mark: str) -> tuple[Floats, int]:
+def read_checkbox(name: str, levels: Levels, mark: str) -> tuple[Floats, int]:
     """0 for the mark and 1 for any other cell, and the count of cells whose meaning is unknown."""
     marks, blanks = _spellings(name, level_key(mark))
     unknown = levels.counts[[key not in marks | blanks for key in levels.keys]].sum()
@@ -42,3 +42,6 @@ def _spellings(name: str, mark: str) -> tuple[set[str], set[str]]:
 
 def _is_label(name: str, mark: str) -> bool:
     return len(mark) > 2 and mark in fold(name)
+
+
+is_box, read_box = is_checkbox, read_checkbox

@@ -6,6 +6,7 @@ same reader as any delimited text.
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 from gapfit.support.errors import InputError
 from gapfit.tables.read.delimited import read_below
@@ -20,24 +21,22 @@ _ATTRIBUTE = re.compile(
 )
 
 
-def read_arff(source: str, file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
-    names, is_nominal, start = _declarations(source, file)
+def read_arff(file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
+    names, is_nominal, start = _declarations(file)
     lines = file.head(start)
     rows = [line for line in map(str.strip, lines) if not line.startswith("%")]
     if any(row.startswith("{") for row in rows):
-        raise InputError(f"{source} is a sparse ARFF file. Save it as a dense one, or as CSV.")
+        raise InputError(f"{file.source} is a sparse ARFF file. Save it as a dense one, or as CSV.")
     quote = '"' if any(re.search(r'(^|,)\s*"', row) for row in rows) else "'"
     dialect = Dialect(",", quote, is_arff=True)
     sample = dialect.sample(lines, start)
     settings = replace(settings, decimal=".")
-    raw = read_below(source, file, dialect, start, names, sample, settings, expected)
-    raw.categorical = {
-        name for name, nominal in zip(raw.names, is_nominal, strict=False) if nominal
-    }
+    raw = read_below(file, dialect, start, names, sample, settings, expected)
+    raw.categorical = set(compress(raw.names, is_nominal))
     return raw
 
 
-def _declarations(source: str, file: TextFile) -> tuple[list[str], list[bool], int]:
+def _declarations(file: TextFile) -> tuple[list[str], list[bool], int]:
     """The columns' names, whether each is nominal, and the line after @data."""
     names: list[str] = []
     is_nominal: list[bool] = []
@@ -48,6 +47,6 @@ def _declarations(source: str, file: TextFile) -> tuple[list[str], list[bool], i
             names.append(re.sub(r"\\(.)", r"\1", attribute["quoted"] or attribute["bare"] or ""))
             is_nominal.append(attribute["kind"].startswith("{"))
     raise InputError(
-        f"{source} is not ARFF: it lacks @attribute lines followed by @data. If it is a plain "
-        "table, give its name another ending, such as .csv."
+        f"{file.source} is not ARFF: it lacks @attribute lines followed by @data. If it is a "
+        "plain table, give its name another ending, such as .csv."
     )

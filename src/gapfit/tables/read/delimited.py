@@ -10,12 +10,12 @@ from gapfit.support.words import counted, listed
 from gapfit.tables.limits import check_size
 from gapfit.tables.read.body import Body
 from gapfit.tables.read.dialect import NAMED_SEPARATORS, Dialect, TextFile, choose_dialect
-from gapfit.tables.read.gap_codes import entries, general_words
+from gapfit.tables.read.gap_codes import entries, gap_words
 from gapfit.tables.read.header import Expected, Record, find_top, first_line, usual_width
 from gapfit.tables.read.numbers import Mark, chosen_mark, guess_mark
 from gapfit.tables.read.raw import Raw, matches, numbered
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, PLAIN_NUMBER, override, quoted
+from gapfit.tables.spelling import PLAIN_NUMBER, override, quoted
 
 # Not a long integer, which a float would round.
 _FLOAT = re.compile(rf"(?!\d{{16,}}$){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
@@ -45,8 +45,8 @@ _REPAIRS = {
 }
 
 
-def read_delimited(source: str, file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
-    start = first_line(settings)
+def read_delimited(file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
+    source, start = file.source, first_line(settings)
     lines = file.head(start)
     if any(line.count("\0") > len(line) / 3 > 2 for line in lines[:3]):
         raise InputError(
@@ -63,19 +63,25 @@ def read_delimited(source: str, file: TextFile, settings: DataSettings, expected
     top = find_top(source, sample, settings, expected)
     rows = [record for record in sample if record.line >= top.start]
     names = _names(top.header, rows) if top.header else None
-    raw = read_below(source, file, dialect, top.start, names, rows, settings, expected)
+    raw = read_below(file, dialect, top.start, names, rows, settings, expected)
     top.record_in(raw)
     spelled = {separator: name for name, separator in NAMED_SEPARATORS.items()}
     raw.guesses["separator"] = spelled.get(dialect.separator, dialect.separator)
     raw.guesses["decimal"] = raw.decimal or "."
-    if settings.decimal == "auto":
+    if settings.decimal == "auto" and raw.decimal == ",":
+        raw.note(
+            "Read commas in numbers as decimal marks.",
+            "Many cells are numbers only that way.",
+            f"If they are not, set {override('decimal', '.')}.",
+        )
+    elif raw.decimal is None:
         codes = {entry.rpartition(":")[2] for entry in entries(settings)}
-        _note_decimal(raw, rows, expected.gap_codes | codes)
+        _refuse_likely_thousands(raw, rows, expected.gap_codes | codes)
+        raw.note_doubtful_point(cell for record in rows for cell in record.filled)
     return raw
 
 
 def read_below(
-    source: str,
     file: TextFile,
     dialect: Dialect,
     start: int,
@@ -85,6 +91,7 @@ def read_below(
     expected: Expected,
 ) -> Raw:
     """The table that begins at line `start`, of which `sample` holds the first rows."""
+    source = file.source
     width = named = usual_width(sample) if sample else 0
     if names is None:
         names = numbered(width)
@@ -103,26 +110,14 @@ def read_below(
     decimal = chosen_mark(settings.decimal) or guess_mark([word for own in words for word in own])
     if decimal is None and expected.decimal_comma and dialect.separator == ";":
         decimal = ","
-    gaps = GAPS.union(general_words(settings))
+    gaps = gap_words(settings)
     verbatim = {place for name in expected.verbatim for place in matches(name, names)}
     numeric = {
         place
         for place, own in enumerate(words)
         if place not in verbatim and _are_plain_numbers(own - gaps, decimal)
     }
-    body = Body(
-        source,
-        file,
-        dialect,
-        start,
-        width,
-        named,
-        numeric,
-        decimal or ".",
-        gaps,
-        skips_bad_rows=settings.bad_rows == "skip",
-        keeps_bare_rows=expected.keeps_bare_rows,
-    )
+    body = Body(file, dialect, start, width, named, numeric, decimal, settings, expected)
     columns, indices = body.read()
     check_size(source, len(indices), width)
 
@@ -157,20 +152,8 @@ def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
     return bool(words) and all(map(_FLOAT.fullmatch, words))
 
 
-def _note_decimal(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:
-    if raw.decimal == ",":
-        raw.note(
-            "Read commas in numbers as decimal marks.",
-            "Many cells are numbers only that way.",
-            f"If they are not, set {override('decimal', '.')}.",
-        )
-    elif raw.decimal is None:
-        _refuse_likely_thousands(raw, sample, gap_codes)
-        raw.note_doubtful_point(cell for record in sample for cell in record.filled)
-
-
 def _refuse_likely_thousands(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:
-    """With decimals, 950 beside 1.200 would have been saved as 950.000 or beside 1.2."""
+    """1.200 beside 950 is suspect: a program that pads decimals would have written 950.000."""
     rows = [record for record in sample if len(record.cells) == len(raw.names)]
     for place, words in enumerate(zip(*(record.cells for record in rows), strict=True)):
         padded = next(filter(_PADDED_TO_THREE.fullmatch, words), None)

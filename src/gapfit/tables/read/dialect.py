@@ -25,6 +25,7 @@ _OTHER_SEPARATOR = re.compile(r"[,;|\t]|\d +\d")
 
 @dataclass(frozen=True)
 class TextFile:
+    source: str  # for messages
     path: Path
     encoding: str
     is_gzip: bool
@@ -127,14 +128,13 @@ def choose_dialect(lines: list[str], settings: DataSettings, expected: Expected)
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])) and hint[1] in ",;|\t":
         return Dialect(hint[1])
     text = "".join(lines)
-    dialects = [Dialect(mark) for mark in "\t;|, " if mark in text]
-    fits = {dialect: _fit(dialect, lines, expected) for dialect in dialects}
-    best = max(fits, key=fits.__getitem__, default=None)
-    return best if best and fits[best] >= 0.2 else Dialect(",")
+    fits = {mark: _fit(Dialect(mark), lines, expected) for mark in "\t;|, " if mark in text}
+    best = max(fits, key=fits.__getitem__, default=",")
+    return Dialect(best if fits.get(best, 0) >= 0.2 else ",")
 
 
 def _fit(dialect: Dialect, lines: list[str], expected: Expected) -> float:
-    """From 0 to 1, how even the rows and how clean the cells come out; more if names appear."""
+    """Up to 1 for rows of equal length whose cells hold no separator; 1 more for known names."""
     records = dialect.sample(lines, 1)
     if not records or (width := usual_width(records)) == 1:
         return 0

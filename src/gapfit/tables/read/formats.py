@@ -1,5 +1,6 @@
 """Open a table of any supported format."""
 
+import glob
 import os
 import re
 import zlib
@@ -26,7 +27,7 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|合计|总计|�
 
 
 def expected_from(settings: DataSettings) -> Expected:
-    """What the settings give away about a table."""
+    """The names that the settings expect in a table."""
     exact = tuple(name for name in (settings.target, settings.group) if name is not None)
     names = (*exact, *settings.ignore, *settings.categorical, *settings.numeric)
     words = frozenset(name_key(name) for name in names if not is_plain_number(name))
@@ -57,17 +58,14 @@ def _drop_repeated_header(raw: Raw) -> None:
         for name, cells in zip(raw.names, raw.columns, strict=True)
         if not name.startswith("Unnamed: ") and not is_plain_number(name)
     ]
-    is_header = np.full(len(raw.rows), len(named) > 1)
+    holds_name = []
     for name, cells in named:
         if not isinstance(cells, Text) or name not in (words := tidy_all(cells.words)):
             return
-        is_header &= np.array([word == name for word in words])[cells.codes]
-    # A survey's boxes may each hold their own label, but then other rows hold it too.
-    if is_header.any() and any(
-        np.count_nonzero(cells.codes == cells.codes[is_header.argmax()]) == is_header.sum()
-        for _, cells in named
-        if isinstance(cells, Text)
-    ):
+        holds_name.append(np.array([word == name for word in words])[cells.codes])
+    is_header = np.all(holds_name, axis=0)
+    # A ticked checkbox may hold its column's name, but then it does so in other rows too.
+    if len(named) > 1 and is_header.any() and any((own == is_header).all() for own in holds_name):
         raw.note(
             f"Skipped the header where it stands again, from "
             f"{raw.locate(int(raw.rows[is_header.argmax()]))} on.",
@@ -105,9 +103,9 @@ def _read_by_format(path: Path, settings: DataSettings, expected: Expected) -> R
             return _read_parquet(source, path, settings)
         if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             return read_workbook(source, path, settings, expected)
-        text = TextFile(path, _known_encoding(settings.encoding), is_gzip=magic[:2] == b"\x1f\x8b")
+        text = TextFile(source, path, _known_encoding(settings.encoding), magic[:2] == b"\x1f\x8b")
         is_arff = path.name.lower().removesuffix(".gz").endswith(".arff")
-        return (read_arff if is_arff else read_delimited)(source, text, settings, expected)
+        return (read_arff if is_arff else read_delimited)(text, settings, expected)
     except UnicodeError:
         raise InputError(
             f"{source} is not {settings.encoding} text. Save it as UTF-8, or name its encoding: "
@@ -119,27 +117,18 @@ def _read_by_format(path: Path, settings: DataSettings, expected: Expected) -> R
         raise InputError(f"{source} cannot be read: {cause.rstrip('.')}. Save it again.") from None
 
 
-def existing_file(given: str | PathLike[str], other_names: tuple[str, ...] = ()) -> Path:
+def existing_file(given: str | PathLike[str], others: tuple[str, ...] = ()) -> Path:
     """The path with ~ expanded. If there is no such file, the error offers the nearest name."""
     path = Path(os.path.expanduser(given))  # noqa: PTH111  (pathlib's raises for "~typo")
     if os.path.isfile(path):  # noqa: PTH113  (pathlib's raises for a name that is too long)
         return path
     if os.path.exists(path):  # noqa: PTH110
         raise InputError(f"{path} is a folder or a stream, not a file. Give the path of a table.")
-    beside = [str(path.with_name(name)) for name in _file_names(path.parent)]
-    hint = suggest(str(given), [*other_names, *beside])
+    beside = islice(glob.iglob(str(Path(glob.escape(str(path.parent)), "*"))), 1000)  # noqa: PTH207
+    hint = suggest(str(given), [*others, *beside])
     if not hint.startswith("Did you"):
-        hint = (
-            f"Built-in data sets: {', '.join(other_names)}." if other_names else "Check the path."
-        )
+        hint = f"Built-in data sets: {', '.join(others)}." if others else "Check the path."
     raise InputError(f"There is no file {tidy(str(path))}. {hint}")
-
-
-def _file_names(folder: Path) -> list[str]:
-    try:
-        return [entry.name for entry in islice(folder.iterdir(), 1000)]
-    except (OSError, ValueError):
-        return []
 
 
 def _known_encoding(name: str) -> str:

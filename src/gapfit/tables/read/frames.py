@@ -1,6 +1,7 @@
 """A data frame of any dtypes as a raw table. The frame is never changed."""
 
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,19 +29,14 @@ def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
         lambda row: f"at index {tidy(str(index[row - 1]))}",
         decimal=mark,
     )
-    raw.categorical = {
-        name
-        for name, dtype in zip(raw.names, frame.dtypes, strict=True)
-        if isinstance(dtype, pd.CategoricalDtype)
-    }
+    raw.categorical = set(compress(raw.names, frame.dtypes == "category"))
     return raw
 
 
 def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
     dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
-        return column.to_numpy()
-    if types.is_integer_dtype(dtype) and not column.hasnans:
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+    if is_plain or (types.is_integer_dtype(dtype) and not column.hasnans):
         return column.to_numpy()
     if types.is_float_dtype(dtype) or types.is_integer_dtype(dtype):
         return column.to_numpy(np.float64, na_value=np.nan)

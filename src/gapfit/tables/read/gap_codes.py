@@ -2,7 +2,7 @@
 
 from gapfit.tables.read.raw import Raw, matches
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import is_plain_number, override, tidy
+from gapfit.tables.spelling import GAPS, is_plain_number, override, tidy
 
 
 def codes_by_column(raw: Raw, settings: DataSettings) -> list[tuple[str, ...]]:
@@ -36,9 +36,9 @@ def as_missing(settings: DataSettings, words: list[str], column: str | None = No
     return override("missing", dict.fromkeys(entries(settings) + added))
 
 
-def general_words(settings: DataSettings) -> list[str]:
-    """The codes that are no numbers and hold in every column: a parser can apply them at once."""
-    return [code for code in entries(settings) if ":" not in code and not is_plain_number(code)]
+def gap_words(settings: DataSettings) -> frozenset[str]:
+    """The words that mean a gap in every column, so that a parser can apply them at once."""
+    return GAPS | {own for own in entries(settings) if ":" not in own and not is_plain_number(own)}
 
 
 def _split(entry: str, names: list[str]) -> tuple[list[int], str]:

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
@@ -16,7 +17,7 @@ from gapfit.tables.spelling import NUMERIC_GAPS, fold, name_key, quoted
 
 SAMPLE_ROWS = 200
 MOST_ROWS_ABOVE = 100
-VOTERS = 100  # about how many columns of a wide table are asked whether a row is its header
+JUDGED_COLUMNS = 100  # of a wide table, about this many decide which row is its header
 
 _UNIT_CELL = re.compile(rf"{UNIT.pattern}|[-%$€£]|[(\[].*[A-Za-z%°].*[)\]]")
 
@@ -90,73 +91,58 @@ def usual_width(records: Sequence[Record]) -> int:
     return max(widths, key=lambda width: (widths[width] * width, width))
 
 
-def find_top(source: str, sample: list[Record], settings: DataSettings, expected: Expected) -> Top:
-    """`sample` holds the first records that are not blank, from below data.skip_rows."""
-    if not sample:
-        where = "" if settings.skip_rows in ("auto", 0) else " below data.skip_rows"
-        raise InputError(f"{source} is empty{where}. Check how it was made.")
-    body = _Body(sample, settings, expected)
-    top = sample[: MOST_ROWS_ABOVE if settings.skip_rows == "auto" else 1]
-    header = None
-    if settings.header is not False:
-        header = _named_header(top, body, expected) or _apparent_header(top, body)
-    first = header or next((record for record in top if not body.is_title(record)), top[0])
-    above = top[: top.index(first)]
-    if header or settings.header is True or (settings.header and _is_header(source, first, body)):
-        below = sample[len(above) + 1 :]
-        units = below[0] if len(below) > 1 and body.holds_units(below[0]) else None
-        return Top(first, above, (units or first).last_line + 1, units)
-    if expected.keeps_bare_rows and not above:
-        return Top(None, [], first_line(settings))
-    return Top(None, above, first.line)
-
-
-class _Body:
+class Profile:
     """What the cells of each column look like, to tell whether a row is one of them."""
 
-    def __init__(self, sample: list[Record], settings: DataSettings, expected: Expected) -> None:
-        self.width, self.levels = usual_width(sample), expected.levels
+    def __init__(self, sample: list[Record], settings: DataSettings, levels: Set[str]) -> None:
+        self.width, self.levels = usual_width(sample), levels
         self.gaps = NUMERIC_GAPS | set(map(fold, entries(settings)))
         self.rows = [record.cells for record in sample if len(record.cells) == self.width]
         columns = list(zip(*self.rows, strict=True))
         middle = len(self.rows) // 2  # well below any title
         self.used = sum(any(map(str.strip, column[middle:])) for column in columns)
-        voters = range(0, len(columns), len(columns) // VOTERS or 1)
-        words = {p: list(map(str.casefold, map(str.strip, columns[p]))) for p in voters}
+        judged = range(0, len(columns), len(columns) // JUDGED_COLUMNS or 1)
+        words = {p: list(map(str.casefold, map(str.strip, columns[p]))) for p in judged}
         self.counts = {place: Counter(own) for place, own in words.items()}
         self.kinds = {place: self._kind(Counter(own[middle:])) for place, own in words.items()}
 
-    def lean(self, record: Record) -> int:
-        """Above 0 if the record looks like a header, below 0 if it looks like data."""
-        votes: Counter[str] = Counter()
+    def header_score(self, record: Record) -> int:
+        """Cells that are unlike their columns, less those that are like them."""
+        numbers = words_over_numbers = levels = new_levels = 0
         for place, kind in self.kinds.items():
             word = record.cells[place].strip() if place < len(record.cells) else ""
             if self.is_gap(word):
                 continue
             if kind == "numbers":
-                votes["number" if is_number(word) else "name"] += 1
+                numbers += is_number(word)
+                words_over_numbers += not is_number(word)
             elif self.counts[place][word.casefold()] > 1 or fold(word) in self.levels:
-                votes["level"] += 1
+                levels += 1
             elif kind == "levels":
-                votes["stranger"] += 1
-        # In files joined end to end the header recurs, which makes no levels of its names.
-        if votes["name"] and sum(row[1:] == record.cells[1:] for row in self.rows) > 1:
-            votes["level"] = 0
-        # A rare level is a stranger too, so strangers do not count against numbers.
-        odd = votes["name"] + (0 if votes["number"] else votes["stranger"])
-        return odd - votes["number"] - votes["level"]
+                new_levels += 1
+        if words_over_numbers and sum(row[1:] == record.cells[1:] for row in self.rows) > 1:
+            levels = 0  # these words recur because the header does, as in files joined end to end
+        # Beside numbers that fit, a new word is only a rare level.
+        return words_over_numbers + (0 if numbers else new_levels) - numbers - levels
+
+    def is_data(self, record: Record) -> bool:
+        """Whether it is like the columns, and too full to be a detail such as "Rows:,40"."""
+        filled = record.filled
+        is_row = len(record.cells) == self.width and len(filled) > 2
+        is_full = len(filled) >= self.used and not filled[0].endswith(":")
+        return (is_row or is_full) and self.header_score(record) < 0
 
     def is_gap(self, word: str) -> bool:
         return word.casefold() in self.gaps
 
     def is_title(self, record: Record) -> bool:
         """Whether the record is too short or too sparse to belong to the table."""
-        filled = record.filled
+        filled, is_unlike = record.filled, self.header_score(record) >= 0
         if len(record.cells) != self.width:
-            return len(filled) <= self.used / 2 or len(filled) <= 2 or self.lean(record) >= 0
+            return len(filled) <= max(self.used / 2, 2) or is_unlike
         is_sparse = len(filled) <= 2 and len(filled) <= self.used / 2
         has_words = not (self.is_gap(record.cells[0].strip()) or is_number(filled[0]))
-        return is_sparse and has_words and not self.recurs(record, 0) and self.lean(record) >= 0
+        return is_sparse and has_words and not self.recurs(record, 0) and is_unlike
 
     def holds_units(self, record: Record) -> bool:
         """Whether it has only units, or the dashes that stand for none, some over numbers."""
@@ -184,49 +170,69 @@ class _Body:
         return "levels" if 0 < len(seen) <= sum(seen.values()) / 2 else "other"
 
 
-def _named_header(top: list[Record], body: _Body, expected: Expected) -> Record | None:
-    def rank(record: Record) -> tuple[int, int]:
-        hits = [place for place in expected.hits(record.cells) if not body.recurs(record, place)]
-        return len(hits), len(set(record.filled))
+def find_top(source: str, sample: list[Record], settings: DataSettings, expected: Expected) -> Top:
+    """`sample` holds the first records that are not blank, from below data.skip_rows."""
+    if not sample:
+        where = "" if settings.skip_rows in ("auto", 0) else " below data.skip_rows"
+        raise InputError(f"{source} is empty{where}. Check how it was made.")
+    profile = Profile(sample, settings, expected.levels)
+    top = sample[: MOST_ROWS_ABOVE if settings.skip_rows == "auto" else 1]
+    header = None
+    if settings.header is not False:
+        header = _with_expected_names(top, profile, expected) or _unlike_the_data(top, profile)
+    first = header or next((record for record in top if not profile.is_title(record)), top[0])
+    above = top[: top.index(first)]
+    has_header = settings.header
+    if has_header == "auto":
+        has_header = header is not None or _is_header(source, first, profile)
+    if not has_header:
+        is_from_top = expected.keeps_bare_rows and not above
+        return Top(None, above, first_line(settings) if is_from_top else first.line)
+    below = sample[len(above) + 1 :]
+    units = below[0] if len(below) > 1 and profile.holds_units(below[0]) else None
+    return Top(first, above, (units or first).last_line + 1, units)
 
-    wide = [record for record in top if len(record.filled) > body.used / 2]
+
+def _with_expected_names(top: list[Record], profile: Profile, expected: Expected) -> Record | None:
+    """The row with the most names that the settings or the model know."""
+
+    def known(record: Record) -> int:
+        return sum(not profile.recurs(record, place) for place in expected.hits(record.cells))
+
+    wide = [record for record in top if len(record.filled) > profile.used / 2]
     if not expected.names or not wide:
         return None
-    # Most files start with their header, and ranking every row of a wide table is slow.
-    if len(wide[0].filled) >= body.width > 2 and body.lean(wide[0]) > 0 and rank(wide[0])[0]:
-        return wide[0]
-    best = max(wide, key=rank)
-    return best if rank(best)[0] else None
+    first = wide[0]  # most files start with their header, and ranking a wide table is slow
+    if len(first.filled) >= profile.width > 2 and profile.header_score(first) > 0 and known(first):
+        return first
+    best = max(wide, key=lambda record: (known(record), len(set(record.filled))))
+    return best if known(best) else None
 
 
-def _apparent_header(top: list[Record], body: _Body) -> Record | None:
+def _unlike_the_data(top: list[Record], profile: Profile) -> Record | None:
     """The fullest row of names that has no data above it."""
-    candidates = []
-    for record in top:
-        lean = body.lean(record)
-        if lean < 0 and len(record.cells) == body.width and len(record.filled) > 2:
-            break
-        if lean < 0 and len(record.filled) >= body.used and not record.filled[0].endswith(":"):
-            break
-        if lean > 0 and len(record.filled) > body.used / 2:
-            fits = body.used - 1 <= len(record.cells) and len(record.filled) <= body.width
-            candidates.append((fits, len(set(record.filled)), -record.line, record))
-    return max(candidates)[-1] if candidates else None
+
+    def rank(record: Record) -> tuple[bool, int]:
+        fits = profile.used - 1 <= len(record.cells) and len(record.filled) <= profile.width
+        return fits, len(set(record.filled))
+
+    above_data = takewhile(lambda record: not profile.is_data(record), top)
+    wide = (record for record in above_data if len(record.filled) > profile.used / 2)
+    return max((own for own in wide if profile.header_score(own) > 0), key=rank, default=None)
 
 
-def _is_header(source: str, first: Record, body: _Body) -> bool:
+def _is_header(source: str, first: Record, profile: Profile) -> bool:
     """Settle a first row that neither known names nor its words mark as a header."""
-    words, lean = first.filled, body.lean(first)
-    counts_from_0 = words == ["0", *numbered(len(words) - 1)]
-    is_count = len(body.rows) > 1 and (counts_from_0 or words == numbered(len(words)))
-    if is_count and len(words) >= 6:
+    words, is_alone = first.filled, len(profile.rows) == 1
+    # pandas names columns 0, 1, 2, ... and other programs 1, 2, 3, ... A few could be data too.
+    counts_from_0 = not is_alone and words == ["0", *numbered(len(words) - 1)]
+    if len(words) >= 6 and (counts_from_0 or (not is_alone and words == numbered(len(words)))):
         return True
-    could_be_count = is_count and counts_from_0 and len(words) >= 3
-    if could_be_count and not all(body.recurs(first, place) for place in range(len(words))):
-        lean = 0
-    if lean < 0 or all(map(body.is_gap, words)):
+    is_unusual = not all(profile.recurs(first, place) for place in range(len(words)))
+    may_be_count = counts_from_0 and len(words) >= 3 and is_unusual
+    if (profile.header_score(first) < 0 and not may_be_count) or all(map(profile.is_gap, words)):
         return False
-    if len(body.rows) == 1:
+    if is_alone:
         return True
     raise InputError(
         f"{source} line {first.line}: {quoted(', '.join(words))} could be the columns' names or "

@@ -10,7 +10,6 @@ from gapfit.tables.spelling import is_plain_number
 
 Mark = Literal[".", ","]
 
-
 _ONE_UNIT = (
     r"[kdcmµμun]?(?:m[2²3³]?|g|[lL]|mol|s|Pa|W|V|Hz)|I?U|mEq|mmHg|bpm|kcal|lbs?|oz|ft|°[CF]?|℃"
     r"|min|h|hrs?|yrs?|(?:hour|day|week|month|year)s?|USD|EUR|GBP|CHF"
@@ -66,7 +65,7 @@ def chosen_mark(decimal: str) -> Mark | None:
 def guess_mark(words: list[str]) -> Mark | None:
     """The decimal mark that the words need, if they agree. 1,234 and 1.234 could have either."""
     commas = sum(_needs(",", ".", word) for word in words if "," in word)
-    if not commas:  # the usual case, in which one witness is enough
+    if not commas:  # the usual case, in which one such word settles it
         return "." if any(_needs(".", ",", word) for word in words) else None
     points = sum(_needs(".", ",", word) for word in words)
     return "," if commas > 5 * points else "." if points > 5 * commas else None

@@ -65,7 +65,7 @@ class Raw:
     locate: Callable[[int], str]  # from that place to "line 41"
     has_header: bool = True
     decimal: Mark | None = None  # None while nothing says which
-    categorical: set[str] = field(default_factory=set)  # by the source's own account
+    categorical: set[str] = field(default_factory=set)  # as the source declares
     repeated: set[str] = field(default_factory=set)  # names that stood more than once
     guesses: dict[str, str] = field(default_factory=dict)  # the value in force of each reader key
     findings: list[Finding] = field(default_factory=list)
@@ -166,8 +166,6 @@ class Raw:
 
 def spell(value: Any, mark: Mark | None) -> str:
     """A typed cell as a text file would hold it."""
-    if isinstance(value, str):
-        return str(value)
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0").replace(".", mark or ".")
     if isinstance(value, bytes):
