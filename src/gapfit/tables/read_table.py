@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import parse
 from gapfit.tables.columns.cells import gap_mask, has_fraction
-from gapfit.tables.columns.kinds import Typist
+from gapfit.tables.columns.kinds import TypeInference
 from gapfit.tables.read.body import for_columns
 from gapfit.tables.read.formats import expected_from, read_raw
 from gapfit.tables.settings import DataSettings
@@ -40,15 +40,15 @@ def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
     settings = parse(DataSettings, reader_keys, "data.")
     raw = read_raw(path, settings, expected_from(settings))
     raw.drop_blank_tail()
-    typist = Typist(raw, settings)
-    places = [place for place in range(len(raw.names)) if place not in typist.ignored]
-    columns = for_columns(partial(_frame_column, typist), places, len(raw.rows))
+    inference = TypeInference(raw, settings)
+    places = [place for place in range(len(raw.names)) if place not in inference.ignored]
+    columns = for_columns(partial(_frame_column, inference), places, len(raw.rows))
     return pd.DataFrame(dict(zip([raw.names[p] for p in places], columns, strict=True)), copy=False)
 
 
-def _frame_column(typist: Typist, place: int) -> "NDArray[Any] | pd.Series[Any]":
-    raw = typist.raw
-    if numeric := typist.as_numbers(place):
+def _frame_column(inference: TypeInference, place: int) -> "NDArray[Any] | pd.Series[Any]":
+    raw = inference.raw
+    if numeric := inference.as_numbers(place):
         values = numeric.values
         if has_fraction(values) or np.isnan(values).any():
             return np.require(values, requirements="W")
@@ -56,11 +56,11 @@ def _frame_column(typist: Typist, place: int) -> "NDArray[Any] | pd.Series[Any]"
             return values.astype(np.int64)
     text = raw.text(place)
     words = tidy_all(text.words)
-    is_gap = gap_mask(words, typist.gap_codes[place])
+    is_gap = gap_mask(words, inference.gap_codes[place])
     if is_gap.all():
         return np.full(len(raw.rows), np.nan)
     column = pd.Series(
         pa.array(words, pa.large_string(), mask=is_gap).take(text.codes), dtype="str"
     )
-    is_declared = place in typist.categorical or raw.names[place] in raw.categorical
+    is_declared = place in inference.categorical or raw.names[place] in raw.categorical
     return column.astype("category") if is_declared else column

@@ -42,6 +42,3 @@ def _spellings(name: str, mark: str) -> tuple[set[str], set[str]]:
 
 def _is_label(name: str, mark: str) -> bool:
     return len(mark) > 2 and mark in fold(name)
-
-
-is_box, read_box = is_checkbox, read_checkbox

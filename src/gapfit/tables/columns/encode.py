@@ -12,7 +12,7 @@ from gapfit.support.arrays import Floats
 from gapfit.support.words import counted, listed
 from gapfit.tables.columns.align import find_columns, name_by_position
 from gapfit.tables.columns.cells import recode, to_levels, to_numbers
-from gapfit.tables.columns.checkbox import read_box
+from gapfit.tables.columns.checkbox import read_checkbox
 from gapfit.tables.columns.extremes import is_far
 from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.read.raw import Raw, Text, numbered
@@ -122,7 +122,7 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
 def _level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
     levels = to_levels(raw, place, column.missing)
     if column.is_checkbox:
-        return read_box(column.name, levels, column.levels[0])
+        return read_checkbox(column.name, levels, column.levels[0])
     index = {
         level_key(spelling): float(level)
         for spellings in (column.codes, column.levels)

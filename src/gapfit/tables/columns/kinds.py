@@ -18,7 +18,7 @@ from gapfit.tables.columns.cells import (
     to_levels,
     to_numbers,
 )
-from gapfit.tables.columns.checkbox import BLANK, is_box, read_box
+from gapfit.tables.columns.checkbox import BLANK, is_checkbox, read_checkbox
 from gapfit.tables.columns.decisions import POOLED, Decisions
 from gapfit.tables.columns.extremes import span_of, wild_numbers
 from gapfit.tables.limits import MOST_LEVELS, spare_levels
@@ -68,10 +68,10 @@ class TypeInference:
             reason = useless.of_text(name, cells, codes)
         is_asked_for = place in self.numeric or place in self.categorical
         is_constant = reason == useless.CONSTANT and place not in self.numeric
-        if is_constant and is_box(name, levels := to_levels(self.raw, place, codes)):
+        if is_constant and is_checkbox(name, levels := to_levels(self.raw, place, codes)):
             self.decisions.items["checkbox"].append(quoted(name))
             column = Column(name, (levels.names[0], BLANK), missing=codes, is_checkbox=True)
-            return Typed(column, read_box(name, levels, levels.names[0])[0])
+            return Typed(column, read_checkbox(name, levels, levels.names[0])[0])
         if reason is None or (is_asked_for and reason != useless.EMPTY):
             if numeric and not is_asked_for and useless.are_codes(name, numeric.values):
                 self.decisions.items["codes"].append(quoted(name))

@@ -103,7 +103,7 @@ class Body:
         stream, skipped = self._open()
         block = max(2**20, 2**12 * self.width)  # each block costs something for every column
         reading = csv.ReadOptions(column_names=list(types), skip_rows=skipped, block_size=block)
-        parsing = csv.ParseOptions(self.dialect.separator, self.dialect.quote)
+        parsing = csv.ParseOptions(delimiter=self.dialect.separator, quote_char=self.dialect.quote)
         parsing.escape_char = self.dialect.is_arff and "\\"
         # In a table of one column, an empty line is all that a gap leaves.
         parsing.ignore_empty_lines = not (self.expected.keeps_bare_rows and self.width == 1)

@@ -9,7 +9,7 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.limits import check_size
 from gapfit.tables.read.body import Body
-from gapfit.tables.read.dialect import NAMED_SEPARATORS, Dialect, TextFile, choose_dialect
+from gapfit.tables.read.dialect import SEPARATOR_NAMES, Dialect, TextFile, choose_dialect
 from gapfit.tables.read.gap_codes import entries, gap_words
 from gapfit.tables.read.header import Expected, Record, find_top, first_line, usual_width
 from gapfit.tables.read.numbers import Mark, chosen_mark, guess_mark
@@ -59,14 +59,13 @@ def read_delimited(file: TextFile, settings: DataSettings, expected: Expected) -
     sample = dialect.sample(lines, start)
     if not sample:  # it may be that csv gave up at once, in which case this says why
         list(dialect.records(source, lines, start))
-    check_size(source, 1, usual_width(sample) if sample else 0)
+    check_size(source, 1, usual_width(sample))
     top = find_top(source, sample, settings, expected)
     rows = [record for record in sample if record.line >= top.start]
     names = _names(top.header, rows) if top.header else None
     raw = read_below(file, dialect, top.start, names, rows, settings, expected)
     top.record_in(raw)
-    spelled = {separator: name for name, separator in NAMED_SEPARATORS.items()}
-    raw.guesses["separator"] = spelled.get(dialect.separator, dialect.separator)
+    raw.guesses["separator"] = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
     raw.guesses["decimal"] = raw.decimal or "."
     if settings.decimal == "auto" and raw.decimal == ",":
         raw.note(
@@ -92,7 +91,7 @@ def read_below(
 ) -> Raw:
     """The table that begins at line `start`, of which `sample` holds the first rows."""
     source = file.source
-    width = named = usual_width(sample) if sample else 0
+    width = named = usual_width(sample)
     if names is None:
         names = numbered(width)
     else:

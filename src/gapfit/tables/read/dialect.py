@@ -17,7 +17,7 @@ from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import quoted
 
 SAMPLE_CHARACTERS = 2**18
-NAMED_SEPARATORS = {"tab": "\t", "space": " "}
+SEPARATOR_NAMES = {"\t": "tab", " ": "space"}
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;]*[\r\n]*', re.IGNORECASE)
 _OTHER_SEPARATOR = re.compile(r"[,;|\t]|\d +\d")
@@ -118,7 +118,9 @@ class Dialect:
 
 def choose_dialect(lines: list[str], settings: DataSettings, expected: Expected) -> Dialect:
     if settings.separator != "auto":
-        separator = (NAMED_SEPARATORS | {"\\t": "\t"}).get(settings.separator, settings.separator)
+        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(
+            settings.separator, settings.separator
+        )
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
             raise InputError(
                 f"data.separator cannot be {quoted(separator)}. It is auto, tab, space or one "
@@ -136,7 +138,7 @@ def choose_dialect(lines: list[str], settings: DataSettings, expected: Expected)
 def _fit(dialect: Dialect, lines: list[str], expected: Expected) -> float:
     """Up to 1 for rows of equal length whose cells hold no separator; 1 more for known names."""
     records = dialect.sample(lines, 1)
-    if not records or (width := usual_width(records)) == 1:
+    if (width := usual_width(records)) <= 1:
         return 0
     lower = records[len(records) // 2 :]
     even = [record for record in lower if len(record.cells) == width]

@@ -8,14 +8,12 @@ from gapfit.tables.spelling import GAPS, is_plain_number, override, tidy
 def codes_by_column(raw: Raw, settings: DataSettings) -> list[tuple[str, ...]]:
     """Each column's codes. In a list, 999 is for every column, and pulse:0 for one."""
     codes: list[list[str]] = [[] for _ in raw.names]
-    if isinstance(settings.missing, dict):
-        for name, given in settings.missing.items():
-            codes[raw.find(name, "data.missing")] += [given] if isinstance(given, str) else given
-    else:
-        for entry in settings.missing:
-            places, code = _split(entry, raw.names)
-            for place in places:
-                codes[place].append(code)
+    for name in settings.missing if isinstance(settings.missing, dict) else ():
+        raw.find(name, "data.missing")  # refuses a column that is not there
+    for entry in entries(settings):
+        places, code = _split(entry, raw.names)
+        for place in places:
+            codes[place].append(code)
     return [tuple(own) for own in codes]
 
 

@@ -88,7 +88,7 @@ def first_line(settings: DataSettings) -> int:
 def usual_width(records: Sequence[Record]) -> int:
     """The commonest number of cells, well below any title."""
     widths = Counter(len(record.cells) for record in records[len(records) // 2 :])
-    return max(widths, key=lambda width: (widths[width] * width, width))
+    return max(widths, key=lambda width: (widths[width] * width, width), default=0)
 
 
 class Profile:

@@ -34,7 +34,8 @@ def parse(word: str, mark: Mark) -> float:
     if mark == "." and is_plain_number(word):
         return float(word)
     if not word.isascii():
-        word = unicodedata.normalize("NFKC", word) if _is_decimal(word) else word
+        if all(sign.isdecimal() for sign in word if sign.isnumeric()):  # or 10² would become 102
+            word = unicodedata.normalize("NFKC", word)
         word = word.replace("−", "-").replace("–", "-")
     word = word.strip()
     if word.endswith((")", "-")) and (negative := _ACCOUNTANTS_MINUS.fullmatch(word)):
@@ -83,8 +84,3 @@ def shared_unit(words: Iterable[str]) -> str:
 
 def _needs(mark: Mark, other: Mark, word: str) -> bool:
     return mark in word and math.isnan(parse(word, other)) and not math.isnan(parse(word, mark))
-
-
-def _is_decimal(word: str) -> bool:
-    # Normalising would turn 10² into 102.
-    return all(letter.isdecimal() for letter in word if letter.isnumeric())

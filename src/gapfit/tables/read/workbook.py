@@ -38,10 +38,7 @@ def read_workbook(source: str, path: Path, settings: DataSettings, expected: Exp
     rows = dict(enumerate(grid, sheet.start[0] + 1 if grid else 1))
     start = first_line(settings)
     filled = [n for n, row in rows.items() if n >= start and any(str(c).strip() for c in row)]
-    sample = [
-        Record(line, line, [spell(cell, mark) for cell in rows[line]])
-        for line in filled[:SAMPLE_ROWS]
-    ]
+    sample = [Record(n, n, [spell(cell, mark) for cell in rows[n]]) for n in filled[:SAMPLE_ROWS]]
     top = find_top(source, sample, settings, expected)
     lines = [line for line in (rows if expected.keeps_bare_rows else filled) if line >= top.start]
     cells = np.array([rows[line] for line in lines], object).reshape(-1, len(sample[0].cells))
