@@ -1,3 +1,6 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -10,9 +13,12 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gapfit import InputError, KNNImputer, LogisticRegression
+from gapfit.logistic import sag
+from gapfit.logistic.curvature import Hessian, KroneckerHessian, ScalarHessian
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.penalty import choose_penalty
-from gapfit.logistic.settings import SOLVERS
+from gapfit.logistic.settings import SOLVERS, TrainSettings
+from gapfit.logistic.steps import Options
 from tests.helpers import classification
 
 
@@ -25,23 +31,46 @@ def assert_same_coefficients(ours, theirs):
     np.testing.assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-6)
 
 
+@pytest.fixture
+def hessians(monkeypatch):
+    """Each Hessian that gets computed, as its class and its number of rows."""
+    computed = []
+    for form in (Hessian, KroneckerHessian, ScalarHessian):
+
+        def spy(self, problem, *rest, compute=form.__init__):
+            computed.append((type(self), len(problem.y)))
+            compute(self, problem, *rest)
+
+        monkeypatch.setattr(form, "__init__", spy)
+    return computed
+
+
 @pytest.mark.parametrize(
-    ("rows", "columns", "classes"),
-    [(200, 5, 2), (200, 5, 4), (60_000, 20, 2), (40_000, 8, 3), (1500, 30, 8), (40, 100, 2)],
-    ids=["two", "many", "sampled", "sampled-many", "kronecker", "wider-than-long"],
+    ("rows", "columns", "classes", "form", "is_sampled"),
+    [
+        (200, 5, 2, Hessian, False),
+        (200, 5, 4, Hessian, False),
+        (40, 100, 2, Hessian, False),
+        (70_000, 40, 2, Hessian, True),
+        (50_000, 15, 3, Hessian, True),
+        (2000, 30, 8, KroneckerHessian, False),
+        (80, 600, 2, ScalarHessian, False),
+    ],
 )
-def test_newton_matches_scikit_learn(rows, columns, classes):
+def test_newton_matches_scikit_learn(rows, columns, classes, form, is_sampled, hessians):
     x, y = classification(rows, columns, classes)
     ours = LogisticRegression(l2=2.0, standardize=False).fit(x, y)
     assert ours.status_ == "converged"
+    assert {(used, count < rows) for used, count in hessians} == {(form, is_sampled)}
     assert_same_coefficients(ours, reference(x, y, 2.0))
 
 
-def test_newton_survives_a_sample_that_misses_rare_levels_on_wild_scales():
-    x, y = classification(80_000, 20)
-    x[:, :6] = np.random.default_rng(1).random((80_000, 6)) < 1e-4
-    x[:, 6:] *= np.logspace(-2, 3, 14)
+def test_newton_survives_a_sample_that_misses_rare_levels_on_wild_scales(hessians):
+    x, y = classification(70_000, 40)
+    x[:, :6] = np.random.default_rng(1).random((70_000, 6)) < 1e-4
+    x[:, 6:] *= np.logspace(-2, 3, 34)
     assert_same_coefficients(LogisticRegression(standardize=False).fit(x, y), reference(x, y))
+    assert hessians[0][1] < 70_000
 
 
 def test_standardising_reports_theta_in_the_users_units():
@@ -107,6 +136,18 @@ def test_the_automatic_rate_never_raises_the_cost(solver):
     model = LogisticRegression(solver, standardize=False).fit(x * [1e4, 1, 1, 1e-3, 50] + 300, y)
     assert model.status_ == "max_epochs"
     assert (np.diff(model.costs_) <= 1e-15).all()
+
+
+def test_sag_in_threads_neither_warns_nor_leaves_a_filter(recwarn):
+    x, y = classification(2000)
+    problem, before = Problem(x, y, 2, 1.0), list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(
+            pool.map(
+                lambda seed: next(sag.iterate(problem, Options(TrainSettings(), seed))), range(12)
+            )
+        )
+    assert (warnings.filters, len(recwarn)) == (before, 0)
 
 
 def test_sag_stopping_short_is_not_called_converged():

@@ -29,7 +29,7 @@ def estimate(
     """
     _, center, spread = column_moments(x)
     x = (x - center) / spread
-    kept, is_entangled = _independent_columns(x)
+    kept, is_collinear = _independent_columns(x)
     if not len(kept):
         return None
     x = np.ascontiguousarray(x[:, kept])
@@ -43,7 +43,7 @@ def estimate(
         variances = np.maximum(variances, _sandwich(x, y, theta, covariance, groups))
     both = np.full((2, n_classes - 1, len(spread)), np.nan)
     both[:, :, kept] = theta[:, 1:] / spread[kept], variances[:, 1:] / spread[kept] ** 2
-    both[:, :, is_entangled] = np.nan
+    both[:, :, is_collinear] = np.nan
     return Estimate(*both)
 
 
@@ -64,34 +64,33 @@ def _maximum_likelihood(x: Floats, y: Ints, n_classes: int) -> Floats | None:
 
 
 def _information(x: Floats, theta: Floats) -> Floats:
-    if len(theta) == 1:
-        return information(x, theta)
-    return information(x, np.vstack([theta, np.zeros(theta.shape[1])]))[: theta.size, : theta.size]
+    every_class = theta if len(theta) == 1 else np.vstack([theta, np.zeros(theta.shape[1])])
+    return information(x, every_class)[: theta.size, : theta.size]
 
 
-def _log_chances(x: Floats, theta: Floats) -> Floats:
+def _log_probabilities(x: Floats, theta: Floats) -> Floats:
     return log_probabilities(np.column_stack([scores(x, theta), np.zeros(len(x))]))
 
 
 def _sandwich(x: Floats, y: Ints, theta: Floats, covariance: Floats, groups: Ints) -> Floats:
-    """Cluster-robust variances: how far each group, as a whole, pulls the coefficients."""
-    residuals = np.eye(len(theta) + 1)[y] - np.exp(_log_chances(x, theta))
+    """Cluster-robust variances (Liang and Zeger 1986)."""
+    residuals = np.eye(len(theta) + 1)[y] - np.exp(_log_probabilities(x, theta))
     group = np.unique(groups, return_inverse=True)[1]
-    pulls = np.column_stack(
+    by_group = np.column_stack(
         [np.bincount(group, own * term) for own in residuals.T[:-1] for term in with_ones(x).T]
     )
-    small_sample = len(pulls) / (len(pulls) - 1) * (len(x) - 1) / (len(x) - theta.size)
-    variances: Floats = small_sample * ((pulls @ covariance) ** 2).sum(axis=0)
+    small_sample = len(by_group) / (len(by_group) - 1) * (len(x) - 1) / (len(x) - theta.size)
+    variances: Floats = small_sample * ((by_group @ covariance) ** 2).sum(axis=0)
     return variances.reshape(theta.shape)
 
 
 def _firth(x: Floats, y: Ints, n_classes: int) -> Floats | None:
-    """Maximise log likelihood + ½ log det(information), by scoring with step halving."""
+    """Maximise log likelihood + ½ log det(information) by Fisher scoring (Firth 1993)."""
     rows, outputs = with_ones(x), n_classes - 1
     is_class = np.eye(n_classes)[y]
 
     def objective(theta: Floats) -> tuple[float, Floats, Floats]:
-        log_h = _log_chances(x, theta)
+        log_h = _log_probabilities(x, theta)
         matrix = _information(x, theta)
         sign, log_determinant = np.linalg.slogdet(matrix)
         value = (log_h * is_class).sum() + log_determinant / 2 if sign > 0 else -np.inf
@@ -104,15 +103,15 @@ def _firth(x: Floats, y: Ints, n_classes: int) -> Floats | None:
         halfway = (rows @ inverse.reshape(*theta.shape, -1)).reshape(outputs, len(x), *theta.shape)
         leverage = np.einsum("kila,ia->ikl", halfway, rows)
         # The derivative of log det(information) in each row's scores.
-        pull = np.einsum("ikk->ik", leverage) - 2 * np.einsum("ikl,il->ik", leverage, h)
-        pull = h * (pull - (h * pull).sum(axis=1, keepdims=True))
-        gradient = (is_class[:, :-1] - h + pull / 2).T @ rows
+        slope = np.einsum("ikk->ik", leverage) - 2 * np.einsum("ikl,il->ik", leverage, h)
+        slope = h * (slope - (h * slope).sum(axis=1, keepdims=True))
+        gradient = (is_class[:, :-1] - h + slope / 2).T @ rows
         step = (inverse @ gradient.ravel()).reshape(theta.shape)
-        if (promised := float(np.vdot(step, gradient))) < 1e-9:
+        if (decrement := float(np.vdot(step, gradient))) < 1e-9:
             return theta
         for size in 0.5 ** np.arange(30):
             new_value, h, matrix = objective(theta + size * step)
-            if new_value >= value + 0.25 * size * promised:
+            if new_value >= value + 0.25 * size * decrement:
                 break
         else:
             return None

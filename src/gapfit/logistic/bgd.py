@@ -8,7 +8,6 @@ import numpy as np
 from gapfit.logistic.curvature import weighted_gram
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.steps import Options, Step
-from gapfit.support.threads import sum_pieces
 
 TOLERANCE = 1e-7
 
@@ -28,6 +27,6 @@ def iterate(problem: Problem, options: Options) -> Iterator[Step]:
 
 def smoothness(problem: Problem) -> float:
     """L: the most that J can curve, anywhere and in any direction."""
-    x, ones = problem.x, np.ones((len(problem.x), 1))
-    gram = sum_pieces(lambda rows: weighted_gram(x[rows], ones[rows]), *x.shape)
-    return problem.loss_curvature * float(np.linalg.eigvalsh(gram)[-1]) / len(x) + problem.decay
+    ones = np.ones((len(problem.x), 1))
+    gram = weighted_gram(problem.x, lambda rows: ones[rows]) / len(ones)
+    return problem.loss_curvature * float(np.linalg.eigvalsh(gram)[-1]) + problem.decay

@@ -1,5 +1,7 @@
 """The cost's Hessian, whole or in a cheap approximation, ready to be solved against."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import eigh, lapack, solve_triangular
 
@@ -13,14 +15,14 @@ def information(x: Floats, theta: Floats) -> Floats:
     """The Hessian of the summed log loss, over the flattened θ."""
     outputs, width = theta.shape
 
-    def piece(rows: slice) -> Floats:
+    def factors(rows: slice) -> Floats:
         z = scores(x[rows], theta)
         if outputs > 1:
-            return weighted_gram(x[rows], np.exp(log_probabilities(z)))
-        root = np.exp(-abs(z) / 2)
-        return weighted_gram(x[rows], root / (1 + root * root))  # the square root of h (1 − h)
+            return np.exp(log_probabilities(z))
+        root: Floats = np.exp(-abs(z) / 2)
+        return root / (1 + root * root)  # the square root of h (1 − h)
 
-    gram = sum_pieces(piece, len(x), min(theta.size, 256))
+    gram = weighted_gram(x, factors, outputs)
     if outputs == 1:
         return gram
     # Block (k, l) is −Σ h_k h_l x xᵀ. Each row of blocks sums to zero, which gives the diagonal
@@ -32,25 +34,29 @@ def information(x: Floats, theta: Floats) -> Floats:
     return blocks.reshape(gram.shape)
 
 
-def weighted_gram(x: Floats, weights: Floats) -> Floats:
-    """Σ z zᵀ over the rows, where z holds (1, x) once for each of the row's weights."""
-    weighted = _weighted_rows(x, np.ascontiguousarray(weights))
-    return weighted.T @ weighted
+def weighted_gram(x: Floats, factors: Callable[[slice], Floats], outputs: int = 1) -> Floats:
+    """Σ z zᵀ over the rows, where z holds (1, x) times each of the row's `outputs` factors."""
+
+    def piece(rows: slice) -> Floats:
+        weighted = _weighted_rows(x[rows], np.ascontiguousarray(factors(rows)))
+        return weighted.T @ weighted
+
+    return sum_pieces(piece, len(x), min(outputs * (1 + x.shape[1]), 256))
 
 
 class Hessian:
     """The Hessian of J at θ, as a Cholesky factor."""
 
     def __init__(self, problem: Problem, theta: Floats, like: "Hessian | None" = None) -> None:
-        """`like` is the Hessian at the same θ under another penalty, which spares the rows."""
+        """`like` is the Hessian at the same θ under another penalty, whose sums are reused."""
         outputs, width = theta.shape
         self._information: Floats = like._information if like else information(problem.x, theta)
         matrix = self._information / len(problem.y)
         diagonal = matrix.reshape(-1)[:: theta.size + 1].reshape(theta.shape)
         diagonal[:, 1:] += problem.decay
         if outputs > 1:
-            # The softmax ignores a shift of all classes at once. Curve that direction, which no
-            # gradient points along, so that the matrix can be inverted.
+            # The softmax ignores a shift of all classes at once. No gradient points that way, so
+            # adding curvature there changes no step, and makes the matrix invertible.
             typical = diagonal.mean(axis=0) / outputs
             terms = np.arange(width)
             matrix.reshape(*theta.shape, *theta.shape)[:, terms, :, terms] += typical[:, None, None]
@@ -72,16 +78,14 @@ class Hessian:
 
 
 class KroneckerHessian:
-    """The Hessian as (classes × classes) ⊗ (terms × terms), for a θ too large for the real one."""
+    """The Hessian as (classes × classes) ⊗ (terms × terms), after Martens and Grosse (2015)."""
 
     def __init__(self, problem: Problem, theta: Floats) -> None:
         x = problem.x
         h = np.exp(log_probabilities(scores(x, theta)))
-        doubt = np.maximum(1 - (h * h).sum(axis=1, keepdims=True), 1e-16)
-        classes = (np.diag(h.sum(axis=0)) - h.T @ h) / doubt.sum() + 1 / len(theta) ** 2
-        terms = sum_pieces(
-            lambda rows: weighted_gram(x[rows], np.sqrt(doubt[rows])), len(x), min(x.shape[1], 256)
-        ) / len(x)
+        variance = np.maximum(1 - (h * h).sum(axis=1, keepdims=True), 1e-16)
+        classes = (np.diag(h.sum(axis=0)) - h.T @ h) / variance.sum() + 1 / len(theta) ** 2
+        terms = weighted_gram(x, lambda rows: np.sqrt(variance[rows])) / len(x)
         # One basis makes both the terms' matrix and the penalty diagonal.
         factor, scale = _cholesky(terms + np.diag([0] + [problem.decay] * x.shape[1]))
         root = solve_triangular(factor, np.diag(scale), lower=True)
@@ -96,19 +100,16 @@ class KroneckerHessian:
         return direction
 
 
-class FlatHessian:
-    """One curvature for the intercepts and one for all weights, for a table too wide for more.
-
-    Steps then stay in the span of the rows, outside which only the penalty would curve.
-    """
+class ScalarHessian:
+    """One curvature for the intercepts and one for all weights, for a very wide table."""
 
     def __init__(self, problem: Problem, theta: Floats) -> None:
         h = np.exp(log_probabilities(scores(problem.x, theta)))
-        doubt = max(float((h * (1 - h)).mean()), 1e-16)
+        variance = max(float((h * (1 - h)).mean()), 1e-16)
         # With more terms than rows, the rows span only as many directions as there are rows.
         squares = np.vdot(problem.x, problem.x) / (len(problem.x) * min(problem.x.shape))
-        self._curvatures = np.full(theta.shape[1], doubt * squares + problem.decay)
-        self._curvatures[0] = doubt
+        self._curvatures = np.full(theta.shape[1], variance * squares + problem.decay)
+        self._curvatures[0] = variance
         self.overstatement = float(self._curvatures[-1] / problem.decay)  # in the worst direction
 
     def solve(self, gradient: Floats) -> Floats:

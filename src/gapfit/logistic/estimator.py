@@ -114,10 +114,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""
-        scores = self._scores(X)
-        likeliest = (
-            (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)
-        )
+        scores = self.decision_function(X)
+        likeliest = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
     def _scores(self, X: ArrayLike) -> Floats:

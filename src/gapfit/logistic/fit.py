@@ -8,7 +8,7 @@ from gapfit.logistic.penalty import choose_penalty
 from gapfit.logistic.steps import Options
 from gapfit.support.arrays import Floats, Ints
 
-LOOSEST_OPTIMUM = 1e-8  # a loose `tol` loosens the solvers, not the yardstick
+LOOSEST = 1e-8  # a loose `tol` loosens the solvers, not the optimum that judges them
 
 
 def fit_optimum(
@@ -19,9 +19,7 @@ def fit_optimum(
     problem = Problem(x, y, n_classes, 0.0 if train.l2 == "auto" else train.l2)
     if train.l2 == "auto":
         problem, start = choose_penalty(problem, groups)
-    tolerance = (
-        TOLERANCE if train.tol == "auto" else min(max(train.tol, TOLERANCE), LOOSEST_OPTIMUM)
-    )
+    tolerance = TOLERANCE if train.tol == "auto" else min(max(train.tol, TOLERANCE), LOOSEST)
     return problem, find_optimum(problem, None if options.wants_curve else start, tolerance)
 
 

@@ -1,6 +1,7 @@
 """Safeguarded Newton. It gives the reference optimum that every other solver is measured against.
 
-The gradient is always exact, so the optimum is too. Only the Hessian is economised on.
+The gradient is always exact, so the optimum is too. Only the Hessian may be approximate.
+Steps are halved until they meet Armijo's condition (Boyd and Vandenberghe 2004, section 9.5).
 """
 
 from dataclasses import dataclass, replace
@@ -8,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gapfit.logistic.compass import Compass
 from gapfit.logistic.curvature import Hessian
+from gapfit.logistic.direction import NewtonDirection
 from gapfit.logistic.objective import Problem, scores
 from gapfit.logistic.steps import Step, origin
 from gapfit.support.arrays import Floats
@@ -51,18 +52,18 @@ def find_optimum(
 ) -> Optimum:
     """Descend until the Newton decrement, which estimates the gap, is within `tolerance`."""
     known = Hessian(problem, *start) if start and start.hessian else None
-    compass, steps = Compass(problem, known), [origin(problem)]
+    newton, steps = NewtonDirection(problem, known), [origin(problem)]
     theta, passes = start.theta if start else steps[0].theta, 1.0
-    if not start and (sample := compass.sample):
+    if not start and (sample := newton.sample):
         # A sample may be separable where the whole is not, so it always gets some penalty.
-        rough = find_optimum(replace(sample, l2=max(sample.l2, 1)), tolerance=1e-3).steps[-1]
-        theta, passes = rough.theta, passes + rough.work * len(sample.y) / len(problem.y)
+        first = find_optimum(replace(sample, l2=max(sample.l2, 1)), tolerance=1e-3).steps[-1]
+        theta, passes = first.theta, passes + first.work * len(sample.y) / len(problem.y)
     cost, gradient = problem.cost_and_gradient(theta)
     if not np.isfinite(gradient).all():
         raise FloatingPointError("the values are not all finite")
 
     def record(theta: Floats, cost: float) -> None:
-        steps.append(Step(len(steps), theta, cost, passes + compass.work))
+        steps.append(Step(len(steps), theta, cost, passes + newton.work))
 
     if theta.any() and cost < steps[0].cost:
         record(theta, cost)
@@ -70,13 +71,13 @@ def find_optimum(
         theta = steps[0].theta
         cost, gradient = problem.cost_and_gradient(theta)
     while len(steps) < MOST_EPOCHS:
-        direction = compass.direction(theta, gradient)
+        direction = newton.at(theta, gradient)
         gap = -float(np.vdot(gradient, direction)) / 2
-        if gap * compass.optimism <= (tolerance if problem.l2 else TOLERANCE):
+        if gap * newton.gap_margin <= (tolerance if problem.l2 else TOLERANCE):
             record(theta + direction, cost - gap)
             # At an optimum the steps vanish. Under separation they stay large while J stands still.
-            runs_off = not problem.l2 and np.abs(scores(problem.x, direction)).max() > 0.1
-            return Optimum(steps, SEPARABLE if runs_off else "")
+            is_separable = not problem.l2 and np.abs(scores(problem.x, direction)).max() > 0.1
+            return Optimum(steps, SEPARABLE if is_separable else "")
         for halvings in range(60):
             move = direction * 0.5**halvings
             new_cost, new_gradient = problem.cost_and_gradient(theta + move)
@@ -85,7 +86,7 @@ def find_optimum(
                 break
         else:
             break
-        compass.learn(move, new_gradient - gradient, overshot=halvings > 1)
+        newton.update(move, new_gradient - gradient, overshot=halvings > 1)
         theta, cost, gradient = theta + move, new_cost, new_gradient
         record(theta, cost)
     return Optimum(steps, STALLED)

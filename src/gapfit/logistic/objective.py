@@ -41,20 +41,17 @@ class Problem:
         return 0.25 if self.n_classes == 2 else 0.5
 
     def cost(self, theta: Floats) -> float:
-        return self._evaluate(theta, with_gradient=False)[0]
+        return self.cost_and_gradient(theta, with_gradient=False)[0]
 
-    def cost_and_gradient(self, theta: Floats) -> tuple[float, Floats]:
-        return self._evaluate(theta, with_gradient=True)
-
-    def subset(self, rows: Ints, l2: float) -> "Problem":
-        return Problem(self.x.take(rows, axis=0), self.y[rows], self.n_classes, l2)
-
-    def _evaluate(self, theta: Floats, with_gradient: bool) -> tuple[float, Floats]:
+    def cost_and_gradient(self, theta: Floats, with_gradient: bool = True) -> tuple[float, Floats]:
         def piece(rows: slice) -> Floats:
             return _sums(self.x[rows], self.y[rows], theta, self.decay, with_gradient)
 
         means = sum_pieces(piece, len(self.y), theta.size) / len(self.y)
         return float(means[0]), means[1:].reshape(theta.shape)
+
+    def subset(self, rows: Ints, l2: float) -> "Problem":
+        return Problem(self.x.take(rows, axis=0), self.y[rows], self.n_classes, l2)
 
 
 def scores(x: Floats, theta: Floats) -> Floats:
@@ -73,9 +70,7 @@ def log_probabilities(scores: Floats) -> Floats:
 
 def with_ones(x: Floats) -> Floats:
     """`x` behind the intercept's column of ones."""
-    extended = np.empty((len(x), 1 + x.shape[1]))
-    extended[:, 0], extended[:, 1:] = 1, x
-    return extended
+    return np.hstack([np.ones((len(x), 1)), x])
 
 
 @fast_kernel

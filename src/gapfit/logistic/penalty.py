@@ -13,42 +13,41 @@ from gapfit.support.threads import sum_pieces
 
 PENALTIES = [float(f"{digit}e{power}") for power in range(-3, 6) for digit in (1, 3)]
 FIRST = PENALTIES.index(10)
-WORTHWHILE = 2e-5  # the least fall in held-out loss that justifies walking on
+LEAST_GAIN = 2e-5  # in held-out loss, for the path to go on
 PATH_TOLERANCE = 1e-5
 LEFT_OUT_ROWS = 8000  # of a larger table, a sample shows how much leaving a row out costs
-LEAVE_ONE_OUT_WEIGHTS = 400  # beyond this, refitting on inner folds is cheaper
+LEAVE_ONE_OUT_UNKNOWNS = 400  # beyond this, refitting on inner folds is cheaper
 INNER_FOLDS = 3
 
-# Given λ and where a neighbouring λ ended: the held-out loss, and where this λ ends.
-Judge = Callable[[float, list[Start] | None], tuple[float, list[Start]]]
+# From λ and the optima of a neighbouring λ to the held-out loss and the optima of this λ.
+Scorer = Callable[[float, list[Start] | None], tuple[float, list[Start]]]
 
 
 def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Problem, Start]:
     """The problem under its best λ, and a θ near that optimum."""
     # Leaving out one row tells little if a near copy from its group stays in.
     is_grouped = groups is not None and len(np.unique(groups)) < 0.9 * len(groups)
-    if is_grouped or np.prod(problem.shape) > LEAVE_ONE_OUT_WEIGHTS:
-        judge = _inner_folds(problem, groups if is_grouped else None)
+    if is_grouped or np.prod(problem.shape) > LEAVE_ONE_OUT_UNKNOWNS:
+        score = _inner_folds(problem, groups if is_grouped else None)
     else:
-        judge = _leave_one_out(problem)
+        score = _leave_one_out(problem)
     best = FIRST
-    loss, ends = judge(PENALTIES[best], None)
+    loss, optima = score(PENALTIES[best], None)
     for direction in (-1, 1):
         while 0 <= best + direction < len(PENALTIES):
-            next_loss, next_ends = judge(PENALTIES[best + direction], ends)
-            # Too little penalty costs more than too much, so less of it must earn its place: half
-            # a nat over all rows, or a twentieth of a loss that is near zero.
-            caution = min(0.5 / len(problem.y), loss / 20) if direction < 0 else 0
-            if not next_loss < loss - WORTHWHILE - caution:
+            next_loss, next_optima = score(PENALTIES[best + direction], optima)
+            # Too small a penalty does more harm than too large a one, so it must gain clearly.
+            margin = min(0.5 / len(problem.y), loss / 20) if direction < 0 else 0
+            if not next_loss < loss - LEAST_GAIN - margin:
                 break
-            best, loss, ends = best + direction, next_loss, next_ends
+            best, loss, optima = best + direction, next_loss, next_optima
         if best != FIRST:
             break
-    return replace(problem, l2=PENALTIES[best]), ends[0]
+    return replace(problem, l2=PENALTIES[best]), optima[0]
 
 
 def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> float:
-    """The mean loss of each row had it been left out, by one Newton step from the optimum θ."""
+    """The mean loss of left-out rows, by one Newton step from θ (Rad and Maleki 2020)."""
     m, identity = len(problem.y), np.eye(len(theta))
     sample = problem
     if m > LEFT_OUT_ROWS:
@@ -70,24 +69,22 @@ def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> flo
         return -float(log_probabilities(z)[np.arange(len(y)), y].sum())
 
     loss = sum_pieces(piece, len(sample.y), theta.size * len(theta)) / len(sample.y)
-    return (
-        loss
-        if sample is problem
-        else loss - sample.cost(theta) + replace(problem, l2=0.0).cost(theta)
-    )
+    if sample is problem:
+        return loss
+    return loss - sample.cost(theta) + replace(problem, l2=0.0).cost(theta)
 
 
-def _leave_one_out(problem: Problem) -> Judge:
-    def judge(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
+def _leave_one_out(problem: Problem) -> Scorer:
+    def score(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
         penalised = replace(problem, l2=l2)
         theta = find_optimum(penalised, starts[0] if starts else None, PATH_TOLERANCE).theta
         hessian = Hessian(penalised, theta)
         return leave_one_out_loss(penalised, theta, hessian), [Start(theta, hessian)]
 
-    return judge
+    return score
 
 
-def _inner_folds(problem: Problem, groups: Ints | None) -> Judge:
+def _inner_folds(problem: Problem, groups: Ints | None) -> Scorer:
     if groups is None:
         fold = np.empty(len(problem.y), np.int64)
         fold[np.argsort(problem.y, kind="stable")] = np.arange(len(fold)) % INNER_FOLDS
@@ -102,7 +99,7 @@ def _inner_folds(problem: Problem, groups: Ints | None) -> Judge:
     if not parts:
         return _leave_one_out(problem)
 
-    def judge(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
+    def score(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
         thetas = [
             find_optimum(replace(part, l2=l2), starts[k] if starts else None, PATH_TOLERANCE).theta
             for k, (part, _) in enumerate(parts)
@@ -110,4 +107,4 @@ def _inner_folds(problem: Problem, groups: Ints | None) -> Judge:
         losses = [held.cost(theta) for (_, held), theta in zip(parts, thetas, strict=True)]
         return float(np.mean(losses)), [Start(theta) for theta in thetas]
 
-    return judge
+    return score

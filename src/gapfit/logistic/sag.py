@@ -1,12 +1,13 @@
-"""scikit-learn's stochastic average gradient, refitted from zero at growing epoch budgets.
+"""scikit-learn's stochastic average gradient (Schmidt, Le Roux and Bach 2017).
 
-A warm start would drop its stored gradients and draw a false curve.
+It is refitted at growing epoch budgets, because a warm start would drop its stored gradients.
 """
 
 import math
 import threading
 import warnings
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 from sklearn import config_context
@@ -18,13 +19,11 @@ from gapfit.logistic.steps import Options, Step
 
 TOLERANCE = 1e-7
 
-_filters_lock = threading.Lock()
+_lock = threading.Lock()
+_running: list[ExitStack] = []
 
 
 def iterate(problem: Problem, options: Options) -> Iterator[Step]:
-    # Every fit here is meant to use up its budget; the gap to the optimum judges it instead.
-    with _filters_lock:
-        warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r".*\._sag$")
     budget, growth = (1, 1.5) if options.wants_curve else (40, 5)
     while True:
         budget = min(budget, options.train.max_epochs)
@@ -35,8 +34,23 @@ def iterate(problem: Problem, options: Options) -> Iterator[Step]:
             max_iter=budget,
             random_state=options.seed,
         )
-        with config_context(assume_finite=True, skip_parameter_validation=True):
+        with _quiet(), config_context(assume_finite=True, skip_parameter_validation=True):
             model.fit(problem.x, problem.y)
         theta = np.column_stack([model.intercept_, model.coef_])
         yield Step(budget, theta, problem.cost(theta), budget)
         budget = math.ceil(budget * growth)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the warning that a fit used up its budget. Filters are global, so threads share one."""
+    with _lock:
+        _running.append(stack := ExitStack())
+        if len(_running) == 1:
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r".*\._sag$")
+    try:
+        yield
+    finally:
+        with _lock:
+            _running.pop().close()

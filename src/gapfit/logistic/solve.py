@@ -1,6 +1,5 @@
 """Runs any solver, keeps its history, and judges it by its gap to the optimum."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -29,19 +28,19 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
     train = options.train
     module = import_module(f"gapfit.logistic.{solver}")
     tolerance = module.TOLERANCE if train.tol == "auto" else max(train.tol, newton.TOLERANCE)
-    if module is newton:
-        steps = _thinned(optimum.steps[: train.max_epochs + 1])
-    else:
-        steps = [origin(problem)]
-        with np.errstate(all="ignore"):  # a blow-up is reported through the status
-            for step in module.iterate(problem, options):
-                if not step.cost < 1e100:
-                    reason = f"the cost overflowed in epoch {step.epoch}{_at_rate(train)}"
-                    return Solution(steps, "diverged", reason, steps[-1].cost - optimum.cost)
-                _append(steps, step)
-                has_arrived = step.cost - optimum.cost <= tolerance and not optimum.failure
-                if has_arrived or step.epoch >= train.max_epochs:
-                    break
+    can_stop_early = module is not newton and not optimum.failure
+    steps = [origin(problem)]
+    with np.errstate(all="ignore"):  # a blow-up is reported through the status
+        for step in optimum.steps[1:] if module is newton else module.iterate(problem, options):
+            if not step.cost < 1e100:
+                reason = f"the cost overflowed in epoch {step.epoch}{_at_rate(train)}"
+                return Solution(steps, "diverged", reason, steps[-1].cost - optimum.cost)
+            if len(steps) > FULL_HISTORY + 1 and steps[-1].epoch < 1.05 * steps[-2].epoch:
+                steps.pop()
+            steps.append(step)
+            has_arrived = can_stop_early and step.cost - optimum.cost <= tolerance
+            if has_arrived or step.epoch >= train.max_epochs:
+                break
     last = steps[-1]
     gap = max(last.cost - optimum.cost, 0.0)
     if gap <= tolerance and not optimum.failure:
@@ -56,16 +55,3 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
 def _at_rate(train: TrainSettings) -> str:
     rate = train.learning_rate
     return "" if rate == "auto" else f"; a learning_rate of {rate:g} is too large"
-
-
-def _thinned(steps: Iterable[Step]) -> list[Step]:
-    kept: list[Step] = []
-    for step in steps:
-        _append(kept, step)
-    return kept
-
-
-def _append(steps: list[Step], step: Step) -> None:
-    if len(steps) > FULL_HISTORY + 1 and steps[-1].epoch < 1.05 * steps[-2].epoch:
-        steps.pop()
-    steps.append(step)
