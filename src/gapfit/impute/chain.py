@@ -85,7 +85,8 @@ def _discriminant(weights: Floats, level_sums: Floats) -> Floats:
     sizes = np.maximum(counts, 1e-9)[:, None]
     level_means = level_sums / sizes
     weights[:, 0] -= counts / rows
-    weights = _solve(np.eye(len(weights)) - weights @ level_means.T, weights) * (rows / sizes)
+    weights = _solve(np.eye(len(weights)) - weights @ level_means.T, weights)
+    weights *= rows / sizes
     weights[:, 0] += np.log(sizes[:, 0] / rows) - (weights * level_means).sum(axis=1) / 2
     weights[counts < 1e-6] = np.eye(1, weights.shape[1]) * NEVER
     return weights
