@@ -13,8 +13,8 @@ ConfigStore.instance().store("job", {"method": "mean", "solver": "sag", "l2": 1.
 @cache
 def horses():
     from gapfit.datasets.load import load
-    from gapfit.study.prepare import prepare
     from gapfit.study.settings import Settings
+    from gapfit.study.splits import prepare
 
     return prepare(load(Settings().data), Settings())
 

@@ -55,7 +55,7 @@ class Candidate(ClassifierMixin, BaseEstimator):
 
 
 def same_folds(cv):
-    held_out = map(cv.held_out, range(cv.n_splits))
+    held_out = (split.held_out for split in cv.splits)
     return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
 
 

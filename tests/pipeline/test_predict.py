@@ -18,8 +18,6 @@ from gapfit import InputError, load_model
 from gapfit.cli import main
 from tests.helpers import BIN, QUICK, clinic, logged_runs
 
-FIXTURES = Path(__file__).parent / "format_1"
-
 
 @pytest.fixture(scope="module")
 def model(workplace):
@@ -159,7 +157,7 @@ def test_the_folder_holds_no_identifier_and_no_pickle(model):
     [
         (
             "model.json",
-            lambda b: b.replace(b'"format_version": 1', b'"format_version": 2'),
+            lambda b: b.replace(b'"format_version": 2', b'"format_version": 3'),
             "Upgrade",
         ),
         ("model.json", lambda b: b.replace(b'"neighbors": 5', b'"neighbors": 9'), "damaged"),
@@ -175,10 +173,3 @@ def test_a_damaged_or_newer_model_gets_a_clear_error(model, tmp_path, name, dama
     (copy / name).write_bytes(damage((copy / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         load_model(copy)
-
-
-@pytest.mark.parametrize("method", ["mean", "special", "drop", "knn", "model"])
-def test_a_model_of_format_version_1_still_gives_its_answers(method):
-    rows = pd.read_csv(FIXTURES / "rows.csv")
-    found = load_model(FIXTURES / method).predict_proba(rows)[:, 1]
-    np.testing.assert_allclose(found, rows[f"p_{method}"], atol=1e-9)

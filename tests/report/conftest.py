@@ -13,9 +13,9 @@ from gapfit.report.page import write_report
 from gapfit.study.compare import compare, run_study
 from gapfit.study.evaluate import evaluate
 from gapfit.study.fitting.train import train
-from gapfit.study.prepare import prepare
 from gapfit.study.scoring.score import score
 from gapfit.study.settings import Settings
+from gapfit.study.splits import prepare
 
 QUICK = {
     "split.folds": 3,

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from gapfit import InputError, compare
 from gapfit.impute.settings import METHODS
 from gapfit.study.fitting.train import train
-from gapfit.study.prepare import deal, prepare
 from gapfit.study.settings import Settings
+from gapfit.study.splits import prepare, stratified_folds
 from gapfit.tables.load import from_frame
 from tests.helpers import QUICK_KEYS, clinic
 
@@ -18,7 +18,7 @@ from tests.helpers import QUICK_KEYS, clinic
 @given(st.lists(st.integers(0, 3), min_size=10, max_size=200), st.integers(2, 6))
 def test_folds_share_out_every_class_evenly(labels, folds):
     labels = np.array(labels)
-    fold = deal(labels, np.arange(len(labels)), folds, np.random.default_rng(0))
+    fold = stratified_folds(labels, np.arange(len(labels)), folds, np.random.default_rng(0))
     for rows in (*(labels == k for k in range(4)), labels >= 0):
         assert np.ptp(np.bincount(fold[rows], minlength=folds)) <= 1
 
@@ -27,7 +27,7 @@ def test_folds_share_out_every_class_evenly(labels, folds):
 def test_a_group_stays_in_one_fold(seed):
     random = np.random.default_rng(seed)
     groups = random.integers(30, size=100)
-    fold = deal(random.integers(2, size=100), groups, 5, random)
+    fold = stratified_folds(random.integers(2, size=100), groups, 5, random)
     assert len(set(zip(groups, fold, strict=True))) == len(set(groups))
     assert set(fold) == set(range(5))
 
@@ -38,14 +38,14 @@ def test_changing_held_out_rows_changes_nothing_fitted():
     cv = prepare(from_frame(clinic(), settings.data), settings)
     table = cv.data.train
     # A few held-out rows stay as they are. Anything learned from the rest would show in them.
-    witnesses, others = np.split(np.flatnonzero(cv.held_out(0)), [8])
+    witnesses, others = np.split(np.flatnonzero(cv.splits[0].held_out), [8])
     values, labels = table.values.copy(), table.labels.copy()
     values[others] = [900, np.nan, -50, np.nan, 0]
     labels[others] = 1 - labels[others]
     altered = replace(table, values=values, labels=labels)
     changed = replace(cv, data=replace(cv.data, train=altered))
     pairs = list(zip(train(cv, settings), train(changed, settings), strict=True))
-    assert {fit.impute for fit, _ in pairs} == set(METHODS)
+    assert {fit.candidate.method for fit, _ in pairs} == set(METHODS)
     for before, after in pairs:
         np.testing.assert_array_equal(
             before.out_of_fold[0, witnesses], after.out_of_fold[0, witnesses]

@@ -17,7 +17,7 @@ from tests.helpers import QUICK_KEYS, clinic
 
 def odds_of(frame, target="outcome", **changes):
     settings = Settings().updated({"data.target": target, **changes})
-    return odds_ratios(from_frame(frame, settings.data), settings)
+    return odds_ratios(from_frame(frame, settings.data), settings.inference.imputations, 10, 0)
 
 
 def coefficients_and_errors(table):

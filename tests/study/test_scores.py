@@ -11,8 +11,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from gapfit import compare
 from gapfit.study.evidence import expected_scores, holm, paired
-from gapfit.study.records import Losses
 from gapfit.study.scoring.metrics import all_scores, interval
+from gapfit.study.scoring.score import Losses
 from tests.helpers import QUICK_KEYS, clinic
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.verdict import claims, noise_table, redundant_table
 from gapfit import InputError, compare
+from gapfit.study.candidates import Candidate
 from gapfit.study.records import Contrast
 from gapfit.study.verdict import verdict
 from tests.helpers import QUICK_KEYS, clinic
@@ -96,7 +97,8 @@ def test_a_code_that_tells_the_class_of_its_other_rows_is_named_until_it_is_the_
 
 def test_a_far_worse_strategy_is_not_offered_as_the_simple_choice():
     def contrast(name, loss):
-        return Contrast(name, loss, loss - 0.6, -1, 1, 0.5, "tied" if loss > 0.6 else "chosen")
+        standing, rank = "tied" if loss > 0.6 else "chosen", Candidate(name, False, "").complexity
+        return Contrast(name, loss, loss - 0.6, -1, 1, 0.5, standing, rank)
 
     choice = compare(clinic(), "outcome", **QUICK_KEYS).choice
     rivals = [contrast("knn", 0.6), contrast("special", 0.61), contrast("mean", 1.3)]

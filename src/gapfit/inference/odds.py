@@ -12,12 +12,14 @@ from scipy.special import stdtr, stdtrit
 
 from gapfit.impute.multiple import draw_table
 from gapfit.inference.unpenalised import Estimate, estimate
-from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.progress import progress_bar
 from gapfit.support.threads import one_blas_thread, parallel_map
 from gapfit.tables.table import Dataset
-from gapfit.terms.design import NUMBER, term_name
+from gapfit.terms.contract import Rows, Term
+from gapfit.terms.design import unscaled_matrix
+from gapfit.terms.levels import Levels
+from gapfit.terms.number import Number
 
 FIRTH_BELOW = 5  # rows of the rarest class for each term
 FEWEST_OBSERVED = 5  # rows, or groups of rows, behind a term
@@ -26,34 +28,36 @@ NOT_ESTIMABLE = "cannot be estimated"
 
 
 @one_blas_thread()
-def odds_ratios(data: Dataset, settings: Settings) -> pd.DataFrame:
+def odds_ratios(data: Dataset, imputations: int, rounds: int, seed: int) -> pd.DataFrame:
     """A row for each term and class: per unit of a number, or against the commonest level."""
     schema, values = data.schema, data.train.values
     classes, labels, groups = list(schema.classes), data.train.labels, data.train.groups
     if len(classes) == 2 and schema.positive == 1:  # the reference class goes last
         classes, labels = classes[::-1], 1 - labels
-    terms = _terms(data)
-    columns, kinds = terms["column"].to_numpy(), terms["kind"].to_numpy()
+    terms, about = _terms(data)
 
     def design(table: Floats) -> Floats:
-        return np.where(kinds == NUMBER, table[:, columns], table[:, columns] == kinds)
+        return unscaled_matrix(terms, Rows(table, table))
 
     is_complete = ~np.isnan(values).any(axis=1)
-    shape = len(classes) - 1, len(terms)
+    shape = len(classes) - 1, len(about)
     on_complete, method = _pool(
         lambda _: design(values[is_complete]), 1, labels[is_complete], groups[is_complete], shape
     )
     table = on_complete.copy()
     if not is_complete.all():
-        count = settings.inference.imputations
         table, method = _pool(
-            lambda number: design(_draw(data, settings, number)), count, labels, groups, shape
+            lambda number: design(_draw(data, rounds, seed, number)),
+            imputations,
+            labels,
+            groups,
+            shape,
         )
-    table.insert(0, "term", np.tile(terms["term"], shape[0]))
-    is_thin = np.tile(terms["observed"] < FEWEST_OBSERVED, shape[0])
+    table.insert(0, "term", np.tile(about["term"], shape[0]))
+    is_thin = np.tile(about["observed"] < FEWEST_OBSERVED, shape[0])
     table.iloc[is_thin, 1:] = np.nan
     table["class"], table["against_class"] = np.repeat(classes[:-1], shape[1]), classes[-1]
-    table["against_level"] = np.tile(terms["reference"], shape[0])
+    table["against_level"] = np.tile(about["reference"], shape[0])
     table["method"] = np.where(table["odds_ratio"].isna(), NOT_ESTIMABLE, method)
     on_complete = on_complete[["odds_ratio", "ci_low", "ci_high"]]
     return table.join(on_complete.mask(pd.Series(is_thin), axis=0).add_prefix("complete_case_"))
@@ -76,34 +80,37 @@ def rubin(estimates: list[Estimate], freedom: float) -> tuple[Floats, Floats, Fl
     return coefficients.mean(axis=0), np.sqrt(within + between), pooled_freedom, missing
 
 
-def _terms(data: Dataset) -> pd.DataFrame:
-    terms = []
+def _terms(data: Dataset) -> tuple[list[Term], pd.DataFrame]:
+    """The terms, and a row for each of their columns. The commonest level is the reference."""
+    terms: list[Term] = []
+    about = []
     for index, column in enumerate(data.schema.columns):
         cells = data.train.values[:, index]
         cells, groups = cells[cells == cells], data.train.groups[cells == cells]
         if not column.levels:
-            terms.append((column.name, index, NUMBER, "", _count(groups)))
+            terms.append(Number(index))
+            about.append((column.name, "", _count(groups)))
             continue
         commonest = int(np.bincount(cells.astype(int), minlength=1).argmax())
-        reference = column.levels[commonest]
-        terms += [
-            (term_name(column, level), index, level, reference, _count(groups[cells == level]))
-            for level in range(len(column.levels))
-            if level != commonest
+        others = tuple(level for level in range(len(column.levels)) if level != commonest)
+        terms.append(Levels(index, others))
+        about += [
+            (name, column.levels[commonest], _count(groups[cells == level]))
+            for name, level in zip(terms[-1].names(data.schema), others, strict=True)
         ]
-    return pd.DataFrame(terms, columns=["term", "column", "kind", "reference", "observed"])
+    return terms, pd.DataFrame(about, columns=["term", "reference", "observed"])
 
 
 def _count(groups: Ints) -> int:
     return len(np.unique(groups))
 
 
-def _draw(data: Dataset, settings: Settings, number: int) -> Floats:
+def _draw(data: Dataset, rounds: int, seed: int, number: int) -> Floats:
     values = np.column_stack([data.train.values, data.train.labels])
     values[:, np.isnan(values).all(axis=0)] = 0
     levels = np.append(data.schema.levels, len(data.schema.classes))
-    random = np.random.default_rng([settings.seed, 3, number])
-    return draw_table(values, levels, data.train.groups, settings.impute.rounds, random)
+    random = np.random.default_rng([seed, 3, number])
+    return draw_table(values, levels, data.train.groups, rounds, random)
 
 
 def _pool(

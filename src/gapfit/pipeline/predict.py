@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gapfit.model.model import load_model, prediction_table
+from gapfit.model.model import load_model
+from gapfit.model.predictions import prediction_table
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
 from gapfit.support.spreadsheet import to_csv

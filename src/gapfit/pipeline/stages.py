@@ -13,7 +13,7 @@ from gapfit.support.command import exit_status
 from gapfit.support.files import write_whole, written_whole
 
 if TYPE_CHECKING:
-    from gapfit.study.records import CrossValidation
+    from gapfit.study.splits import CrossValidation, Split
 
 WORK, REPORTS = Path("data/work"), Path("reports")
 
@@ -37,7 +37,7 @@ def download(settings: Settings) -> None:
 def prepare(settings: Settings) -> None:
     from gapfit.datasets.builtin import BUILTIN
     from gapfit.datasets.load import load
-    from gapfit.study.prepare import prepare
+    from gapfit.study.splits import prepare
 
     source, test = settings.data.source, settings.data.test_source
     source = source if source in BUILTIN else str(located(source))
@@ -53,22 +53,22 @@ def impute(settings: Settings) -> None:
 
     cv, methods = _cross_validation(), settings.impute.method
 
-    def fill(method: str, split: int) -> None:
-        _save(fill_split(cv, settings, method, split), f"filled/{method}-{split}.npz")
+    def fill(method: str, split: "Split") -> None:
+        _save(fill_split(cv, settings, method, split), f"filled/{method}-{split.name}.npz")
 
-    with progress_bar("Filling", len(methods) * (cv.n_splits + 1)) as bar:
+    with progress_bar("Filling", len(methods) * (len(cv.splits) + 1)) as bar:
         for method in methods:
             for _ in map_splits(partial(fill, method), cv):
                 bar.update()
 
 
 def train(settings: Settings) -> None:
+    from gapfit.study.fitting.records import Filled
     from gapfit.study.fitting.train import train
-    from gapfit.study.records import Filled
     from gapfit.support import archive
 
-    def fills(method: str, split: int) -> Filled:
-        return archive.load(Filled, WORK / f"filled/{method}-{split}.npz")
+    def fills(method: str, split: "Split") -> Filled:
+        return archive.load(Filled, WORK / f"filled/{method}-{split.name}.npz")
 
     fits = train(_cross_validation(), settings, fills)
     _save([replace(fit, seconds=0.0) for fit in fits], "fits.npz")
@@ -82,8 +82,8 @@ def evaluate(settings: Settings) -> None:
     from gapfit.report.page import write_report
     from gapfit.report.terminal import summary
     from gapfit.study.evaluate import evaluate
+    from gapfit.study.fitting.records import Fit
     from gapfit.study.outputs import write_outputs
-    from gapfit.study.records import Fit
     from gapfit.study.scoring.score import score
     from gapfit.support import archive
 
@@ -120,7 +120,7 @@ def track(settings: Settings) -> int:
 
 def _log(settings: Settings, key: str, verdict: str) -> bool:
     from gapfit.pipeline.tracking.tracker import Tracker
-    from gapfit.study.records import Fit
+    from gapfit.study.fitting.records import Fit
     from gapfit.study.scoring.score import score
     from gapfit.support import archive
 
@@ -142,7 +142,7 @@ def _signature(path: Path) -> str:
 
 
 def _cross_validation() -> "CrossValidation":
-    from gapfit.study.records import CrossValidation
+    from gapfit.study.splits import CrossValidation
     from gapfit.support import archive
 
     return archive.load(CrossValidation, WORK / "dataset.npz")

@@ -28,7 +28,7 @@ def summary(study: Study) -> str:
     for column, (title, style) in FIGURES.items():
         if top[column].notna().any():
             shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]
-    repeats, folds = len(study.cv.folds), study.cv.n_folds
+    repeats, folds = study.cv.n_repeats, study.cv.n_folds
     lines = [
         f"{data.name}: {len(data.train.labels):,} rows, "
         f"{counted(len(data.schema.columns), 'predictor')}, "

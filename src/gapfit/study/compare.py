@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from gapfit.model.model import as_frame
 from gapfit.study.evaluate import evaluate
 from gapfit.study.fitting.train import train
-from gapfit.study.prepare import prepare
 from gapfit.study.records import Study
 from gapfit.study.scoring.score import score
 from gapfit.study.settings import TABLE_PRESET, Settings
+from gapfit.study.splits import prepare
 from gapfit.support.errors import InputError
 from gapfit.tables.load import from_frame
 from gapfit.tables.table import Dataset

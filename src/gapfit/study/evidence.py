@@ -1,12 +1,14 @@
 """How sure the comparison is: paired tests over the folds, and the price of having chosen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from gapfit.study.records import Contrast, Losses
+from gapfit.study.records import Contrast
+from gapfit.study.scoring.score import Losses, Trial
 from gapfit.support.arrays import Floats
 
 LEVEL = 0.05
@@ -15,7 +17,7 @@ RESAMPLES = 1000
 
 
 def paired(other: Losses, chosen: Losses, folds: int) -> tuple[float, float, float]:
-    """The difference in log loss, half its 95% interval, and its p-value (Nadeau and Bengio)."""
+    """The difference in log loss, half its 95% interval, and its p-value (Nadeau, Bengio 2003)."""
     differences, difference = other.by_split - chosen.by_split, other.log_loss - chosen.log_loss
     # Folds share training rows, so their losses vary less than those of new samples would.
     error = float(np.sqrt(differences.var(ddof=1) * (1 / len(differences) + 1 / (folds - 1))))
@@ -32,25 +34,26 @@ def holm(p_values: Sequence[float]) -> Floats:
     return adjusted
 
 
-def contrast_strategies(strategies: Mapping[str, Losses], folds: int) -> list[Contrast]:
+def contrast_strategies(strategies: Sequence[Trial], folds: int) -> list[Contrast]:
     """Each strategy against the first, which is the chosen one."""
-    names, (chosen, *_) = list(strategies), strategies.values()
-    _, *rivals = _distinct(strategies).items()
+    (_, chosen), *rivals = _distinct(strategies).items()
     adjusted = holm([paired(losses, chosen, folds)[2] for _, losses in rivals])
     p_values = {key: p for (key, _), p in zip(rivals, adjusted, strict=True)}
-    first = Contrast(names[0], chosen.log_loss, 0.0, 0.0, 0.0, 1.0, "chosen")
-    return [first] + [
-        _contrast(name, losses, chosen, folds, p_values.get(losses.by_split.tobytes(), 1.0))
-        for name, losses in list(strategies.items())[1:]
-    ]
+    contrasts = []
+    for trial in strategies:
+        assert trial.losses
+        p_value = p_values.get(trial.losses.by_split.tobytes(), 1.0)
+        contrast = _contrast(trial.candidate.strategy, trial.losses, chosen, folds, p_value)
+        contrasts.append(replace(contrast, complexity=trial.candidate.complexity))
+    return [replace(contrasts[0], standing="chosen"), *contrasts[1:]]
 
 
 def contrast_yardstick(
-    name: str, losses: Losses, strategies: Mapping[str, Losses], folds: int
+    name: str, losses: Losses, strategies: Sequence[Trial], folds: int
 ) -> Contrast:
     """A yardstick against the chosen strategy, allowing for that being the best of several."""
-    chosen, *_ = strategies.values()
-    p_value = holm([paired(losses, other, folds)[2] for other in _distinct(strategies).values()])[0]
+    chosen, *rivals = _distinct(strategies).values()
+    p_value = holm([paired(losses, other, folds)[2] for other in (chosen, *rivals)])[0]
     return _contrast(name, losses, chosen, folds, p_value)
 
 
@@ -83,8 +86,8 @@ def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.
     )
 
 
-def _distinct(strategies: Mapping[str, Losses]) -> dict[bytes, Losses]:
-    return {losses.by_split.tobytes(): losses for losses in strategies.values()}
+def _distinct(strategies: Sequence[Trial]) -> dict[bytes, Losses]:
+    return {t.losses.by_split.tobytes(): t.losses for t in strategies if t.losses}
 
 
 def _contrast(name: str, other: Losses, chosen: Losses, folds: int, p_value: float) -> Contrast:

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from gapfit.logistic.newton import SEPARABLE
-from gapfit.study.records import CrossValidation, Trial
+from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.support.words import counted, listed
 from gapfit.tables.columns.groups import row_hashes
@@ -115,7 +116,7 @@ def _unfinished(trials: list[Trial]) -> Iterator[Finding]:
     for status, (what, why, remedy) in advice.items():
         fits = [t.fit for t in trials if t.fit.status == status and SEPARABLE not in t.fit.reason]
         if fits:
-            names = list(dict.fromkeys(f"{fit.impute}/{fit.solver}" for fit in fits))
+            names = list(dict.fromkeys(f"{f.candidate.method}/{f.candidate.solver}" for f in fits))
             seen = f"{counted(len(fits), 'candidate')} {what}: {listed(names)}."
             yield Finding(status, f"{seen} For {names[0]}, {fits[0].reason}.", why, remedy)
 
@@ -173,7 +174,7 @@ def _empty_columns(data: Dataset) -> Iterator[Finding]:
 
 def _rows_dropped(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
     rows = len(data.train.labels)
-    kept = next((t.figure("rows_used") for t in trials if t.fit.impute == "drop"), rows)
+    kept = next((t.figure("rows_used") for t in trials if t.candidate.method == "drop"), rows)
     if kept < rows:
         yield Finding(
             "rows_dropped",
@@ -185,7 +186,9 @@ def _rows_dropped(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
 
 def _sampled_donors(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
     rows = len(data.train.labels)
-    donors = next((t.settings.impute.max_donors for t in trials if t.fit.impute == "knn"), rows)
+    donors = next(
+        (t.settings.impute.max_donors for t in trials if t.candidate.method == "knn"), rows
+    )
     if donors < rows and np.isnan(data.train.values).any():
         yield Finding(
             "sampled_donors",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gapfit.study.records import Choice, Study
 from gapfit.study.scoring.score import rounded
+from gapfit.study.yardsticks import METRIC_NAMES
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.words import markdown_safe
 
@@ -42,7 +43,7 @@ def metrics(study: Study) -> dict[str, Any]:
         "best": best | study.choice.trial.row,
         **{f"corrected_{s}": v for s, v in zip(expected["score"], expected["value"], strict=True)},
         "yardsticks": {
-            contrast.name.split()[-1] + "_log_loss": rounded(contrast.log_loss)
+            f"{METRIC_NAMES[contrast.name]}_log_loss": rounded(contrast.log_loss)
             for contrast in study.choice.yardsticks
         },
     }
@@ -66,7 +67,9 @@ def _card(study: Study, choice: Choice) -> str:
         scores += [(f"test {row[0]}", *row[1:]) for row in choice.test_scores.dropna().to_numpy()]
     # Paths and the names of other columns say nothing about the model, and may say who made it.
     keys = {key: v for key, v in trial.settings.as_cells().items() if not key.startswith("data.")}
-    flags = " Each incomplete column also has a was-missing flag." if trial.fit.indicator else ""
+    flags = (
+        " Each incomplete column also has a was-missing flag." if trial.candidate.indicator else ""
+    )
     classes = markdown_safe(", ".join(data.schema.classes))
     lines = [
         f"# Model of {markdown_safe(data.schema.target)}",

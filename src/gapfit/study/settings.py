@@ -106,9 +106,6 @@ def swept_keys(jobs: list[Settings]) -> tuple[str, ...]:
     return tuple(key for key in first if key in differing)
 
 
-# The keys whose lists multiply into a study's candidates.
-CANDIDATE_KEYS = ("impute.method", "impute.indicator", "train.solver")
-
 # What a user's own table starts from, in `compare`, `gapfit run TABLE` and `gapfit init`.
 TABLE_PRESET = {
     "impute.indicator": [False, True],

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gapfit.study.evidence import contrast_strategies
-from gapfit.study.records import Trial
+from gapfit.study.scoring.score import Trial
 from gapfit.support.words import listed
 
 
@@ -14,7 +14,7 @@ def stress_test(trials: list[Trial]) -> tuple[pd.DataFrame, str]:
         if trial.losses:
             ampute = trial.settings.ampute
             at_share = best.setdefault(ampute.mechanism, {}).setdefault(ampute.share, {})
-            at_share.setdefault(trial.strategy, trial)
+            at_share.setdefault(trial.candidate.strategy, trial)
     figures = ("cv_log_loss", "recovery_error", "recovery_wrong")
     rows = [
         (mechanism, share, name, *(trial.row.get(figure) for figure in figures))
@@ -35,8 +35,8 @@ def _story(mechanism: str, by_share: dict[float, dict[str, Trial]]) -> str:
         if name != leader:
             changes.append(f"{name} at {share:.0%}")
         leader = name
-        losses = {name: trial.losses for name, trial in by_share[share].items() if trial.losses}
-        contrasts = contrast_strategies(losses, by_share[share][name].settings.split.folds)
+        trials = list(by_share[share].values())
+        contrasts = contrast_strategies(trials, trials[0].settings.split.folds)
         if not any(c.name == first and c.standing != "worse" for c in contrasts):
             beaten.append(f"{share:.0%}")
     if not changes:

@@ -1,7 +1,7 @@
 """The evidence in three plain sentences: the strategy, what to expect, the solver."""
 
-from gapfit.impute.settings import METHODS
-from gapfit.study.records import Choice, Contrast, Trial
+from gapfit.study.records import Choice, Contrast
+from gapfit.study.scoring.score import Trial
 from gapfit.study.yardsticks import BOOSTING, PRIOR
 from gapfit.support.words import counted, listed
 
@@ -14,10 +14,8 @@ def verdict(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
 
 
 def no_verdict(first: Trial) -> str:
-    fit = first.fit
-    return (
-        f"No candidate gave a usable model. With {first.strategy} and {fit.solver}, {fit.reason}."
-    )
+    own = f"{first.candidate.strategy} and {first.candidate.solver}"
+    return f"No candidate gave a usable model. With {own}, {first.fit.reason}."
 
 
 def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
@@ -35,8 +33,8 @@ def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
     clauses = [f"Use {chosen.name}{at} ({loss})"]
     if tied:
         margin = max(CLOSE * chosen.log_loss, 0.01)
-        close = [c.name for c in others if c.name in tied and c.difference <= margin]
-        simplest = min([chosen.name, *close], key=_complexity)
+        close = [c for c in others if c.name in tied and c.difference <= margin]
+        simplest = min([chosen, *close], key=lambda contrast: contrast.complexity).name
         also = "" if simplest == chosen.name else f", so {simplest}, the simplest, would also do"
         rivals = f"the other {len(tied)}" if len(tied) > 4 and not worse else listed(tied, 5)
         clauses.append(f"{rivals} cannot be told apart from it{also}")
@@ -68,10 +66,10 @@ def _expectation(choice: Choice) -> str:
 
 
 def _solver(choice: Choice) -> str:
-    own = choice.trial.fit
+    own, reason = choice.trial.candidate, choice.trial.fit.reason
     converged = [trial for trial in choice.solvers if trial.fit.status == "converged"]
     if not converged:
-        return f"No solver reached an optimum; the model comes from {own.solver}: {own.reason}."
+        return f"No solver reached an optimum; the model comes from {own.solver}: {reason}."
     exact = [trial for trial in converged if trial.figure("optimality_gap") <= EXACT]
     least = min(exact or converged, key=lambda trial: trial.figure("work"))
     if len(choice.solvers) == 1:
@@ -80,7 +78,7 @@ def _solver(choice: Choice) -> str:
         )
     source = "" if least is choice.trial else f"; the model comes from {own.solver}, the most exact"
     return (
-        f"Of the solvers, {least.fit.solver} reaches the optimum with least work "
+        f"Of the solvers, {least.candidate.solver} reaches the optimum with least work "
         f"({least.figure('work'):.0f} passes over the rows){source}."
     )
 
@@ -90,11 +88,6 @@ def _typed(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _complexity(name: str) -> tuple[bool, int]:
-    method, _, indicators = name.partition(" ")
-    return bool(indicators), METHODS.index(method)
 
 
 def _margin(contrast: Contrast) -> str:

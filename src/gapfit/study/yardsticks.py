@@ -6,28 +6,26 @@ from functools import partial
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gapfit.study.records import CrossValidation, Losses
-from gapfit.study.scoring.score import held_out_losses
+from gapfit.study.scoring.score import Losses, held_out_losses
 from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import parallel_map
 
 PRIOR, BOOSTING = "class prior", "gradient boosting"
+METRIC_NAMES = {PRIOR: "prior", BOOSTING: "boosting"}
 MOST_BOOSTED_ROWS = 100_000
 
 
 def yardsticks(cv: CrossValidation, settings: Settings) -> dict[str, Losses]:
-    labels, n_classes = cv.data.train.labels, len(cv.data.schema.classes)
+    labels = cv.data.train.labels
 
     def cross_validate(predict: Callable[[Ints, Ints], Floats]) -> Losses:
-        out_of_fold = np.empty((*cv.folds.shape, n_classes))
+        def log_p(split: Split) -> Floats:
+            p = predict(np.flatnonzero(split.training), np.flatnonzero(split.held_out))
+            return np.log(np.maximum(p, 1e-15))
 
-        def score_split(split: int) -> None:
-            is_held_out = cv.held_out(split)
-            p = predict(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))
-            out_of_fold[split // cv.n_folds, is_held_out] = np.log(np.maximum(p, 1e-15))
-
-        list(parallel_map(score_split, range(cv.n_splits), cv.data.train.values.size))
+        out_of_fold = cv.out_of_fold(parallel_map(log_p, cv.splits, cv.data.train.values.size))
         return held_out_losses(cv, out_of_fold, settings.evaluate.threshold)
 
     found = {PRIOR: cross_validate(lambda rows, _: np.bincount(labels[rows]) / len(rows))}

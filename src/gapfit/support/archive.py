@@ -40,17 +40,17 @@ def split(value: object) -> tuple[Any, dict[str, Any]]:
 def join(kind: type[T], tree: Any, arrays: Any) -> T:
     """The inverse of `split`. A base class finds its subclasses through `of_kind`."""
     hint: Any = kind
-    if tree is None or not _holds_records(hint):
-        return msgspec.convert(
-            tree, Any if tree is None else hint, dec_hook=lambda _, name: arrays[name]
-        )
+    if tree is None:
+        return cast(T, None)
+    if not _holds_records(hint):
+        return msgspec.convert(tree, kind, dec_hook=lambda _, name: arrays[name])
     if not is_dataclass(hint):  # a list or a tuple of records, or an optional one
         inner, container = get_args(hint)[0], get_origin(hint)
         if container in (list, tuple):
             return cast(T, container(join(inner, part, arrays) for part in tree))
         return cast(T, join(inner, tree, arrays))
     record: Any = hint.of_kind(tree["kind"]) if hasattr(hint, "of_kind") else hint
-    given = [own for own in fields(record) if _name(own) in tree]
+    given: list[Any] = [own for own in fields(record) if _name(own) in tree]
     return cast(T, record(**{own.name: join(own.type, tree[_name(own)], arrays) for own in given}))
 
 

@@ -1,94 +1,77 @@
-"""From filled columns to the model's terms: numbers, one-hot levels and was-missing flags."""
+"""The design matrix: a model's terms side by side, centred and scaled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
-from gapfit.study.records import Encoding, Filled
-from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.support.archive import saved
+from gapfit.support.arrays import Floats
 from gapfit.support.kernels import column_moments, kernel
 from gapfit.support.threads import for_pieces
-from gapfit.tables.table import Column, Schema
+from gapfit.tables.table import Schema
+from gapfit.terms.contract import Rows, Term
 
-NUMBER, WAS_MISSING = -1, -2
-
-
-def encode(encoding: Encoding, values: Floats, filled: Floats, rows: Ints | None = None) -> Floats:
-    """The terms of `rows`, or of all rows, from a table with and without its gaps."""
-    return _scaled(_raw_terms(values, filled, rows, encoding.columns, encoding.kinds), encoding)
+LINEAR = ("number", "levels")  # each names a module beside this one
 
 
-def fit_encoding(
-    schema: Schema, values: Floats, filled: Floats, kept: Filled, indicator: bool, standardize: bool
-) -> tuple[Encoding, Floats]:
-    """Learn the terms from the rows and columns `kept`, and return those rows' terms as well."""
-    rows, levels = np.flatnonzero(kept.rows), schema.levels
-    has_level, has_gap = _survey(values, filled, rows, levels)
-    terms = [
-        (column, kind)
-        for column in np.flatnonzero(kept.columns).tolist()
-        for kind in (has_level[column].nonzero()[0].tolist() if levels[column] else [NUMBER])
-    ]
-    if indicator:
-        terms += [
-            (column, WAS_MISSING) for column in np.flatnonzero(has_gap & kept.columns).tolist()
-        ]
-    names = tuple(term_name(schema.columns[column], kind) for column, kind in terms)
-    columns, kinds = np.array(terms, np.int64).T.copy()
-    x = _raw_terms(values, filled, rows, columns, kinds)
+@dataclass(frozen=True)
+class Design:
+    """The arrays have an entry for each column of the matrix, which is (term − center) / scale."""
+
+    terms: tuple[Term, ...] = saved("terms")
+    center: Floats = saved("center")
+    scale: Floats = saved("scale")
+    spread: Floats = saved("spread")  # of a number in the training rows; 1 for the rest
+    size: Floats = saved("size")  # how large the matrix's column typically is
+
+    def names(self, schema: Schema) -> list[str]:
+        return [name for term in self.terms for name in term.names(schema)]
+
+    def matrix(self, rows: Rows) -> Floats:
+        return self.scaled(unscaled_matrix(self.terms, rows))
+
+    def scaled(self, x: Floats) -> Floats:
+        for_pieces(lambda part: _shift_and_scale(x[part], self.center, self.scale), *x.shape)
+        return x
+
+
+def learn_terms(kinds: Sequence[str], schema: Schema, rows: Rows, columns: list[int]) -> list[Term]:
+    """In the order of the table's columns."""
+    terms = [term for kind in kinds for term in Term.of_kind(kind).learn(schema, rows, columns)]
+    return sorted(terms, key=lambda term: term.sources)
+
+
+def fit_design(terms: Sequence[Term], rows: Rows, standardize: bool) -> tuple[Design, Floats]:
+    """The design that these training rows give, and their matrix."""
+    x = unscaled_matrix(terms, rows)
     _, mean, spread = column_moments(x)
-    spread[kinds != NUMBER] = 1
+    spread[np.repeat([not t.IS_NUMBER for t in terms], [t.width for t in terms])] = 1
     zeros, ones = np.zeros_like(mean), np.ones_like(mean)
     # Centring a level or a flag moves no optimum, as the intercept is free, but shortens the way.
-    scaling = (ones, mean, spread) if standardize else (abs(mean) + spread, zeros, ones)
-    encoding = Encoding(names, columns, kinds, spread, *scaling)
-    return encoding, _scaled(x, encoding)
+    if standardize:
+        design = Design(tuple(terms), mean, spread, spread, ones)
+    else:
+        design = Design(tuple(terms), zeros, ones, spread, abs(mean) + spread)
+    return design, design.scaled(x)
 
 
-def term_name(column: Column, kind: int) -> str:
-    if kind < 0:
-        return column.name if kind == NUMBER else f"{column.name} was missing"
-    return f"{column.name}={column.levels[kind] if kind < len(column.levels) else '(missing)'}"
+def unscaled_matrix(terms: Sequence[Term], rows: Rows) -> Floats:
+    *starts, width = accumulate((term.width for term in terms), initial=0)
+    by_kind: dict[type[Term], list[int]] = {}
+    for place, term in enumerate(terms):
+        by_kind.setdefault(type(term), []).append(place)
+    x = np.zeros((len(rows.filled), width))
 
+    def write(part: slice) -> None:
+        for kind, places in by_kind.items():
+            kind.write(
+                [terms[p] for p in places], rows.take(part), x[part], np.take(starts, places)
+            )
 
-def _scaled(x: Floats, encoding: Encoding) -> Floats:
-    for_pieces(lambda rows: _shift_and_scale(x[rows], encoding.center, encoding.scale), *x.shape)
+    for_pieces(write, *x.shape)
     return x
-
-
-def _raw_terms(
-    values: Floats, filled: Floats, rows: Ints | None, columns: Ints, kinds: Ints
-) -> Floats:
-    chosen = np.arange(len(values)) if rows is None else rows
-    x = np.empty((len(chosen), len(columns)))
-    for_pieces(lambda part: _write(values, filled, chosen[part], columns, kinds, x[part]), *x.shape)
-    return x
-
-
-@kernel
-def _survey(values: Floats, filled: Floats, rows: Ints, levels: Ints) -> tuple[Mask, Mask]:
-    has_level = np.zeros((len(levels), max(levels) + 1), np.bool_)
-    has_gap = np.zeros(len(levels), np.bool_)
-    for i in rows:
-        for j in range(len(levels)):
-            has_gap[j] |= values[i, j] != values[i, j]
-            if levels[j]:
-                has_level[j, int(filled[i, j])] = True
-    return has_level, has_gap
-
-
-@kernel
-def _write(
-    values: Floats, filled: Floats, rows: Ints, columns: Ints, kinds: Ints, x: Floats
-) -> None:
-    for place in range(len(rows)):
-        i = rows[place]
-        for term in range(len(columns)):
-            j, kind = columns[term], kinds[term]
-            if kind == NUMBER:
-                x[place, term] = filled[i, j]
-            elif kind == WAS_MISSING:
-                x[place, term] = values[i, j] != values[i, j]
-            else:
-                x[place, term] = filled[i, j] == kind
 
 
 @kernel

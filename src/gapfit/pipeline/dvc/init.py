@@ -11,8 +11,8 @@ from gapfit.datasets.builtin import BUILTIN
 from gapfit.datasets.load import load
 from gapfit.pipeline.params import params_text
 from gapfit.pipeline.project import shipped
-from gapfit.study.prepare import prepare
 from gapfit.study.settings import Settings
+from gapfit.study.splits import prepare
 from gapfit.support.errors import InputError
 
 COPIED = (

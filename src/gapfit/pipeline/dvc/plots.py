@@ -14,7 +14,7 @@ MOST_ROWS = 20_000  # DVC puts every row into its page
 def write_plots(study: Study, folder: Path) -> None:
     folder.mkdir()
     choice = study.choice
-    histories = {t.fit.solver: t.fit.history for t in choice.solvers} if choice else {}
+    histories = {t.candidate.solver: t.fit.history for t in choice.solvers} if choice else {}
     for solver in SOLVERS:
         history = histories.get(solver)
         curve = {"epoch": history.epochs, "cost": history.costs} if history else {}

@@ -11,11 +11,11 @@ from typing import Protocol
 from gapfit.datasets.load import load
 from gapfit.pipeline.project import fingerprint
 from gapfit.study.fitting.fill import fill_split
+from gapfit.study.fitting.records import Filled
 from gapfit.study.fitting.train import train
-from gapfit.study.prepare import prepare
-from gapfit.study.records import CrossValidation, Filled, Trial
-from gapfit.study.scoring.score import score
+from gapfit.study.scoring.score import Trial, score
 from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation, Split, prepare
 from gapfit.support import archive
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
@@ -111,16 +111,16 @@ def reason_of(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
-def _shared_fill(cv: CrossValidation, settings: Settings, method: str, split: int) -> Filled:
+def _shared_fill(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
     """Jobs that differ only in how they train fill each fold once."""
     impute = replace(settings.impute, method=(), indicator=())
     kept = _kept_fills((cv.data.digest, settings.seed, settings.split, settings.ampute, impute))
-    filled = kept.get((method, split)) or fill_split(cv, settings, method, split)
-    if (len(filled.gaps) + len(filled.rows)) * (cv.n_splits + 1) < KEPT_GAPS:
-        kept[method, split] = filled
+    filled = kept.get((method, split.name)) or fill_split(cv, settings, method, split)
+    if (len(filled.gaps) + len(filled.rows)) * (len(cv.splits) + 1) < KEPT_GAPS:
+        kept[method, split.name] = filled
     return filled
 
 
 @lru_cache(maxsize=4)
-def _kept_fills(footing: object) -> dict[tuple[str, int], Filled]:
+def _kept_fills(conditions: object) -> dict[tuple[str, str], Filled]:
     return {}

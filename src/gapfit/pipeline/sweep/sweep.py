@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from gapfit.datasets.load import load
 from gapfit.pipeline.sweep.jobs import FolderChannel, Job, job_key, table_key
 from gapfit.pipeline.tracking.tracker import Tracker
-from gapfit.study.evaluate import evaluate, lightened
-from gapfit.study.prepare import prepare
-from gapfit.study.records import CrossValidation, Study, Trial
+from gapfit.study.evaluate import evaluate
+from gapfit.study.records import Study
+from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings, swept_keys
+from gapfit.study.splits import CrossValidation, prepare
+from gapfit.study.sweeps import lightened
 from gapfit.support.errors import InputError
 from gapfit.support.progress import progress_bar
 from gapfit.support.words import counted

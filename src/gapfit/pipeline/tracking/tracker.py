@@ -17,10 +17,11 @@ from typing import TYPE_CHECKING, Any, Self
 from gapfit import __version__
 from gapfit.pipeline.project import home
 from gapfit.pipeline.tracking.store import KEY_TAG, connect, tracking_uri, without_credentials
+from gapfit.study.candidates import CANDIDATE_KEYS
 from gapfit.study.outputs import significant
-from gapfit.study.records import Trial
 from gapfit.study.scoring import diagnostics
-from gapfit.study.settings import CANDIDATE_KEYS, Settings, swept_keys
+from gapfit.study.scoring.score import Trial
+from gapfit.study.settings import Settings, swept_keys
 from gapfit.support.errors import complain
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.stopping import stop_signal, unbroken
@@ -144,7 +145,7 @@ class Tracker:
     def _log_trial(self, key: str, data: Dataset, trial: Trial) -> None:
         fit = trial.fit
         tags = {"data_hash": data.digest, "status": fit.status, "reason": fit.reason}
-        run = self._child(key, f"{trial.strategy} {fit.solver}", trial.settings, tags)
+        run = self._child(key, trial.candidate.name, trial.settings, tags)
         figures = trial.row | {"cost": None, "fit_seconds": fit.seconds or None}
         curve = (
             zip(fit.history.epochs.tolist(), fit.history.costs.tolist(), strict=True)

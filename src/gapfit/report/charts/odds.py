@@ -14,7 +14,7 @@ from gapfit.report.drawing.sheet import ASIDE, Chart, Sheet
 from gapfit.report.formats import short, two_places
 from gapfit.study.records import Study
 from gapfit.tables.table import Schema
-from gapfit.terms.design import term_name
+from gapfit.terms.levels import Levels
 
 MOST_CLASSES, MOST_TERMS = 4, 50
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
@@ -87,8 +87,8 @@ def _frame(table: pd.DataFrame) -> tuple[float, float]:
 def _outline(table: pd.DataFrame, schema: Schema) -> tuple[list[str], list[int]]:
     """Labels, with a heading over the numbers and over each column's levels; each term's row."""
     levels = {
-        term_name(column, index): (column.name, level)
-        for column in schema.columns
+        Levels(place, (index,)).names(schema)[0]: (column.name, level)
+        for place, column in enumerate(schema.columns)
         for index, level in enumerate(column.levels)
     }
     labels: list[str] = []

@@ -9,8 +9,9 @@ from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.sheet import Chart, Sheet
+from gapfit.study.fitting.records import History
 from gapfit.study.fitting.train import COST_DECIMALS
-from gapfit.study.records import Choice, History, Study
+from gapfit.study.records import Choice, Study
 from gapfit.study.scoring.diagnostics import output_names
 
 SMALLEST_GAP, LARGEST_GAP = 10.0**-COST_DECIMALS, 1e4
@@ -19,7 +20,7 @@ HEADROOM = 1.25  # times the starting cost; a solver that blows up leaves the fr
 
 def convergence(choice: Choice) -> Iterator[Chart]:
     histories = _histories(choice)
-    statuses = {trial.fit.solver: trial.fit.status for trial in choice.solvers}
+    statuses = {trial.candidate.solver: trial.fit.status for trial in choice.solvers}
     table = pd.concat(
         pd.DataFrame({"solver": name, "epoch": h.epochs, "cost": h.costs, "gap": h.gaps})
         for name, h in histories.items()
@@ -54,11 +55,12 @@ def convergence(choice: Choice) -> Iterator[Chart]:
 
 def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     fit, histories = choice.trial.fit, _histories(choice)
-    assert fit.history and fit.encoding
-    classes, spread = output_names(study.cv.data.schema), fit.encoding.spread
+    assert fit.history and fit.design
+    classes, spread = output_names(study.cv.data.schema), fit.design.spread
     final = fit.history.thetas[-1, :, 1:] * spread
     outputs, terms = np.divmod(largest(abs(final).ravel(), len(palette.COLOURS)), len(spread))
-    names = [fit.encoding.names[term] for term in terms]
+    all_names = fit.design.names(study.cv.data.schema)
+    names = [all_names[term] for term in terms]
     if len(classes) > 1:
         names = [
             f"{fitted(name, 200)} → {fitted(classes[output], 100)}"
@@ -91,7 +93,9 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
 
 
 def _histories(choice: Choice) -> dict[str, History]:
-    return {trial.fit.solver: trial.fit.history for trial in choice.solvers if trial.fit.history}
+    return {
+        trial.candidate.solver: trial.fit.history for trial in choice.solvers if trial.fit.history
+    }
 
 
 def _look(solver: str) -> palette.Look:

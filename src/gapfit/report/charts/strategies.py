@@ -22,6 +22,7 @@ STANDINGS = {
 def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
     data, first_yardstick = study.cv.data, len(choice.strategies) + 1
     table = pd.DataFrame(map(asdict, choice.strategies + choice.yardsticks))
+    del table["complexity"]
     rows = table.set_axis([n + (n >= len(choice.strategies)) for n in range(len(table))])
     labels, notes = table["name"].tolist(), [score(loss) for loss in table["log_loss"]]
     labels.insert(first_yardstick - 1, "Yardsticks")
@@ -29,7 +30,7 @@ def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
 
     sheet = Sheet(
         "Which way of treating the gaps predicts best?",
-        f"{data.name}: {len(data.train.labels):,} rows, {study.cv.n_splits} held-out folds",
+        f"{data.name}: {len(data.train.labels):,} rows, {len(study.cv.splits)} held-out folds",
     )
     present = {name: entry for name, entry in STANDINGS.items() if name in set(table["standing"])}
     sheet.legend(present.values())

@@ -15,7 +15,7 @@ from gapfit.report.drawing import palette, scales
 from gapfit.report.drawing.labels import fitted, width
 from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.report.formats import exact
-from gapfit.study.evaluate import SOLVER_KEYS
+from gapfit.study.choice import SOLVER_KEYS
 from gapfit.study.records import Study
 
 MOST_WORDS = 6  # values that are not numbers

@@ -6,8 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from gapfit.impute.contract import BaseFiller, fit_filler
-from gapfit.study.records import CrossValidation, Filled
+from gapfit.study.fitting.records import Filled
 from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
 from gapfit.support.threads import one_blas_thread, parallel_map
 
@@ -16,36 +17,36 @@ T = TypeVar("T")
 LARGE_TABLE = 5_000_000  # cells
 
 
-def map_splits(work: Callable[[int], T], cv: CrossValidation) -> Iterator[T]:
-    """`work` on each split, the last of which trains on all rows.
+def map_splits(work: Callable[[Split], T], cv: CrossValidation) -> Iterator[T]:
+    """`work` on each split, and last on the final one.
 
     Most tables share the threads between splits. Large ones share them within a split, so that
     only one split's copies are in memory.
     """
-    splits = range(cv.n_splits + 1)
+    splits = *cv.splits, cv.final
     cells = cv.data.train.values.size
     return map(work, splits) if cells > LARGE_TABLE else parallel_map(work, splits, cells)
 
 
 def final_filler(cv: CrossValidation, settings: Settings, method: str) -> BaseFiller:
     """The filler that the saved model uses on new rows."""
-    filler = _learn(cv, settings, method, cv.n_splits)
+    filler = _learn(cv, settings, method, cv.final)
     return filler.for_new_rows(cv.data.train.values, cv.data.schema.levels)
 
 
 @one_blas_thread()
-def fill_split(cv: CrossValidation, settings: Settings, method: str, split: int) -> Filled:
+def fill_split(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
     values, test = cv.data.train.values, cv.data.test
     filler = _learn(cv, settings, method, split)
     test_gaps = np.empty(0)
-    if test and split == cv.n_splits:
+    if test and split.is_final:
         test_gaps = _gaps(filler.for_new_rows(values, cv.data.schema.levels), test.values)
     rows, columns = filler.usable(values)
-    return Filled(_gaps(filler, values), test_gaps, rows & ~cv.held_out(split), columns)
+    return Filled(_gaps(filler, values), test_gaps, rows & split.training, columns)
 
 
-def _learn(cv: CrossValidation, settings: Settings, method: str, split: int) -> BaseFiller:
-    training = cv.data.train.values[~cv.held_out(split)]
+def _learn(cv: CrossValidation, settings: Settings, method: str, split: Split) -> BaseFiller:
+    training = cv.data.train.values[split.training]
     return fit_filler(method, training, cv.data.schema.levels, settings.impute, settings.seed)
 
 

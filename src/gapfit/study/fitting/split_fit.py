@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gapfit.logistic.fit import pose
+from gapfit.logistic.fit import fit_optimum
 from gapfit.logistic.objective import log_probabilities, scores
 from gapfit.logistic.solve import Solution, solve
 from gapfit.logistic.steps import Options
-from gapfit.study.records import CrossValidation, Encoding, Filled
+from gapfit.study.fitting.records import Filled
 from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
 from gapfit.support.words import counted, listed
-from gapfit.terms.design import encode, fit_encoding
+from gapfit.terms.contract import Rows
+from gapfit.terms.design import LINEAR, Design, fit_design, learn_terms
+from gapfit.terms.indicator import Indicator
 
 # Results are rounded well above the last bits, in which processors differ, so that the files that
 # DVC hashes are the same on every machine.
@@ -27,48 +30,42 @@ class SplitFit:
     status: str
     reason: str
     seconds: float = 0.0
-    # Log probabilities: of the held-out rows or, in the last split, of all training rows.
+    # Log probabilities: of the held-out rows or, in the final split, of all training rows.
     predicted: Floats | None = None
     at_optimum: Floats | None = None
-    # The last split alone has these.
+    # The final split alone has these.
     on_test: Floats | None = None
     solution: Solution | None = None
-    encoding: Encoding | None = None
+    design: Design | None = None
     figures: dict[str, float] = field(default_factory=dict)
 
 
-def with_gaps_filled(values: Floats, gaps: Floats) -> Floats:
+def with_gaps_filled(values: Floats, gaps: Floats) -> Rows:
     filled = values.copy()
     filled.reshape(-1)[np.flatnonzero(np.isnan(values))] = gaps
-    return filled
+    return Rows(values, filled)
 
 
-def settled(theta: Floats, encoding: Encoding) -> Floats:
+def settled(theta: Floats, design: Design) -> Floats:
     """θ, rounded relative to the size of each term."""
-    sizes = np.concatenate([[1.0], encoding.size])
+    sizes = np.concatenate([[1.0], design.size])
     result: Floats = (theta * sizes).round(THETA_DECIMALS) / sizes + 0.0
     return result
 
 
 def fit_split(
-    cv: CrossValidation,
-    settings: Settings,
-    split: int,
-    filled: Filled,
-    table: Floats,
-    indicator: bool,
+    cv: CrossValidation, settings: Settings, split: Split, filled: Filled, table: Rows, flags: bool
 ) -> dict[str, SplitFit]:
-    """A result for each solver. `table` is the training table as `filled` fills it."""
-    data, solvers, is_last = cv.data, settings.train.solver, split == cv.n_splits
+    """A result for each solver. `table` is the training table, as `filled` fills it."""
+    data, solvers, is_final = cv.data, settings.train.solver, split.is_final
     rows, n_classes = np.flatnonzero(filled.rows), len(data.schema.classes)
     if obstacle := _obstacle(cv, filled):
         return dict.fromkeys(solvers, SplitFit("not_fitted", obstacle))
     began = time.perf_counter()
-    values, standardize = data.train.values, settings.train.standardize
-    encoding, x = fit_encoding(data.schema, values, table, filled, indicator, standardize)
-    options = Options(settings.train, settings.seed, wants_curve=is_last)
+    design, x = _fit_design(cv, settings, filled, table, flags)
+    options = Options(settings.train, settings.seed, wants_curve=is_final)
     try:
-        problem, optimum = pose(
+        problem, optimum = fit_optimum(
             x, data.train.labels[rows], n_classes, options, data.train.groups[rows]
         )
     except FloatingPointError as error:
@@ -76,18 +73,16 @@ def fit_split(
     shared_seconds = time.perf_counter() - began
 
     def predict(x: Floats, theta: Floats) -> Floats:
-        predicted = log_probabilities(scores(x, settled(theta, encoding)))
+        predicted = log_probabilities(scores(x, settled(theta, design)))
         return predicted.round(LOG_PROBABILITY_DECIMALS) + 0.0
 
     x_test = None
-    if not is_last:
-        x = encode(encoding, values, table, np.flatnonzero(cv.held_out(split)))
-    elif len(rows) < len(values):
-        x = encode(encoding, values, table)
-    if is_last and data.test:
-        x_test = encode(
-            encoding, data.test.values, with_gaps_filled(data.test.values, filled.test_gaps)
-        )
+    if not is_final:
+        x = design.matrix(table.take(np.flatnonzero(split.held_out)))
+    elif len(rows) < len(table.values):
+        x = design.matrix(table)
+    if is_final and data.test:
+        x_test = design.matrix(with_gaps_filled(data.test.values, filled.test_gaps))
     at_optimum = predict(x, optimum.theta)
     fits = {}
     for solver in solvers:
@@ -100,13 +95,23 @@ def fit_split(
             solution.reason,
             shared_seconds + time.perf_counter() - began,
             predicted,
-            predicted if optimum.doubt else at_optimum,
+            predicted if optimum.failure else at_optimum,
             None if x_test is None else predict(x_test, theta),
-            solution if is_last else None,
-            encoding if is_last else None,
+            solution if is_final else None,
+            design if is_final else None,
             {"l2": problem.l2, "optimum": optimum.cost, "rows_used": len(rows)},
         )
     return fits
+
+
+def _fit_design(
+    cv: CrossValidation, settings: Settings, filled: Filled, table: Rows, flags: bool
+) -> tuple[Design, Floats]:
+    rows, columns = table.take(np.flatnonzero(filled.rows)), np.flatnonzero(filled.columns).tolist()
+    terms = learn_terms(LINEAR, cv.data.schema, rows, columns)
+    if flags:
+        terms += Indicator.learn(cv.data.schema, rows, columns)
+    return fit_design(terms, rows, settings.train.standardize)
 
 
 def _obstacle(cv: CrossValidation, filled: Filled) -> str:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import product
 
 import numpy as np
 
 from gapfit.logistic.fit import unscaled
 from gapfit.logistic.solve import STATUSES
+from gapfit.study.candidates import Candidate, candidates
 from gapfit.study.fitting.fill import fill_split, map_splits
+from gapfit.study.fitting.records import Cell, Filled, Fit, History
 from gapfit.study.fitting.split_fit import SplitFit, fit_split, settled, with_gaps_filled
-from gapfit.study.records import Cell, CrossValidation, Filled, Fit, History
 from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
 from gapfit.support.kernels import column_moments
 from gapfit.support.progress import progress_bar
@@ -19,7 +20,7 @@ from gapfit.support.threads import one_blas_thread
 
 COST_DECIMALS = 10
 
-Fills = Callable[[str, int], Filled]  # by method and split
+Fills = Callable[[str, Split], Filled]  # by method and split
 
 
 @one_blas_thread()
@@ -33,7 +34,7 @@ def train(
     # Without gaps, every strategy leaves the same table.
     distinct = methods if has_gaps else methods[:1]
     fits = []
-    with progress_bar("Fitting", len(distinct) * (cv.n_splits + 1), progress) as bar:
+    with progress_bar("Fitting", len(distinct) * (len(cv.splits) + 1), progress) as bar:
         for method in methods:
             if method in distinct:
                 work = partial(_fit_method, cv, settings, fills, method)
@@ -42,14 +43,14 @@ def train(
                     by_split.append(result)
                     bar.update()
             recovery = _recovery_figures(sum(errors for _, errors in by_split))
-            for indicator, solver in product(settings.impute.indicator, settings.train.solver):
-                parts = [results[indicator][solver] for results, _ in by_split]
-                fits.append(_assemble(cv, method, indicator, solver, parts, recovery))
+            for candidate in (each for each in candidates(settings) if each.method == method):
+                parts = [results[candidate.indicator][candidate.solver] for results, _ in by_split]
+                fits.append(_assemble(cv, candidate, parts, recovery))
     return fits
 
 
 def _fit_method(
-    cv: CrossValidation, settings: Settings, fills: Fills, method: str, split: int
+    cv: CrossValidation, settings: Settings, fills: Fills, method: str, split: Split
 ) -> tuple[dict[bool, dict[str, SplitFit]], Floats]:
     filled, values = fills(method, split), cv.data.train.values
     table = with_gaps_filled(values, filled.gaps)
@@ -61,39 +62,35 @@ def _fit_method(
     results = {
         indicator: fitted[indicator and has_flags] for indicator in settings.impute.indicator
     }
-    return results, _recovery_errors(cv, split, table)
+    return results, _recovery_errors(cv, split, table.filled)
 
 
 def _assemble(
-    cv: CrossValidation,
-    method: str,
-    indicator: bool,
-    solver: str,
-    parts: list[SplitFit],
-    recovery: dict[str, Cell],
+    cv: CrossValidation, candidate: Candidate, parts: list[SplitFit], recovery: dict[str, Cell]
 ) -> Fit:
-    final = parts[-1]
-    # A candidate is as good as its worst split. Of equally bad ones, the last speaks.
+    *folds, final = parts
+    # A candidate is as good as its worst split. Of equally bad ones, the latest gives the reason.
     worst = max(reversed(parts), key=lambda part: STATUSES.index(part.status))
     reason = worst.reason if worst.status == final.status else f"in some folds, {worst.reason}"
-    candidate = method, indicator, solver, worst.status, reason
     seconds = sum(part.seconds for part in parts)
     if worst.status == "not_fitted":
-        return Fit(*candidate, seconds=seconds)
-    assert final.solution and final.encoding
-    steps, encoding, schema = final.solution.steps, final.encoding, cv.data.schema
-    thetas = settled(np.array([step.theta for step in steps]), encoding)
+        return Fit(candidate, worst.status, reason, seconds=seconds)
+    assert final.solution and final.design
+    steps, design, schema = final.solution.steps, final.design, cv.data.schema
+    thetas = settled(np.array([step.theta for step in steps]), design)
     costs = np.array([step.cost for step in steps])
     toward_positive = -1 if len(schema.classes) == 2 and schema.positive == 0 else 1
     history = History(
         np.array([step.epoch for step in steps]),
         _rounded(costs),
         _rounded(np.maximum(costs - final.figures["optimum"], 0)),
-        toward_positive * unscaled(thetas, encoding.center, encoding.scale) + 0.0,
+        toward_positive * unscaled(thetas, design.center, design.scale) + 0.0,
     )
     is_optimum = all(part.at_optimum is part.predicted for part in parts)
     return Fit(
-        *candidate,
+        candidate,
+        worst.status,
+        reason,
         figures={
             "l2": final.figures["l2"],
             "cost": float(history.costs[-1]),
@@ -101,14 +98,14 @@ def _assemble(
             "epochs": steps[-1].epoch,
             "work": round(float(steps[-1].work), 1),
             "rows_used": final.figures["rows_used"],
-            "terms": len(encoding.columns),
+            "terms": len(design.center),
             **recovery,
         },
-        encoding=encoding,
+        design=design,
         history=history,
         theta=thetas[-1].copy(),
-        out_of_fold=_stitched(cv, [part.predicted for part in parts]),
-        at_optimum=None if is_optimum else _stitched(cv, [part.at_optimum for part in parts]),
+        out_of_fold=cv.out_of_fold(part.predicted for part in folds),
+        at_optimum=None if is_optimum else cv.out_of_fold(part.at_optimum for part in folds),
         on_train=final.predicted,
         on_test=final.on_test,
         seconds=seconds,
@@ -122,14 +119,7 @@ def _rounded(costs: Floats) -> Floats:
     )
 
 
-def _stitched(cv: CrossValidation, by_split: list[Floats | None]) -> Floats:
-    whole = np.empty((*cv.folds.shape, len(cv.data.schema.classes)))
-    for split in range(cv.n_splits):
-        whole[split // cv.n_folds, cv.held_out(split)] = by_split[split]
-    return whole
-
-
-def _recovery_errors(cv: CrossValidation, split: int, table: Floats) -> Floats:
+def _recovery_errors(cv: CrossValidation, split: Split, table: Floats) -> Floats:
     """Over the hidden cells of held-out rows: [[squared error, numbers], [misses, categories]]."""
     if not len(cv.hidden_cells):
         return np.zeros((2, 2))
@@ -137,7 +127,7 @@ def _recovery_errors(cv: CrossValidation, split: int, table: Floats) -> Floats:
     whole = cv.data.train.values.copy()
     whole[rows, columns] = cv.hidden_values
     errors = (table[rows, columns] - cv.hidden_values) / column_moments(whole)[2][columns]
-    is_scored, is_number = cv.held_out(split)[rows], cv.data.schema.levels[columns] == 0
+    is_scored, is_number = split.held_out[rows], cv.data.schema.levels[columns] == 0
     numbers, categories = errors[is_scored & is_number], errors[is_scored & ~is_number]
     return np.array(
         [[(numbers**2).sum(), len(numbers)], [(categories != 0).sum(), len(categories)]]

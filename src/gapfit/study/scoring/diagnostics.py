@@ -1,12 +1,16 @@
 """The tables behind the figures of one candidate."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from gapfit.model.model import class_names, prediction_table
-from gapfit.study.records import CrossValidation, Fit, Trial
-from gapfit.study.scoring.metrics import all_scores, decide, interval
-from gapfit.support.arrays import Floats
+from gapfit.model.predictions import class_names, decide, prediction_table
+from gapfit.study.fitting.records import Fit
+from gapfit.study.scoring.metrics import all_scores, interval
+from gapfit.study.scoring.score import Trial
+from gapfit.study.splits import CrossValidation
+from gapfit.support.arrays import Floats, Mask
 from gapfit.tables.table import Schema, Table
 
 INTERCEPT = "(intercept)"
@@ -21,22 +25,22 @@ def output_names(schema: Schema) -> list[str]:
 
 def coefficients(schema: Schema, fit: Fit) -> pd.DataFrame:
     """θ in the user's units, and as `effect`: per spread of a number, or per level or flag."""
-    assert fit.history and fit.encoding
-    theta, terms = fit.history.thetas[-1], [INTERCEPT, *fit.encoding.names]
+    assert fit.history and fit.design
+    theta, terms = fit.history.thetas[-1], [INTERCEPT, *fit.design.names(schema)]
     table = {"term": terms * len(theta), "class": np.repeat(output_names(schema), len(terms))}
     table["theta"] = theta.ravel()
     if len(theta) > 1:
         table["theta_against_last_class"] = (theta - theta[-1]).ravel()
-    table["effect"] = (theta * [np.nan, *fit.encoding.spread]).ravel()
+    table["effect"] = (theta * [np.nan, *fit.design.spread]).ravel()
     return pd.DataFrame(table)
 
 
 def theta_path(schema: Schema, fit: Fit) -> pd.DataFrame:
     """θ by epoch, with a column a term."""
-    assert fit.history and fit.encoding
+    assert fit.history and fit.design
     epochs, thetas, classes = fit.history.epochs, fit.history.thetas, output_names(schema)
     path = pd.DataFrame(
-        thetas.reshape(-1, thetas.shape[2]), columns=[INTERCEPT, *fit.encoding.names]
+        thetas.reshape(-1, thetas.shape[2]), columns=[INTERCEPT, *fit.design.names(schema)]
     )
     path.insert(0, "class", classes * len(epochs), allow_duplicates=True)
     path.insert(0, "epoch", epochs.repeat(len(classes)), allow_duplicates=True)
@@ -47,7 +51,7 @@ def out_of_fold(cv: CrossValidation, trial: Trial) -> pd.DataFrame:
     assert trial.fit.out_of_fold is not None
     parts = []
     for repeat, log_p in enumerate(trial.fit.out_of_fold):
-        part = predictions(cv.data.schema, cv.data.train, log_p, trial)
+        part = predictions(cv.data.schema, cv.scored, log_p, trial)
         part.insert(1, "repeat", repeat + 1)
         part.insert(2, "fold", cv.folds[repeat] + 1)
         parts.append(part)
@@ -86,35 +90,40 @@ def confusion(schema: Schema, table: Table, log_p: Floats, trial: Trial) -> pd.D
 def curves(cv: CrossValidation, trial: Trial) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ROC and calibration curves of the held-out predictions, all repeats pooled."""
     assert trial.fit.out_of_fold is not None
-    schema, labels = cv.data.schema, np.tile(cv.data.train.labels, len(cv.folds))
+    schema, labels = cv.data.schema, np.tile(cv.scored.labels, cv.n_repeats)
     rocs, calibrations = [], []
     for name in output_names(schema):
         k = schema.classes.index(name)
         log_p = trial.fit.out_of_fold[:, :, k].ravel()
         order = np.argsort(-log_p, kind="stable")
-        p, is_case = np.exp(log_p[order]), labels[order] == k
-        # A corner after each distinct probability, thinned evenly along the curve.
-        ends = np.flatnonzero(np.append(np.diff(log_p[order]), 1))
-        rates = np.array(
-            [np.cumsum(~is_case) / (~is_case).sum(), np.cumsum(is_case) / is_case.sum()]
-        )
-        rates = rates[:, ends]
-        kept = np.unique((rates.sum(axis=0) * ROC_POINTS / 2).astype(int), return_index=True)[1]
-        wrong, right = np.insert(rates[:, kept], 0, 0, axis=1)
-        rocs.append({"class": name, "false_positive_rate": wrong, "true_positive_rate": right})
-        # Equal widths would leave a rare class one full bin; equal counts, nothing above its rate.
-        depth = (p[-1] - p) / (p[-1] - p[0] or -1) + np.linspace(1, 0, len(p))
-        bins = np.minimum(depth * CALIBRATION_BINS / 2, CALIBRATION_BINS - 1).astype(int)
-        rows = np.bincount(bins)
-        predicted, observed = (
-            np.bincount(bins, v)[rows > 0] / rows[rows > 0] for v in (p, is_case)
-        )
-        sizes = np.ceil(rows[rows > 0] / len(cv.folds)).astype(int)
-        calibrations.append(
-            {"class": name, "predicted": predicted, "observed": observed, "rows": sizes}
-        )
-    roc, calibration = (
-        pd.concat(map(pd.DataFrame, parts), ignore_index=True).round(6)
-        for parts in (rocs, calibrations)
-    )
-    return roc, calibration
+        log_p, is_case = log_p[order], labels[order] == k
+        rocs.append(pd.DataFrame({"class": name, **_roc(log_p, is_case)}))
+        bins = _calibration(np.exp(log_p), is_case, cv.n_repeats)
+        calibrations.append(pd.DataFrame({"class": name, **bins}))
+    roc, calibration = (pd.concat(parts, ignore_index=True) for parts in (rocs, calibrations))
+    return roc.round(6), calibration.round(6)
+
+
+def _roc(falling_scores: Floats, is_case: Mask) -> dict[str, Floats]:
+    """A corner after each distinct score, thinned evenly along the curve."""
+    corners = np.flatnonzero(np.append(np.diff(falling_scores), 1))
+    false, true = (np.cumsum(rows)[corners] / rows.sum() for rows in (~is_case, is_case))
+    kept = np.unique(((false + true) * ROC_POINTS / 2).astype(int), return_index=True)[1]
+    return {
+        "false_positive_rate": np.append(0, false[kept]),
+        "true_positive_rate": np.append(0, true[kept]),
+    }
+
+
+def _calibration(falling_p: Floats, is_case: Mask, repeats: int) -> dict[str, Any]:
+    # Bins of equal width would put a rare class's rows into one, and bins of equal count would
+    # show nothing above its rate. So a row is placed halfway between its value and its rank.
+    by_value = (falling_p - falling_p[-1]) / (np.ptp(falling_p) or 1)
+    by_rank = np.linspace(1, 0, len(falling_p))
+    places = np.minimum((by_value + by_rank) * CALIBRATION_BINS / 2, CALIBRATION_BINS - 1)
+    _, bins, rows = np.unique(places.astype(int), return_inverse=True, return_counts=True)
+    return {
+        "predicted": np.bincount(bins, falling_p) / rows,
+        "observed": np.bincount(bins, is_case) / rows,
+        "rows": np.ceil(rows / repeats).astype(int),
+    }

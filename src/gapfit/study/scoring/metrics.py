@@ -12,6 +12,7 @@ import numpy as np
 from gapfit.logistic.curvature import Hessian
 from gapfit.logistic.newton import Start, find_optimum
 from gapfit.logistic.objective import Problem
+from gapfit.model.predictions import decide
 from gapfit.support.arrays import Floats, Ints, Mask
 
 Z_95 = 1.959964
@@ -22,14 +23,6 @@ class Score(NamedTuple):
     value: float
     error: float
     rows: int = 0  # that a rate rests on
-
-
-def decide(log_p: Floats, positive: int, threshold: float) -> Ints:
-    """The predicted class: the likeliest or, of two, the positive one from `threshold` up."""
-    if log_p.shape[-1] > 2:
-        return np.asarray(log_p.argmax(axis=-1))
-    odds = log_p[..., positive] - log_p[..., 1 - positive]
-    return np.where(odds >= math.log(threshold / (1 - threshold)), positive, 1 - positive)
 
 
 def row_losses(log_p: Floats, labels: Ints) -> Floats:
@@ -126,4 +119,4 @@ def _slope(odds: Floats, is_case: Mask) -> Score:
     problem = Problem(odds[:, None].copy(), is_case.astype(np.int64), 2, 0.0)
     optimum = find_optimum(problem, Start(np.array([[0.0, 1.0]])))
     variance = Hessian(problem, optimum.theta).solve(np.array([[0.0, 1.0]]))[0, 1] / len(odds)
-    return _UNDEFINED if optimum.doubt else Score(float(optimum.theta[0, 1]), math.sqrt(variance))
+    return _UNDEFINED if optimum.failure else Score(float(optimum.theta[0, 1]), math.sqrt(variance))

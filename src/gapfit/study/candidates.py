@@ -1,0 +1,49 @@
+"""The things that a study compares."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+from gapfit.impute.settings import SIMPLICITY
+from gapfit.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class Candidate:
+    method: str
+    indicator: bool
+    solver: str
+
+    @property
+    def strategy(self) -> str:
+        """Its name without the solver, which changes the way to the optimum but not its place."""
+        return self.method + (" + indicators" if self.indicator else "")
+
+    @property
+    def name(self) -> str:
+        return f"{self.strategy} {self.solver}"
+
+    @property
+    def complexity(self) -> tuple[int, ...]:
+        """Sorts the simplest first."""
+        return self.indicator, SIMPLICITY[self.method]
+
+    @property
+    def cells(self) -> dict[str, str | bool]:
+        """The leaderboard's first columns."""
+        return {"impute": self.method, "indicator": self.indicator, "solver": self.solver}
+
+    def alone_in(self, settings: Settings) -> Settings:
+        return replace(
+            settings,
+            impute=replace(settings.impute, method=(self.method,), indicator=(self.indicator,)),
+            train=replace(settings.train, solver=(self.solver,)),
+        )
+
+
+# The keys whose lists multiply into a study's candidates, in the order of the fields.
+CANDIDATE_KEYS = ("impute.method", "impute.indicator", "train.solver")
+
+
+def candidates(settings: Settings) -> list[Candidate]:
+    values = settings.flat()
+    return [Candidate(*choices) for choices in product(*(values[key] for key in CANDIDATE_KEYS))]

@@ -1,0 +1,47 @@
+"""What filling and fitting leave behind."""
+
+from dataclasses import dataclass, field
+
+from gapfit.study.candidates import Candidate
+from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.terms.design import Design
+
+Cell = str | bool | int | float | None
+
+
+@dataclass(frozen=True)
+class Filled:
+    """One strategy's answer for one split, learned from that split's training rows alone."""
+
+    gaps: Floats  # a value for each gap of the training table, row by row
+    test_gaps: Floats  # the same for the test table; empty but in the final split
+    rows: Mask  # the rows to fit on
+    columns: Mask  # the columns to fit on
+
+
+@dataclass(frozen=True)
+class History:
+    """A solver's way from zero on all training rows, thinned to a bounded length."""
+
+    epochs: Ints
+    costs: Floats
+    gaps: Floats  # cost minus the optimum's, never below 0
+    thetas: Floats  # (steps, outputs, 1 + terms), intercept first, in the user's units
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One candidate, fitted on every split. Predictions are log probabilities, a column a class."""
+
+    candidate: Candidate
+    status: str
+    reason: str  # why the status is not "converged"
+    figures: dict[str, Cell] = field(default_factory=dict)  # l2, cost, epochs, work, ...
+    design: Design | None = None
+    history: History | None = None
+    theta: Floats | None = None  # (outputs, 1 + terms), on the design matrix
+    out_of_fold: Floats | None = None  # (repeats, scored rows, classes)
+    at_optimum: Floats | None = None  # the same at the exact optimum; None if that is out_of_fold
+    on_train: Floats | None = None
+    on_test: Floats | None = None
+    seconds: float = 0.0  # a clock time: keep it out of files that DVC hashes
