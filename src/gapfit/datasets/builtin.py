@@ -1,22 +1,20 @@
 """What is known about the built-in data sets. Light commands import this, so it loads no table."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+
+from gapfit.tables.settings import Codebook
 
 SHIPPED = Path(__file__).with_name("shipped")
 
 
-@dataclass(frozen=True)
-class Builtin:
+@dataclass(frozen=True, kw_only=True)
+class Builtin(Codebook):
     about: str
     credit: str
     origin: Literal["horses", "iris", "iris_pair", "admissions"]
-    target: str
     group: str | None = None
-    hindsight: tuple[str, ...] = ()  # columns known only afterwards, which would leak
-    classes: dict[str, str] = field(default_factory=dict)  # the class of each target code
-    levels: dict[str, dict[str, str]] = field(default_factory=dict)  # by column, then by code
 
 
 def _coded(*names: str) -> dict[str, str]:

@@ -4,9 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gapfit.datasets.builtin import BUILTIN
-from gapfit.tables.columns.assemble import assemble
 from gapfit.tables.columns.survey import Survey
-from gapfit.tables.load import expected_of
 from gapfit.tables.read.formats import existing_file, expected_from, read_raw
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
@@ -15,6 +13,9 @@ from gapfit.tables.table import Dataset, Schema
 
 def load(settings: DataSettings, downloads: Path | None = None) -> Dataset:
     """Read and type `settings.source`. `downloads` is the folder that `download` filled."""
+    from gapfit.tables.columns.assemble import assemble  # these bring pandas, a slow import
+    from gapfit.tables.load import expected_of
+
     survey, own_test = survey_source(settings, downloads)
 
     def read_test(schema: Schema) -> Raw | None:

@@ -1,6 +1,6 @@
-"""The `data` section of params.yaml."""
+"""The `data` section of params.yaml, and what a built-in set knows about its own table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -34,3 +34,11 @@ class DataSettings:
     bad_rows: Literal["error", "skip"] = key(
         "error", "what to do with a row of too few or too many fields: error or skip"
     )
+
+
+@dataclass(frozen=True)
+class Codebook:
+    target: str
+    hindsight: tuple[str, ...] = ()  # columns known only afterwards, which would leak
+    classes: dict[str, str] = field(default_factory=dict)  # the class of each target code
+    levels: dict[str, dict[str, str]] = field(default_factory=dict)  # by column, then by code

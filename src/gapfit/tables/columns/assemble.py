@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.columns.align import find_columns, name_by_position
@@ -47,7 +46,14 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
     del typed
     raw.columns.clear()  # make room for the test table
     if place is None:
-        groups = _copies_together(raw, values, survey.labels)
+        groups = originals(values, survey.labels)
+    if place is None and (copies := int((groups != np.arange(len(groups))).sum())):
+        raw.note(
+            f"Kept {counted(copies, 'duplicate row')} in the same fold as the original.",
+            "A copy in another fold would give the class away.",
+            "If they come from a slip or from oversampling, delete them.",
+            kind="rows",
+        )
     train = Table(values, survey.labels, groups, raw.rows)
     findings = [*raw.findings, *survey.types.decisions.findings()]
 
@@ -57,18 +63,6 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         findings += test_raw.findings
     digest, group = _digest(schema, train, test), None if place is None else raw.names[place]
     return Dataset(name, schema, train, test, tuple(findings), digest, group)
-
-
-def _copies_together(raw: Raw, values: Floats, labels: Ints) -> Ints:
-    groups = originals(values, labels)
-    if copies := int((groups != np.arange(len(groups))).sum()):
-        raw.note(
-            f"Kept {counted(copies, 'duplicate row')} in the same fold as the original.",
-            "A copy in another fold would give the class away.",
-            "If they come from a slip or from oversampling, delete them.",
-            kind="rows",
-        )
-    return groups
 
 
 def _test_table(
@@ -98,11 +92,8 @@ def _digest(schema: Schema, *tables: Table | None) -> str:
     for table in filter(None, tables):
         step = 2**16 // table.values.shape[1] + 1
         for start in range(0, len(table.values), step):
-            digest.update(_canonical(table.values[start : start + step]))
+            # Processors differ in byte order and in the bits of NaN, and -0.0 equals 0.0.
+            block = np.fmin(table.values[start : start + step] + 0.0, np.inf)
+            digest.update(block.astype("<f8", copy=False).tobytes())
         digest.update(np.array([table.labels, table.groups], "<i8").tobytes())
     return digest.hexdigest()
-
-
-def _canonical(values: Floats) -> bytes:
-    # Processors differ in byte order and in the bits of NaN, and -0.0 equals 0.0.
-    return np.fmin(values + 0.0, np.inf).astype("<f8", copy=False).tobytes()

@@ -33,14 +33,9 @@ _DECISIONS = {
         "Numbers stand there beside many words.",
         "If the words mean gaps, list them in data.missing.",
     ),
-    "declared": (
-        "Read the numbers in {} as categories.",
-        "The source declares them so.",
-        "List a column in data.numeric to read it as numbers.",
-    ),
     "codes": (
         "Read the numbers in {} as categories.",
-        "An identifier's size means nothing.",
+        "The source declares them so, or their name says that they identify something.",
         "List a column in data.numeric to read it as numbers.",
     ),
     "gaps": (
@@ -108,15 +103,11 @@ class Decisions:
                 yield Finding("column", seen.format(listed(items)), why, remedy)
 
     def _grouping(self, place: int) -> Finding:
+        seen = f"Kept rows that share a value of {quoted(self.raw.names[place])} in one fold."
         remedy = "If they are unrelated, list the column in data.ignore."
         if others := [self.raw.names[other] for other in self.repeating if other != place]:
             remedy += f" To go by {quoted(others[0])} instead, set {override('group', others[0])}."
-        return Finding(
-            "rows",
-            f"Kept rows that share a value of {quoted(self.raw.names[place])} in one fold.",
-            "Otherwise one row would give away the class of the others.",
-            remedy,
-        )
+        return Finding("rows", seen, "One row would give away the class of the others.", remedy)
 
     def _wild_numbers(self) -> Finding:
         cells = [(self.raw.names[place], spell(value, None)) for _, place, value in self.wild]

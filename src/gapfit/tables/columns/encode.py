@@ -35,9 +35,6 @@ def frame_values(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, list[Find
     return encode_raw(schema, raw), raw.findings
 
 
-encode = frame_values
-
-
 def class_values(schema: Schema) -> NDArray[Any]:
     """The classes in the type that the target had."""
     if schema.class_type == "boolean":

@@ -24,14 +24,8 @@ def is_far(values: Floats, span: Span) -> Mask:
     return (values < low - reach) | (values > high + reach) | is_tiny
 
 
-def wild_numbers(values: Floats, span: Span) -> list[float]:
-    return sorted({*_isolated_extremes(values, span), *_far_codes(values, span)})
-
-
-def _far_codes(values: Floats, span: Span) -> list[float]:
+def _far_codes(values: Floats) -> list[float]:
     """The usual codes for a gap stand out even in pairs, or beside a scale of 1 to 5."""
-    if not any(abs(end) in _NINES for end in span):
-        return []
     distinct = np.unique(values[~np.isnan(values)])
     is_code = np.isin(abs(distinct), _NINES)
     # Next to a 96, a 97 is a measurement, and widens the range of the others.
@@ -42,15 +36,9 @@ def _far_codes(values: Floats, span: Span) -> list[float]:
     return list(map(float, distinct[is_code]))
 
 
-def _isolated_extremes(values: Floats, span: Span) -> list[float]:
-    """The least and the greatest value, if they lie far from all that is between them."""
-    extremes = np.array(span)
-    for part in (values[:200], values):  # the first few usually settle it
-        others = np.unique(part[(part > span[0]) & (part < span[1])])
-        is_known = len(others) >= FEWEST_OTHERS
-        if is_known:
-            reach = FAR * (others[-1] - others[0])
-            extremes = extremes[(extremes < others[0] - reach) | (extremes > others[-1] + reach)]
-        if not len(extremes):
-            break
-    return extremes.tolist() if is_known else []
+def wild_numbers(values: Floats, span: Span) -> list[float]:
+    """Far codes, and the least or greatest value if it lies far from all between them."""
+    others = np.unique(values[(values > span[0]) & (values < span[1])])
+    reach = FAR * np.ptp(others) if len(others) >= FEWEST_OTHERS else None
+    ends = [end for end in span if reach and not others[0] - reach <= end <= others[-1] + reach]
+    return sorted({*ends, *_far_codes(values)})

@@ -101,7 +101,7 @@ class TypeInference:
                     self.decisions.items["mixed"].append(quoted(name))
                 return None
         if name in raw.categorical and not is_forced:
-            self.decisions.items["declared"].append(quoted(name))
+            self.decisions.items["codes"].append(quoted(name))
             return None
         if words:
             self._note_words(name, words)
@@ -153,9 +153,6 @@ class TypeInference:
         gaps = (tidy(words.text.words[index]) for index in np.flatnonzero(np.isnan(words.numbers)))
         if unusual := [gap for gap in gaps if gap not in GAPS and gap.lower() in NUMERIC_GAPS]:
             self.decisions.items["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
-
-
-Typist = TypeInference
 
 
 def _is_wordy(text: Text) -> bool:

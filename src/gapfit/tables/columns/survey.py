@@ -2,21 +2,20 @@
 
 import numpy as np
 
-from gapfit.datasets.builtin import Builtin
 from gapfit.support.errors import InputError
 from gapfit.support.words import listed
 from gapfit.tables.columns.kinds import Typed, TypeInference
 from gapfit.tables.columns.target import Target, find_classes, name_classes, take_labels
 from gapfit.tables.limits import check_encoded_columns
 from gapfit.tables.read.raw import Raw
-from gapfit.tables.settings import DataSettings
+from gapfit.tables.settings import Codebook, DataSettings
 from gapfit.tables.spelling import quoted
 
 
 class Survey:
     """A training table with its target found and its predictors typed."""
 
-    def __init__(self, raw: Raw, settings: DataSettings, builtin: Builtin | None = None) -> None:
+    def __init__(self, raw: Raw, settings: DataSettings, builtin: Codebook | None = None) -> None:
         raw.check_has_rows()
         raw.drop_blank_tail()
         self.raw, self.settings = raw, settings
