@@ -1,20 +1,30 @@
 """Labels, numbers and ticks."""
 
+import string
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextToPath
 
-from gapfit.report.drawing.labels import fitted, width
+from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.scales import MOST_TICKS, log_ticks
 from gapfit.report.formats import exact, score, short
 
 
 @given(st.text(max_size=300), st.integers(20, 300))
-def test_any_text_becomes_one_printable_line_that_fits(text, room):
-    label = fitted(text, room)
-    assert label.isprintable()
-    assert width(label) <= room + 1e-9
+def test_any_text_becomes_one_printable_line(text, room):
+    assert fitted(text, room).isprintable()
+
+
+@given(st.text(string.printable + "äéñßΩж", min_size=1, max_size=100), st.integers(20, 300))
+def test_a_label_as_matplotlib_draws_it_stays_within_its_room(text, room):
+    label, font = fitted(f"x{text}", room), FontProperties(family="DejaVu Sans", size=11)
+    drawn = TextToPath().get_text_width_height_descent(label, font, ismath=False)[0]
+    assert drawn <= room + 2  # a letter's ink may overhang its place
+    assert "…" not in label or drawn > 0.8 * room - 22
 
 
 def test_long_names_that_differ_at_the_end_stay_distinct():

@@ -67,7 +67,7 @@ def test_routine_findings_are_folded_away(report):
     written = report("horses")
     unfolded = words(re.sub(r"<details>.*?</details>", "", written.page, flags=re.DOTALL))
     kinds = {finding.kind for finding in written.study.findings if finding.seen not in unfolded}
-    assert kinds and kinds <= {"column", "file", "rows"}
+    assert kinds and kinds <= {"mostly_empty", "rows_dropped", "telling_gaps"}
     assert all(finding.seen in words(written.page) for finding in written.study.findings)
 
 
@@ -138,7 +138,7 @@ def test_one_wild_value_goes_off_the_scale_and_says_so(report, tmp_path):
     assert note in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_a_large_table_gives_a_small_page_that_owns_up(report):
+def test_a_large_table_gives_a_small_page_that_says_what_it_left_out(report):
     page = report("wide").page
     assert len(page.encode()) < 600_000
     assert "Shown: 40 of 100 incomplete columns" in page

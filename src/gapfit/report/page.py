@@ -17,14 +17,14 @@ from gapfit.report.charts.solvers import convergence, theta_paths
 from gapfit.report.charts.strategies import strategies
 from gapfit.report.charts.stress import stress
 from gapfit.report.charts.sweep import sweeps
-from gapfit.report.drawing.sheet import Chart, house_style
+from gapfit.report.drawing.canvas import Chart, house_style
 from gapfit.report.drawing.svg import SIGNATURE
+from gapfit.report.terminal import ROUTINE
 from gapfit.study.outputs import significant
 from gapfit.study.records import Study
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.words import counted, listed
 
-ROUTINE = ("column", "file", "rows")  # kinds of finding that are folded away
 MOST_CELLS = 50_000  # of a table that is written beside its figure
 
 

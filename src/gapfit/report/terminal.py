@@ -9,7 +9,7 @@ from gapfit.support.words import counted, printable
 
 MOST_ROWS = 20
 WIDTH = 100
-ROUTINE = ("mostly_empty", "rows_dropped", "telling_gaps")
+ROUTINE = ("mostly_empty", "rows_dropped", "telling_gaps")  # the page has them, folded away
 FIGURES = {
     "cv_log_loss": ("log loss", "{:.4f}"),
     "cv_error_rate": ("errors", "{:.1%}"),
@@ -38,7 +38,6 @@ def summary(study: Study) -> str:
         *([f"... and {len(board) - MOST_ROWS:,} more"] if len(board) > MOST_ROWS else []),
         "",
     ]
-    # What could make the verdict misleading, and what was decided on the user's behalf.
     notes = [f"{f.seen} {f.remedy}" for f in study.findings if f.kind not in ROUTINE]
     lines += [_wrapped(note, "note: ") for note in notes] + [""] * bool(notes)
     lines += [_wrapped(text) for text in (study.verdict, study.stress_summary) if text]

@@ -9,8 +9,8 @@ import pandas as pd
 from gapfit.model.model import Model
 from gapfit.report.charts.limits import commonest_classes, cut, evenly
 from gapfit.report.drawing import palette
+from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
-from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.study.records import Choice, Study
 from gapfit.support.arrays import Floats
 
@@ -33,29 +33,28 @@ def decision_line(study: Study, choice: Choice) -> Iterator[Chart]:
     points = pd.concat(parts)
     if points.empty:
         return
-    looks: dict[str, palette.Look] = {
-        name: palette.nth(n) | {"linestyle": "none"}
-        for n, name in enumerate(commonest_classes(study))
-    }
+    looks = palette.by_name(commonest_classes(study))
     hollow: palette.Look = {"markerfacecolor": palette.WHITE, "markersize": 5.5}
 
-    sheet = Sheet("The decision line")
-    legend = [(fitted(name, 100), look) for name, look in looks.items()]
-    sheet.legend(legend + [("test row", palette.dots(palette.GREY, **hollow))] * bool(data.test))
-    axes = sheet.panel(260, schema.columns[1].name, left=56, right=24)
+    canvas = Canvas("The decision line")
+    legend = [(fitted(name, 100), palette.dots(**look)) for name, look in looks.items()]
+    canvas.legend(legend + [("test row", palette.dots(palette.GREY, **hollow))] * bool(data.test))
+    axes = canvas.panel(260, schema.columns[1].name, left=56, right=24)
     across, up = _steps(points["x"]), _steps(points["y"])
     axes.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
-    leads = _leads(choice.model, across, up)
+    margins = _margins(choice.model, across, up)
     for name, look in looks.items():
-        lead = leads[schema.classes.index(name)]
-        if lead.max() > 0:
-            axes.contourf(across, up, lead, [0, np.inf], colors=look["color"], alpha=0.1)
-        if lead.max() > 0 > lead.min():
-            axes.contour(across, up, lead, [0], colors=palette.INK, linewidths=1)
+        margin = margins[schema.classes.index(name)]
+        if margin.max() > 0:
+            axes.contourf(across, up, margin, [0, np.inf], colors=look["color"], alpha=0.1)
+        if margin.max() > 0 > margin.min():
+            axes.contour(across, up, margin, [0], colors=palette.INK, linewidths=1)
         for source, own in points[points["actual"] == name].groupby("table", sort=False):
-            axes.plot(own["x"], own["y"], **look, **(hollow if source == "test" else {}))
-    sheet.x_label(schema.columns[0].name)
-    yield sheet.chart(
+            axes.plot(
+                own["x"], own["y"], **palette.dots(**look), **(hollow if source == "test" else {})
+            )
+    canvas.x_label(schema.columns[0].name)
+    yield canvas.chart(
         "decision",
         "The tint is the class that the model predicts there, so a point on another class's tint "
         "is an error."
@@ -71,11 +70,11 @@ def _steps(values: pd.Series) -> Floats:
     return np.linspace(low - margin, high + margin, GRID)
 
 
-def _leads(model: Model, across: Floats, up: Floats) -> Floats:
+def _margins(model: Model, across: Floats, up: Floats) -> Floats:
     """(classes, up, across): each class's log odds against its best rival, past the threshold."""
     log_p = model.log_proba(np.dstack(np.meshgrid(across, up)).reshape(-1, 2))
     if log_p.shape[1] == 2:
         log_p[:, model.schema.positive] -= math.log(model.threshold / (1 - model.threshold))
     second, best = np.sort(log_p)[:, -2:].T
-    leads: Floats = log_p.T - np.where(best == log_p.T, second, best)
-    return leads.round(6).reshape(-1, GRID, GRID)
+    margins: Floats = log_p.T - np.where(best == log_p.T, second, best)
+    return margins.round(6).reshape(-1, GRID, GRID)

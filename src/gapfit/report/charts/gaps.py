@@ -7,8 +7,8 @@ import pandas as pd
 
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks
+from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.palette import BLUE, FAINT
-from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.study.records import Study
 
 MOST_COLUMNS = 40
@@ -29,9 +29,9 @@ def gap_map(study: Study) -> Iterator[Chart]:
         return
     shown = largest(gaps.sum(axis=1), min(MOST_COLUMNS, int(incomplete)))
 
-    sheet = Sheet("Where the gaps are", f"{incomplete:,} of {len(table):,} columns have gaps")
+    canvas = Canvas("Where the gaps are", f"{incomplete:,} of {len(table):,} columns have gaps")
     shares = [f"{s:.0%}" if s >= 0.01 else "<1%" for s in table["share"].iloc[shown]]
-    axes = sheet.rows(table["column"].iloc[shown].tolist(), shares, PITCH)
+    axes = canvas.rows(table["column"].iloc[shown].tolist(), shares, PITCH)
     axes.set_xlim(0, count)
     axes.grid(False)
     rows, edges = np.arange(len(shown)), np.append(0, sizes.cumsum())
@@ -42,9 +42,9 @@ def gap_map(study: Study) -> Iterator[Chart]:
         row, change = np.nonzero(np.diff(shades == shade, prepend=False, append=False))
         x, y = (edges[change[::2]], edges[change[1::2]]), (row[::2], row[::2])
         marks.strokes(axes, x, y, color=BLUE, alpha=shade / SHADES, linewidth=PITCH - 3)
-    sheet.x_label("training row")
+    canvas.x_label("training row")
     mark = "A blue mark is a missing cell" if count <= MOST_ROWS else "Darker blue is more gaps"
-    yield sheet.chart(
+    yield canvas.chart(
         "gaps",
         f"{mark}, and each column's share of gaps stands at the right. Marks that line up from "
         "top to bottom are cells that go missing together."

@@ -1,4 +1,4 @@
-"""How a chart stays legible and small on a large table, and owns up to it."""
+"""How a chart stays legible and small on a large table, and says what it left out."""
 
 import numpy as np
 

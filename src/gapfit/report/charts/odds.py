@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, scales
+from gapfit.report.drawing.canvas import INSET, Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
-from gapfit.report.drawing.sheet import ASIDE, Chart, Sheet
 from gapfit.report.formats import short, two_places
 from gapfit.study.records import Study
 from gapfit.tables.table import Schema
@@ -44,16 +44,16 @@ def forests(study: Study) -> Iterator[Chart]:
         )
 
 
-def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
+def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Canvas:
     known = table[table["odds_ratio"].notna()].iloc[0]
     own, other = (fitted(known[key], 100) for key in ("class", "against_class"))
-    sheet = Sheet(
+    canvas = Canvas(
         f"Odds of {own} against {other}",
         f"method: {known['method']}; hollow if the interval includes 1",
     )
     has_both = has_gaps and table["complete_case_odds_ratio"].notna().any()
     legend = [("pooled over imputations" if has_gaps else "all rows", POOLED)]
-    sheet.legend(legend + [("complete rows only", COMPLETE)] * bool(has_both))
+    canvas.legend(legend + [("complete rows only", COMPLETE)] * bool(has_both))
 
     table = table.sort_values("against_level", key=lambda level: level != "", kind="stable")
     labels, rows = _outline(table, schema)
@@ -61,7 +61,7 @@ def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
     for row, ratio in zip(rows, table["odds_ratio"], strict=True):
         notes[row] = short(ratio, 2) if ratio < 0.1 else two_places(ratio)
     headings = [row for row in range(len(labels)) if row not in rows]
-    axes = sheet.rows(labels, notes, 19 if has_both else 14.5, headings, widest=150)
+    axes = canvas.rows(labels, notes, 19 if has_both else 14.5, headings, widest=150)
     scales.logarithmic(axes, "x", *_frame(table), most_ticks=5)
     axes.axvline(1, **marks.GUIDE)
     table, shift = table.set_axis(rows), 0.17 * has_both
@@ -70,9 +70,9 @@ def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Sheet:
         _intervals(axes, table.filter(like="complete_case_"), shift, COMPLETE)
     for row in table.index[table["odds_ratio"].isna()]:
         style: Look = {"transform": axes.get_yaxis_transform(), "va": "center", "style": "italic"}
-        axes.text(0.02, row, "cannot be estimated", **style, **ASIDE)
-    sheet.x_label("odds ratio, with 95% interval")
-    return sheet
+        axes.text(0.02, row, "cannot be estimated", **style, **INSET)
+    canvas.x_label("odds ratio, with 95% interval")
+    return canvas
 
 
 def _frame(table: pd.DataFrame) -> tuple[float, float]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from gapfit.report.charts.limits import commonest_classes, cut, evenly
 from gapfit.report.drawing import marks, scales
+from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, GREY, RED, RULE, dots
-from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.study.records import Choice, Study
 
 MOST_ROWS = 150
@@ -28,13 +28,13 @@ def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:
         "predicted wrongly": dots(RED, "X", markersize=6, markeredgewidth=0),
     }
 
-    sheet = Sheet("Predicted against actual, row by row")
-    sheet.legend(looks.items())
+    canvas = Canvas("Predicted against actual, row by row")
+    canvas.legend(looks.items())
     if len(classes) == 2:
         positive = schema.classes[schema.positive]
         actual = (shown["actual"] == positive).to_numpy(float)
         predicted = shown[f"p_{positive}"].to_numpy()
-        axes = sheet.panel(190, f"probability of {positive}")
+        axes = canvas.panel(190, f"probability of {positive}")
         axes.axhline(choice.model.threshold, **marks.GUIDE)
         axes.set_ylim(-0.05, 1.05)
         scales.percent(axes.yaxis)
@@ -43,7 +43,7 @@ def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:
         places = {name: place for place, name in enumerate(classes)}
         actual = np.array([places[name] for name in shown["actual"]])
         predicted = np.array([places[name] for name in shown["prediction"]])
-        axes = sheet.rows(classes, pitch=max(15, 150 / len(classes)), widest=110)
+        axes = canvas.rows(classes, pitch=max(15, 150 / len(classes)), widest=110)
         reading = "the predicted one; a stroke joins them where they differ"
     axes.locator_params("x", integer=True)
     axes.plot(x, actual, **looks["actual"])
@@ -51,8 +51,8 @@ def row_by_row(study: Study, choice: Choice) -> Iterator[Chart]:
         ends = actual[rows], predicted[rows]
         marks.strokes(axes, (x[rows], x[rows]), ends, color=colour, linewidth=0.6, zorder=1)
         axes.plot(x[rows], predicted[rows], **looks[f"predicted {name}"])
-    sheet.x_label(_kind_of_row(choice))
-    yield sheet.chart(
+    canvas.x_label(_kind_of_row(choice))
+    yield canvas.chart(
         "predictions",
         f"A ring is a row's actual class and a mark is {reading}."
         + cut(len(shown), len(table), "rows, evenly spread"),
@@ -68,13 +68,13 @@ def confusion(study: Study, choice: Choice) -> Iterator[Chart]:
     shown = np.ix_(*[[every.index(name) for name in classes]] * 2)
     signs = np.where(np.eye(len(classes)), 1, -1)
 
-    sheet = Sheet("Confusion matrix", f"{wrong:,} of {total:,} {_kind_of_row(choice)}s are wrong")
-    sheet.bottom += 4
-    sheet.line(f"actual {fitted(study.cv.data.schema.target, 200)}")
+    canvas = Canvas("Confusion matrix", f"{wrong:,} of {total:,} {_kind_of_row(choice)}s are wrong")
+    canvas.bottom += 4
+    canvas.line(f"actual {fitted(study.cv.data.schema.target, 200)}")
     texts = [[f"{count:,}" for count in row] for row in counts[shown]]
-    marks.grid(sheet, classes, classes, signs * shares[shown], texts)
-    sheet.x_label("predicted")
-    yield sheet.chart(
+    marks.grid(canvas, classes, classes, signs * shares[shown], texts)
+    canvas.x_label("predicted")
+    yield canvas.chart(
         "confusion",
         "Each line shows what the rows of one class were taken for: blue is right and orange is "
         "wrong. The darker a cell, the larger its share of the line."

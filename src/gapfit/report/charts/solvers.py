@@ -7,8 +7,8 @@ import pandas as pd
 
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, palette, scales
+from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
-from gapfit.report.drawing.sheet import Chart, Sheet
 from gapfit.study.fitting.records import History
 from gapfit.study.fitting.train import COST_DECIMALS
 from gapfit.study.records import Choice, Study
@@ -29,23 +29,24 @@ def convergence(choice: Choice) -> Iterator[Chart]:
     floor, gaps = table["cost"].min(), table["gap"].clip(SMALLEST_GAP, LARGEST_GAP)
     margin = max(ceiling - floor, 1e-3) / 20
 
-    sheet = Sheet("How fast each solver gets there")
-    sheet.legend(
-        (name if statuses[name] == "converged" else f"{name} ({statuses[name]})", _look(name))
-        for name in histories
+    canvas = Canvas("How fast each solver gets there")
+    looks = palette.by_name(histories)
+    canvas.legend(
+        (name if statuses[name] == "converged" else f"{name} ({statuses[name]})", look)
+        for name, look in looks.items()
     )
-    cost_axes = sheet.panel(170, "cost J")
+    cost_axes = canvas.panel(170, "cost J")
     cost_axes.set_ylim(floor - margin, ceiling + margin)
-    gap_axes = sheet.panel(190, "gap to the optimum")
+    gap_axes = canvas.panel(190, "gap to the optimum")
     scales.logarithmic(gap_axes, "y", gaps.min(), gaps.max())
     for name, history in histories.items():
         costs, gap = history.costs.clip(max=10 * ceiling), history.gaps.clip(SMALLEST_GAP)
         for axes, values in (cost_axes, costs), (gap_axes, gap):
-            axes.plot(history.epochs, values, markevery=[-1], **_look(name))
+            axes.plot(history.epochs, values, markevery=[-1], **looks[name])
     for axes in cost_axes, gap_axes:
         scales.epochs(axes, table["epoch"].max())
-    sheet.x_label("epoch")
-    yield sheet.chart(
+    canvas.x_label("epoch")
+    yield canvas.chart(
         "convergence",
         "All solvers lower the same cost, and a marker shows where each stopped. The lower panel "
         "magnifies what is left to gain; an epoch of newton is more work than one of the others.",
@@ -68,12 +69,12 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
         ]
     reach = max(abs(final).max(), 1e-6)
 
-    sheet = Sheet("How θ settles")
-    sheet.legend((name, palette.nth(n)) for n, name in enumerate(names))
+    canvas = Canvas("How θ settles")
+    canvas.legend((name, palette.nth(n)) for n, name in enumerate(names))
     last, parts = max(history.epochs[-1] for history in histories.values()), []
     for solver, history in histories.items():
         paths = history.thetas[:, outputs, 1 + terms] * spread[terms]
-        axes = sheet.panel(max(200 / len(histories), 62), solver)
+        axes = canvas.panel(max(200 / len(histories), 62), solver)
         axes.locator_params("y", nbins=4)
         axes.axhline(0, **marks.GUIDE)
         for n, path in enumerate(paths.clip(-5 * reach, 5 * reach).T):
@@ -82,8 +83,8 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
         scales.epochs(axes, last)
         steps = pd.DataFrame({"solver": solver, "epoch": history.epochs})
         parts.append(np.column_stack([steps, paths]))
-    sheet.x_label("epoch")
-    yield sheet.chart(
+    canvas.x_label("epoch")
+    yield canvas.chart(
         "theta_paths",
         "Each line is a coefficient on its way from zero, per standard deviation if its column "
         "holds numbers. Solvers that reach the optimum end at the same values."
@@ -96,7 +97,3 @@ def _histories(choice: Choice) -> dict[str, History]:
     return {
         trial.candidate.solver: trial.fit.history for trial in choice.solvers if trial.fit.history
     }
-
-
-def _look(solver: str) -> palette.Look:
-    return palette.of_solver(solver) | {"markersize": 5.5}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gapfit.report.drawing import marks, palette, scales
-from gapfit.report.drawing.sheet import ASIDE, Chart, Sheet
+from gapfit.report.drawing.canvas import INSET, Canvas, Chart
 from gapfit.report.formats import short
 from gapfit.study.records import Study
 from gapfit.support.words import listed
@@ -31,13 +31,13 @@ def stress(study: Study) -> Iterator[Chart]:
         table = whole[whole["mechanism"] == mechanism]
         if table.empty:
             continue
-        sheet = Sheet(f"More gaps under {mechanism}", meaning)
-        sheet.legend((name, palette.of_strategy(name)) for name in whole["strategy"].unique())
+        canvas = Canvas(f"More gaps under {mechanism}", meaning)
+        canvas.legend(palette.by_name(whole["strategy"]).items())
         for column in PANELS:
             if whole[column].notna().any():
-                _panel(sheet, table, whole, column)
-        sheet.x_label("share of observed cells hidden")
-        yield sheet.chart(
+                _panel(canvas, table, whole, column)
+        canvas.x_label("share of observed cells hidden")
+        yield canvas.chart(
             f"stress_{mechanism}",
             "Lower is better: where the top panel's lines cross, the ranking changes, and a line "
             "ends where its strategy can no longer be fitted. Below is how far each strategy's "
@@ -46,17 +46,18 @@ def stress(study: Study) -> Iterator[Chart]:
         )
 
 
-def _panel(sheet: Sheet, table: pd.DataFrame, whole: pd.DataFrame, column: str) -> None:
+def _panel(canvas: Canvas, table: pd.DataFrame, whole: pd.DataFrame, column: str) -> None:
     """The frame comes from the `whole` sweep, so that mechanisms can be compared by eye."""
     label, height = PANELS[column]
     values, shares = whole[column].dropna(), whole["share"]
     low, high = values.min(), values.max() if column == "recovery_wrong" else _ceiling(values)
     span = max(high - low, 0.01)
     rim = high + 0.1 * span  # where values that are off the scale stand
-    axes = sheet.panel(height, label)
-    for name, line in table.groupby("strategy"):
+    axes = canvas.panel(height, label)
+    for name, look in palette.by_name(whole["strategy"]).items():
+        line = table[table["strategy"] == name]
         y = line[column].mask(line[column] > high, rim)
-        axes.plot(line["share"], y, linewidth=1.2, **palette.of_strategy(str(name)))
+        axes.plot(line["share"], y, linewidth=1.2, **look)
     axes.update_datalim([(shares.min(), low), (shares.max(), high)])
     axes.set_ylim(low - 0.08 * span, high + (0.35 if high < values.max() else 0.08) * span)
     axes.set_yticks(
@@ -64,10 +65,10 @@ def _panel(sheet: Sheet, table: pd.DataFrame, whole: pd.DataFrame, column: str) 
     )
     beyond = table[table[column] > high]
     if len(beyond):
-        names = listed(list(dict.fromkeys(name.split()[0] for name in beyond["strategy"])), 3)
+        names = listed(beyond["strategy"].unique().tolist(), 2)
         note = f"off the scale, up to {short(beyond[column].max())}: {names}"
         axes.axhline(rim, **marks.GUIDE)
-        axes.text(0, 0.9, note, transform=axes.transAxes, size=10, **ASIDE)
+        axes.text(0, 0.9, note, transform=axes.transAxes, size=10, **INSET)
     scales.percent(axes.xaxis)
     if column == "recovery_wrong":
         scales.percent(axes.yaxis)

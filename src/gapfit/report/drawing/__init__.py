@@ -1,1 +1,1 @@
-"""What all charts share: a sheet to draw on, scales, colours and tidy SVG."""
+"""What all charts share: a canvas to draw on, scales, colours and tidy SVG."""

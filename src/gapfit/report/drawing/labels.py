@@ -1,9 +1,14 @@
-"""Fit text to a width without asking any font, so that every machine lays it out alike."""
+"""Fit text to a width, as measured in Matplotlib's own font, which every machine has."""
 
-import unicodedata
 from bisect import bisect_right
+from functools import cache
 from itertools import accumulate
+from pathlib import Path
 
+from matplotlib import font_manager, get_data_path
+from matplotlib.ft2font import LoadFlags
+
+FONT = Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # wider than the Arial that is shown
 FONT_SIZE = 11
 LONGEST = 200  # characters; no label has room for more
 
@@ -26,14 +31,9 @@ def _start(text: str, ems: float) -> str:
     return text[: bisect_right(list(accumulate(map(_ems, text[:LONGEST]))), ems)]
 
 
+@cache
 def _ems(character: str) -> float:
-    """A little more than the character takes in Arial, or in a font that stands in for it."""
-    if unicodedata.east_asian_width(character) in "WF":
-        return 1.3 if unicodedata.category(character) == "So" else 1.02  # emoji are wider still
-    if character in " !'(),-./:;I[]fijlrt|":
-        return 0.33
-    if character in "%@MWmw…":
-        return 1.0
-    if character.isupper():
-        return 0.78
-    return 0.58 if character.isascii() else 0.7
+    font = font_manager.get_font(FONT)
+    if not font.get_char_index(ord(character)):
+        return 1.3  # the reader's fonts supply it, and an emoji is this wide
+    return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM

@@ -1,9 +1,7 @@
 """Okabe and Ito's colours, which colour-blind readers can tell apart, each with its own marker."""
 
+from collections.abc import Iterable
 from typing import Any
-
-from gapfit.impute.settings import METHODS
-from gapfit.logistic.settings import SOLVERS
 
 BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS = (
     *("#0072b2", "#d55e00", "#009e73"),
@@ -20,15 +18,10 @@ def nth(index: int) -> Look:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def dots(colour: str, marker: str = "o", **more: Any) -> Look:
-    return {"color": colour, "marker": marker, "linestyle": "none", **more}
+def dots(color: str, marker: str = "o", **more: Any) -> Look:
+    return {"color": color, "marker": marker, "linestyle": "none", **more}
 
 
-def of_solver(name: str) -> Look:
-    return nth(SOLVERS.index(name))
-
-
-def of_strategy(name: str) -> Look:
-    method, _, indicators = name.partition(" ")
-    halved = {"linestyle": "--", "fillstyle": "left", "markerfacecoloralt": WHITE}
-    return nth(METHODS.index(method)) | (halved if indicators else {})
+def by_name(names: Iterable[str]) -> dict[str, Look]:
+    """A look for each distinct name, in their order."""
+    return {name: nth(index) for index, name in enumerate(dict.fromkeys(names))}

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 from gapfit.report.drawing.palette import WHITE
 
 SIGNATURE = 'class="gapfit"'
-ZOOM = 1.5  # of a file that is opened by itself
 
 _GEOMETRY = ("d", "x", "y", "width", "height", "transform", "style")
 _DECIMAL = re.compile(r"-?\d+\.\d{2,}")
@@ -42,8 +41,8 @@ def tidy(source: str, name: str, title: str, width: float, height: float) -> str
         "class": "gapfit",
         "role": "img",
         "viewBox": f"0 0 {width:.0f} {height:.0f}",
-        "width": f"{width * ZOOM:.0f}",
-        "height": f"{height * ZOOM:.0f}",
+        "width": f"{width * 1.5:.0f}",  # of a file that is opened by itself
+        "height": f"{height * 1.5:.0f}",
         "font-family": "Arial, Helvetica, 'Liberation Sans', sans-serif",
         "stroke-linejoin": "round",
     }

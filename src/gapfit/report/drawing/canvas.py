@@ -1,7 +1,6 @@
 """A figure as wide as a phone, filled from the top down: title, legend, panels.
 
-Places are given in points from the top left corner. No layout engine runs, because that is slow
-and depends on fonts.
+Places are given in points from the top left corner. No layout engine runs, because that is slow.
 """
 
 import io
@@ -24,7 +23,7 @@ from gapfit.report.drawing.palette import FAINT, GREY, INK, RULE, WHITE, Look
 
 WIDTH, MARGIN, LINE = 380, 6, 15
 RIGHT_EDGE = WIDTH - MARGIN
-LONGEST_SHEET = 5000  # what is not used is cut off
+MAX_HEIGHT = 5000  # the SVG is cropped to the part that is drawn on
 
 STYLE = {
     "svg.fonttype": "none",  # text stays text, so the reader's fonts supply every script
@@ -49,7 +48,7 @@ STYLE = {
 }
 
 # For text inside a panel: it blanks out the lines behind it.
-ASIDE: dict[str, Any] = {"color": GREY, "bbox": {"facecolor": WHITE, "linewidth": 0, "pad": 1}}
+INSET: dict[str, Any] = {"color": GREY, "bbox": {"facecolor": WHITE, "linewidth": 0, "pad": 1}}
 
 
 @dataclass(frozen=True)
@@ -70,11 +69,11 @@ def house_style() -> Iterator[None]:
         yield
 
 
-class Sheet:
+class Canvas:
     def __init__(self, title: str, subtitle: str = "") -> None:
-        self.figure = Figure(figsize=(WIDTH / 72, LONGEST_SHEET / 72), dpi=72, frameon=False)
-        self.points = Affine2D().scale(1, -1).translate(0, LONGEST_SHEET)
-        self.title = fitted(title, WIDTH - 4 * MARGIN, 14)
+        self.figure = Figure(figsize=(WIDTH / 72, MAX_HEIGHT / 72), dpi=72, frameon=False)
+        self.points = Affine2D().scale(1, -1).translate(0, MAX_HEIGHT)
+        self.title = fitted(title, WIDTH - 2 * MARGIN, 13)
         self.text(MARGIN, 12, self.title, size=13, weight="bold")
         self.bottom = 24.0  # of what is drawn so far
         if subtitle:
@@ -86,7 +85,7 @@ class Sheet:
         self.figure.text(x, baseline, text, transform=self.points, **style)
 
     def line(self, text: str, x: float = MARGIN, **style: Any) -> None:
-        """A line of quiet text below all else."""
+        """A line of grey text below what is drawn so far."""
         room = 2 * min(x, WIDTH - x) if style.get("ha") == "center" else RIGHT_EDGE - x
         self.text(x, self.bottom + LINE / 2, fitted(text, room), color=GREY, **style)
         self.bottom += LINE
@@ -108,7 +107,7 @@ class Sheet:
         self.bottom += LINE + 2
 
     def panel(self, height: float, y_label: str = "", left: float = 44, right: float = 16) -> Axes:
-        """Axes below all else, with room for the labels of their ticks."""
+        """Axes below what is drawn so far, with room for the labels of their ticks."""
         if y_label:
             self.bottom += 4
             self.line(y_label)
@@ -118,9 +117,9 @@ class Sheet:
         axes = self.figure.add_axes(
             (
                 left / WIDTH,
-                1 - (self.top + height) / LONGEST_SHEET,
+                1 - (self.top + height) / MAX_HEIGHT,
                 1 - (left + right) / WIDTH,
-                height / LONGEST_SHEET,
+                height / MAX_HEIGHT,
             )
         )
         for axis in axes.xaxis, axes.yaxis:
@@ -149,7 +148,7 @@ class Sheet:
         for row, label in enumerate(labels):
             y = self.top + pitch * (row + 0.5)
             if row in headings:
-                self.text(MARGIN, y, fitted(label, WIDTH - right - MARGIN), **ASIDE)
+                self.text(MARGIN, y, fitted(label, WIDTH - right - MARGIN), **INSET)
             else:
                 self.text(MARGIN + room, y, fitted(label, room), ha="right")
             if notes and notes[row]:
