@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from gapfit import compare
-from gapfit.study.evidence import expected_scores, holm, paired
+from gapfit.study.ranking.evidence import expected_scores, holm, paired
 from gapfit.study.scoring.metrics import all_scores, interval
 from gapfit.study.scoring.score import Losses
 from tests.helpers import QUICK_KEYS, clinic

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.verdict import claims, noise_table, redundant_table
 from gapfit import InputError, compare
+from gapfit.study.advice.verdict import verdict
 from gapfit.study.candidates import Candidate
 from gapfit.study.records import Contrast
-from gapfit.study.verdict import verdict
 from tests.helpers import QUICK_KEYS, clinic
 
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from gapfit.inference.odds import odds_ratios
+from gapfit.study.advice.findings import findings
+from gapfit.study.advice.stress import stress_test
+from gapfit.study.advice.verdict import no_verdict, verdict
 from gapfit.study.candidates import CANDIDATE_KEYS
-from gapfit.study.choice import choose
-from gapfit.study.findings import findings
-from gapfit.study.rank import conditions, folds_of, leaderboard, ranked
+from gapfit.study.ranking.choice import choose
+from gapfit.study.ranking.rank import conditions, folds_of, leaderboard, ranked
 from gapfit.study.records import Study
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation
-from gapfit.study.stress import stress_test
 from gapfit.study.sweeps import deciding_keys, ranked_apart
-from gapfit.study.verdict import no_verdict, verdict
 from gapfit.support.threads import one_blas_thread
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from gapfit.study.ranking.yardsticks import METRIC_NAMES
 from gapfit.study.records import Choice, Study
 from gapfit.study.scoring.score import rounded
-from gapfit.study.yardsticks import METRIC_NAMES
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.words import markdown_safe
 

@@ -13,7 +13,7 @@ from gapfit.report.drawing import palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.formats import exact
-from gapfit.study.choice import SOLVER_KEYS
+from gapfit.study.ranking.choice import SOLVER_KEYS
 from gapfit.study.records import Study
 
 MOST_POINTS = 60  # of each line

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gapfit.study.evidence import contrast_strategies
+from gapfit.study.ranking.evidence import contrast_strategies
 from gapfit.study.scoring.score import Trial
 from gapfit.support.words import listed
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from gapfit.model.model import Model
-from gapfit.study.evidence import contrast_strategies, contrast_yardstick, expected_scores
 from gapfit.study.fitting.fill import final_filler
+from gapfit.study.ranking.evidence import contrast_strategies, contrast_yardstick, expected_scores
+from gapfit.study.ranking.yardsticks import yardsticks
 from gapfit.study.records import Choice
 from gapfit.study.scoring import diagnostics
 from gapfit.study.scoring.score import Trial
 from gapfit.study.splits import CrossValidation
-from gapfit.study.yardsticks import yardsticks
 
 # These keys change how the optimum is approached, not where it is.
 SOLVER_KEYS = {

@@ -1,8 +1,8 @@
 """The evidence in three plain sentences: the strategy, what to expect, the solver."""
 
+from gapfit.study.ranking.yardsticks import BOOSTING, PRIOR
 from gapfit.study.records import Choice, Contrast
 from gapfit.study.scoring.score import Trial
-from gapfit.study.yardsticks import BOOSTING, PRIOR
 from gapfit.support.words import counted, listed
 
 EXACT = 1e-6  # the gap within which a solver has reached the optimum itself
