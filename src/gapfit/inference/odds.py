@@ -116,35 +116,23 @@ def _draw(data: Dataset, rounds: int, seed: int, number: int) -> Floats:
 def _pool(
     design: Callable[[int], Floats], count: int, labels: Ints, groups: Ints, shape: tuple[int, int]
 ) -> tuple[pd.DataFrame, str]:
-    """The figures from `count` tables, and the method that fitted them."""
-    units = _count(groups)
-    is_grouped = units < len(labels)
-    estimates, method = _fit_all(design, count, labels, groups if is_grouped else None, shape)
-    freedom: float = len(labels) - shape[0] * (shape[1] + 1)
+    """The figures from `count` tables, and the one method that fitted them all."""
+    n_classes, terms, units = shape[0] + 1, shape[1], _count(groups)
+    is_grouped, unknowns = units < len(labels), shape[0] * (terms + 1)
+    freedom: float = len(labels) - unknowns
     if is_grouped:
         freedom = min(freedom, units - 1)
     elif count == 1:  # the usual normal theory
         freedom = np.inf
-    return _summary(estimates or [Estimate(*np.full((2, *shape), np.nan))], freedom), method
-
-
-def _fit_all(
-    design: Callable[[int], Floats],
-    count: int,
-    labels: Ints,
-    groups: Ints | None,
-    shape: tuple[int, int],
-) -> tuple[list[Estimate], str]:
-    """An estimate from each of `count` tables, all by one method; none if they cannot be had."""
-    n_classes, terms = shape[0] + 1, shape[1]
+    nothing = _summary([Estimate(*np.full((2, *shape), np.nan))], freedom), NOT_ESTIMABLE
     events = np.bincount(labels, minlength=n_classes).min()
-    if not events or shape[0] * (terms + 1) > min(len(labels) / 2, MOST_COEFFICIENTS):
-        return [], NOT_ESTIMABLE
-    if groups is not None and _count(groups) < FEWEST_OBSERVED:
-        return [], NOT_ESTIMABLE
+    if not events or unknowns > min(len(labels) / 2, MOST_COEFFICIENTS):
+        return nothing
+    if is_grouped and units < FEWEST_OBSERVED:
+        return nothing
 
     def fit(firth: bool, number: int) -> Estimate | None:
-        return estimate(design(number), labels, n_classes, firth, groups)
+        return estimate(design(number), labels, n_classes, firth, groups if is_grouped else None)
 
     for firth in [True] if events < FIRTH_BELOW * terms else [False, True]:
         estimates = []
@@ -155,8 +143,8 @@ def _fit_all(
                 estimates.append(result)
                 bar.update()
             else:
-                return estimates, "Firth" if firth else "maximum likelihood"
-    return [], NOT_ESTIMABLE
+                return _summary(estimates, freedom), "Firth" if firth else "maximum likelihood"
+    return nothing
 
 
 def _summary(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from gapfit.support.arrays import Floats
 from gapfit.support.errors import InputError
 from gapfit.support.kernels import column_moments
 from gapfit.support.keys import parse
-from gapfit.support.threads import for_pieces, one_blas_thread
+from gapfit.support.threads import one_blas_thread
 
 
 class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -138,11 +138,4 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not self.standardize:
             return x, np.zeros(x.shape[1]), np.ones(x.shape[1])
         _, center, scale = column_moments(x)
-        scaled = np.empty_like(x)
-
-        def piece(rows: slice) -> None:
-            np.subtract(x[rows], center, out=scaled[rows])
-            scaled[rows] /= scale
-
-        for_pieces(piece, *x.shape)
-        return scaled, center, scale
+        return (x - center) / scale, center, scale

@@ -23,9 +23,6 @@ def fit_optimum(
     return problem, find_optimum(problem, None if options.wants_curve else start, tolerance)
 
 
-pose = fit_optimum
-
-
 def unscaled(theta: Floats, center: Floats, scale: Floats) -> Floats:
     """The θ, or stack of them, that scores raw columns as `theta` scores (x − center) / scale."""
     weights = theta[..., 1:] / scale

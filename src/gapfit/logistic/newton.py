@@ -35,10 +35,6 @@ class Optimum:
     failure: str  # why the last step is no optimum, if it is not
 
     @property
-    def doubt(self) -> str:
-        return self.failure
-
-    @property
     def theta(self) -> Floats:
         return self.steps[-1].theta
 

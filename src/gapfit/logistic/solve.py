@@ -8,7 +8,6 @@ import numpy as np
 from gapfit.logistic import newton
 from gapfit.logistic.newton import Optimum
 from gapfit.logistic.objective import Problem
-from gapfit.logistic.settings import TrainSettings
 from gapfit.logistic.steps import Options, Step, origin
 
 STATUSES = ("converged", "max_epochs", "diverged", "not_fitted")  # best first
@@ -25,7 +24,8 @@ class Solution:
 
 def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> Solution:
     """Run `solver` from zero. For `newton`, the way to `optimum` is that run."""
-    train = options.train
+    train, rate = options.train, options.train.learning_rate
+    hint = "" if rate == "auto" else f"; a learning_rate of {rate:g} is too large"
     module = import_module(f"gapfit.logistic.{solver}")
     tolerance = module.TOLERANCE if train.tol == "auto" else max(train.tol, newton.TOLERANCE)
     can_stop_early = module is not newton and not optimum.failure
@@ -33,7 +33,7 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
     with np.errstate(all="ignore"):  # a blow-up is reported through the status
         for step in optimum.steps[1:] if module is newton else module.iterate(problem, options):
             if not step.cost < 1e100:
-                reason = f"the cost overflowed in epoch {step.epoch}{_at_rate(train)}"
+                reason = f"the cost overflowed in epoch {step.epoch}{hint}"
                 return Solution(steps, "diverged", reason, steps[-1].cost - optimum.cost)
             if len(steps) > FULL_HISTORY + 1 and steps[-1].epoch < 1.05 * steps[-2].epoch:
                 steps.pop()
@@ -46,12 +46,7 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
     if gap <= tolerance and not optimum.failure:
         return Solution(steps, "converged", "", gap)
     if last.cost > origin(problem).cost:
-        reason = f"the cost ended at {last.cost:.3g}, above where it began{_at_rate(train)}"
+        reason = f"the cost ended at {last.cost:.3g}, above where it began{hint}"
         return Solution(steps, "diverged", reason, gap)
     reason = optimum.failure or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
     return Solution(steps, "max_epochs", reason, gap)
-
-
-def _at_rate(train: TrainSettings) -> str:
-    rate = train.learning_rate
-    return "" if rate == "auto" else f"; a learning_rate of {rate:g} is too large"
