@@ -9,13 +9,12 @@ stages:
       - src/gapfit/support
       - src/gapfit/tables
       - src/gapfit/datasets
-      - src/gapfit/impute/settings.py
-      - src/gapfit/logistic/settings.py
-      - src/gapfit/study/settings.py
-      - src/gapfit/pipeline/dvc/links.py
-      - src/gapfit/pipeline/params.py
-      - src/gapfit/pipeline/project.py
-      - src/gapfit/pipeline/stages.py
+      - src/gapfit/impute
+      - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/model
+      - src/gapfit/study
+      - src/gapfit/pipeline
     outs:
       - data/work/download
       - data/links: {cache: false}
@@ -31,12 +30,12 @@ stages:
       - src/gapfit/support
       - src/gapfit/tables
       - src/gapfit/datasets
-      - src/gapfit/impute/settings.py
-      - src/gapfit/logistic/settings.py
+      - src/gapfit/impute
+      - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/model
       - src/gapfit/study
-      - src/gapfit/pipeline/params.py
-      - src/gapfit/pipeline/project.py
-      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline
     outs:
       - data/work/dataset.npz
 
@@ -51,11 +50,11 @@ stages:
       - src/gapfit/tables
       - src/gapfit/datasets
       - src/gapfit/impute
-      - src/gapfit/logistic/settings.py
+      - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/model
       - src/gapfit/study
-      - src/gapfit/pipeline/params.py
-      - src/gapfit/pipeline/project.py
-      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline
     outs:
       - data/work/filled
 
@@ -75,9 +74,7 @@ stages:
       - src/gapfit/terms
       - src/gapfit/model
       - src/gapfit/study
-      - src/gapfit/pipeline/params.py
-      - src/gapfit/pipeline/project.py
-      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline
     outs:
       - data/work/fits.npz
 
@@ -88,21 +85,7 @@ stages:
       - data/work/dataset.npz
       - data/work/fits.npz
       - src/stage.py
-      - src/gapfit/__init__.py
-      - src/gapfit/support
-      - src/gapfit/tables
-      - src/gapfit/datasets
-      - src/gapfit/impute
-      - src/gapfit/logistic
-      - src/gapfit/terms
-      - src/gapfit/model
-      - src/gapfit/study
-      - src/gapfit/inference
-      - src/gapfit/report
-      - src/gapfit/pipeline/dvc/plots.py
-      - src/gapfit/pipeline/params.py
-      - src/gapfit/pipeline/project.py
-      - src/gapfit/pipeline/stages.py
+      - src/gapfit
     outs:
       - data/work/outcome.json
       - reports/leaderboard.csv: {cache: false}

@@ -76,17 +76,17 @@ def stop_disguised_as_an_error():
         raise ValueError("as zipfile does when it is stopped halfway")
 
 
-@pytest.mark.parametrize("step", ["train", "packed"])
+@pytest.mark.parametrize("step", [(jobs, "train"), (jobs.Outcome, "packed")])
 @pytest.mark.parametrize("stop", [stop_inside_a_finaliser, stop_disguised_as_an_error])
 def test_a_stop_that_a_library_loses_still_stops(folder, gapfit, monkeypatch, stop, step):
-    proceed = getattr(jobs, step)
+    proceed = getattr(*step)
 
     def stop_and_proceed(*arguments):
-        monkeypatch.setattr(jobs, step, proceed)
+        monkeypatch.setattr(*step, proceed)
         stop()
         return proceed(*arguments)
 
-    monkeypatch.setattr(jobs, step, stop_and_proceed)
+    monkeypatch.setattr(*step, stop_and_proceed)
     assert_stopped_cleanly(folder, gapfit(*SWEEP, status=128 + signal.SIGTERM))
 
 

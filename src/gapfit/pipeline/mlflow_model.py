@@ -22,20 +22,20 @@ def save_mlflow_model(source: Path, destination: Path) -> None:
     from mlflow.types.schema import AnyType, ColSpec, Schema
 
     schema = load_model(source).schema
-    # Any type: MLflow would refuse whole numbers for a double, and codes for a string.
+    # With a type, MLflow would refuse whole numbers for a double, and codes for a string.
     inputs = Schema([ColSpec(AnyType(), column.name) for column in schema.columns])
     outputs = [ColSpec("double", f"p_{name}") for name in schema.classes]
     code = shutil.copytree(PACKAGE, destination.with_name("gapfit"), ignore=UNNEEDED)
     # MLflow asks for an example, which would be one of the user's rows.
-    warnings.filterwarnings("ignore", message=".*An input example was not provided")
-    pyfunc.save_model(
-        destination,
-        loader_module=__name__,
-        data_path=source,
-        code_paths=[code],
-        signature=ModelSignature(inputs, Schema([ColSpec("string", "prediction"), *outputs])),
-        pip_requirements=[f"{name}=={version(name)}" for name in NEEDED],
-    )
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        pyfunc.save_model(
+            destination,
+            loader_module=__name__,
+            data_path=source,
+            code_paths=[code],
+            signature=ModelSignature(inputs, Schema([ColSpec("string", "prediction"), *outputs])),
+            pip_requirements=[f"{name}=={version(name)}" for name in NEEDED],
+        )
     shutil.rmtree(code)
     # Beside MLmodel too, so that the downloaded folder also works with `gapfit predict`.
     shutil.copytree(source, destination, dirs_exist_ok=True)

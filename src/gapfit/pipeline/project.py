@@ -42,11 +42,10 @@ def fingerprint(*parts: object) -> str:
 
 @cache
 def code_digest() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(PACKAGE.glob("*/**/*.*")):
-        if (
-            not {"__pycache__", "template"} & set(path.relative_to(PACKAGE).parts)
-            and path.is_file()
-        ):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    modules = (*PACKAGE.glob("*/**/*.py"), *PACKAGE.glob("report/templates/*"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(modules))).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

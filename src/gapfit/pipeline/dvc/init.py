@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 from gapfit.datasets.builtin import BUILTIN
@@ -15,33 +14,19 @@ from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare
 from gapfit.support.errors import InputError
 
-COPIED = (
-    "src/stage.py",
-    ".dvc/config",
-    ".dvc/.gitignore",
-    ".dvcignore",
-    ".gitattributes",
-    ".gitignore",
-)
+WRITTEN = ("dvc.yaml", "params.yaml", "conf", ".dvc", "reports", "data/work", "data/links")
+COPIED = ("src/stage.py", ".dvc/config", ".dvc/.gitignore", ".dvcignore")
+GIT_FILES = (".gitattributes", ".gitignore")  # added to the user's own, if there are any
 
 
 def init(folder: Path, settings: Settings) -> None:
     prepare(load(settings.data), settings)  # a table that cannot be studied is refused up front
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the project a folder.")
-    for name in (
-        "dvc.yaml",
-        "params.yaml",
-        "conf",
-        ".dvc",
-        "reports",
-        "data/work",
-        "data/links",
-        *COPIED,
-    ):
-        if (folder / name).exists() and not name.startswith(".git"):
+    for name in (*WRITTEN, *COPIED):
+        if (folder / name).exists():
             raise InputError(f"{folder / name} exists already. Choose a new or an empty folder.")
-    for name in COPIED:
+    for name in (*COPIED, *GIT_FILES):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("ab") as file:
             file.write(b"\n" * bool(file.tell()) + shipped(name).read_bytes())
@@ -55,10 +40,8 @@ def init(folder: Path, settings: Settings) -> None:
     stages = re.sub(r"(      - src/gapfit.*\n)+", "      - data/links\n", stages)
     stages = stages.replace("      - data/links\n", "", 1)  # the first stage makes it
     (folder / "dvc.yaml").write_bytes(stages.encode())
-    source, test = (
-        _from(folder, path) for path in (settings.data.source, settings.data.test_source)
-    )
-    settings = replace(settings, data=replace(settings.data, source=source or "", test_source=test))
+    paths = {"data.source": settings.data.source, "data.test_source": settings.data.test_source}
+    settings = settings.updated({key: _from(folder, path) for key, path in paths.items()})
     (folder / "params.yaml").write_bytes(params_text(settings).encode())
 
 

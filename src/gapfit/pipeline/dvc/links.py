@@ -8,18 +8,18 @@ import filecmp
 import os
 from pathlib import Path
 
+from gapfit.datasets.builtin import BUILTIN
 from gapfit.pipeline.project import PACKAGE, located
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
 from gapfit.tables.settings import DataSettings
 
 LINKS = Path("data/links")
+README = b"Links to the study's tables. `dvc repro` rewrites this folder.\n"
 
 
 def make_links(data: DataSettings) -> None:
-    write_whole(
-        LINKS / "README", b"Links to the study's tables. `dvc repro` rewrites this folder.\n"
-    )
+    write_whole(LINKS / "README", README)
     for link, target in _targets(data).items():
         _link(link, target)
 
@@ -40,8 +40,6 @@ def mend_links(data: DataSettings) -> None:
 
 
 def _targets(data: DataSettings) -> dict[Path, Path]:
-    from gapfit.datasets.builtin import BUILTIN
-
     sources = {"source": data.source, "test_source": data.test_source}
     targets = {key: located(name) for key, name in sources.items() if name and name not in BUILTIN}
     for target in targets.values():

@@ -36,5 +36,5 @@ def repeating(step: Callable[[threading.Event], None]) -> Iterator[None]:
             is_over.set()
             thread.join()
             if faults:
-                forget_stop()  # it was the fault's, not the user's
+                forget_stop()  # the signal came from `repeat`, not from the user
                 raise faults[0]

@@ -22,7 +22,7 @@ from gapfit.support.files import write_whole
 from gapfit.support.stopping import stop_if_asked
 from gapfit.tables.table import Dataset
 
-KEPT_GAPS = 2_000_000  # of one strategy over all splits; more are not worth the memory
+KEPT_GAPS = 2_000_000  # the most filled values that are cached for one strategy
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,11 @@ class Job:
 class Outcome:
     trials: list[Trial]
     failure: str = ""
+
+    def packed(self) -> bytes:
+        file = io.BytesIO()
+        archive.save(self, file)
+        return file.getvalue()
 
 
 class Channel(Protocol):
@@ -62,6 +67,9 @@ class FolderChannel:
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"
 
+    def trials(self, key: str) -> list[Trial]:
+        return outcome.trials if (outcome := self.outcome(key)) else []
+
     def delivered(self) -> list[str]:
         return [path.stem for path in self.folder.glob("*.npz")]
 
@@ -75,11 +83,6 @@ class FolderChannel:
 
 def job_key(settings: Settings, data_digest: str) -> str:
     return fingerprint(settings.flat(), data_digest)
-
-
-def table_key(settings: Settings) -> str:
-    """The same for all jobs that read the same table in the same way."""
-    return repr(settings.data)
 
 
 def run_job(
@@ -98,13 +101,7 @@ def run_job(
     except Exception as error:
         outcome = Outcome([], reason_of(error))
     stop_if_asked()  # a job that was stopped has not failed
-    channel.deliver(job.key, packed(outcome))
-
-
-def packed(outcome: Outcome) -> bytes:
-    file = io.BytesIO()
-    archive.save(outcome, file)
-    return file.getvalue()
+    channel.deliver(job.key, outcome.packed())
 
 
 def reason_of(error: Exception) -> str:

@@ -8,22 +8,13 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from gapfit.pipeline.sweep.background import repeating
-from gapfit.pipeline.sweep.jobs import (
-    Channel,
-    FolderChannel,
-    Job,
-    Outcome,
-    packed,
-    reason_of,
-    run_job,
-    table_key,
-)
+from gapfit.pipeline.sweep.jobs import Channel, FolderChannel, Job, Outcome, reason_of, run_job
 from gapfit.pipeline.sweep.overrides import Plan
 from gapfit.pipeline.sweep.sweep import Collect
 from gapfit.support.errors import InputError
@@ -43,9 +34,9 @@ def launch(
 ) -> None:
     """Returns once every job has an outcome in `home`. Calls `collect` as they arrive."""
     if not jobs or plan.hydra.hydra.launcher._target_.endswith("BasicLauncher"):
-        # That launcher is this loop, with a tenth of a second of composing added to each job.
+        # Hydra's basic launcher would do the same, but spend 0.1 s on composing each job.
         for job in jobs:
-            run_job(job, home, tables[table_key(job.settings)], progress=len(plan.jobs) == 1)
+            run_job(job, home, tables[repr(job.settings.data)], progress=len(plan.jobs) == 1)
             collect([job.key])
         return
 
@@ -59,7 +50,7 @@ def launch(
         for start in range(0, len(jobs), size):
             deaths |= _launch_batch(plan, jobs[start : start + size], channel, home)
     for job in _undelivered(jobs, home):
-        home.deliver(job.key, packed(Outcome([], deaths.get(job.key, "it delivered nothing"))))
+        home.deliver(job.key, Outcome([], deaths.get(job.key, "it delivered nothing")).packed())
 
 
 def _channel(
@@ -83,7 +74,7 @@ def _launch_batch(
         return {}
     try:
         launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(plan.loader, Callbacks(plan.hydra)),
+            hydra_context=HydraContext(plan.loader, Callback()),  # type: ignore[arg-type]
             task_function=partial(_task, jobs, channel, os.getpid()),
             config=plan.hydra,
         )

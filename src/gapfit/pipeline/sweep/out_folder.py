@@ -1,6 +1,5 @@
 """The folder of a `gapfit run`: gapfit replaces only what it wrote, and only with whole files."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -11,11 +10,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from gapfit.pipeline.project import file_digest
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
 
 PRIVATE = ".gapfit"
-# In the order of publishing: whoever sees the leaderboard can count on the rest.
+# Published in this order, so that the leaderboard appears only once the rest is there.
 OUTPUTS = (
     *("model", "figures", "out_of_fold.csv", "test_predictions.csv", "odds_ratios.csv"),
     *("stress.csv", "report.html", "metrics.json", "leaderboard.csv"),
@@ -65,13 +65,12 @@ class OutFolder:
         for name, digest in _digests(draft).items():
             written.setdefault(name, []).append(digest)
         write_whole(self.private / "written.json", json.dumps(written).encode())
-        for source, destination, names in (
-            (self.path, old, OUTPUTS[::-1]),
-            (draft, self.path, OUTPUTS),
-        ):
-            for name in names:
-                if (source / name).exists():
-                    (source / name).replace(destination / name)
+        for name in reversed(OUTPUTS):
+            if (self.path / name).exists():
+                (self.path / name).replace(old / name)
+        for name in OUTPUTS:
+            if (draft / name).exists():
+                (draft / name).replace(self.path / name)
 
     def _written(self) -> dict[str, list[str]]:
         file = self.private / "written.json"
@@ -110,7 +109,5 @@ def _digests(folder: Path) -> dict[str, str]:
             if path.is_symlink():
                 digests[path.relative_to(folder).as_posix()] = "link"
             elif path.is_file():
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
-                digests[path.relative_to(folder).as_posix()] = digest
+                digests[path.relative_to(folder).as_posix()] = file_digest(path)
     return digests

@@ -48,9 +48,7 @@ def plan(
     conf = root / "conf" if (root / "conf/config.yaml").is_file() else shipped("conf")
     with initialize_config_dir(str(conf.resolve()), version_base="1.3", job_name="gapfit"):
         loader = GlobalHydra.instance().config_loader()
-        for_hydra = [
-            argument for argument in arguments if argument.lstrip("+~").startswith("hydra")
-        ]
+        for_hydra = [text for text in arguments if text.lstrip("+~").startswith("hydra")]
         given = choices([argument for argument in arguments if argument not in for_hydra])
 
         @cache

@@ -14,18 +14,18 @@ from ray.util.queue import Queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from gapfit.pipeline.sweep.background import repeating
-from gapfit.pipeline.sweep.jobs import Channel, Job, table_key
+from gapfit.pipeline.sweep.jobs import Channel, Job
 from gapfit.support.errors import InputError
 from gapfit.tables.table import Dataset
 
 
 @dataclass(frozen=True)
 class RayChannel:
-    tables: dict[str, Any]  # references into Ray's object store, by `table_key`
+    tables: dict[str, Any]  # references into Ray's object store, by their data settings
     outcomes: Queue
 
     def data(self, job: Job) -> Dataset:
-        data: Dataset = ray.get(self.tables[table_key(job.settings)])
+        data: Dataset = ray.get(self.tables[repr(job.settings.data)])
         return data
 
     def deliver(self, key: str, outcome: bytes) -> None:
@@ -57,7 +57,7 @@ def _connect(init: dict[str, Any]) -> None:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
-        _knock(init.get("address"))
+        _check_reachable(init.get("address"))
         ray.init(**{"logging_level": "ERROR", **init})
     except (OSError, OverflowError, ValueError) as error:
         raise InputError(
@@ -67,7 +67,7 @@ def _connect(init: dict[str, Any]) -> None:
         signal.signal(signal.SIGTERM, on_sigterm)  # Ray's own would not close runs as KILLED
 
 
-def _knock(address: str | None) -> None:
+def _check_reachable(address: str | None) -> None:
     """Fail at once on a head that is down. Ray would keep trying, and be deaf to signals."""
     if address in (None, "auto"):
         address = os.environ.get("RAY_ADDRESS")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from gapfit.datasets.load import load
-from gapfit.pipeline.sweep.jobs import FolderChannel, Job, job_key, table_key
+from gapfit.pipeline.sweep.jobs import FolderChannel, Job, job_key
 from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.study.evaluate import evaluate
 from gapfit.study.records import Study
@@ -23,7 +23,7 @@ Collect = Callable[[Iterable[str]], None]
 class Sweep:
     def __init__(self, planned: list[Settings]) -> None:
         self.jobs: dict[str, Job] = {}
-        self.tables: dict[str, Dataset] = {}  # by `table_key`
+        self.tables: dict[str, Dataset] = {}  # by their data settings
         self.finished: set[str] = set()  # their trials wait on disk, so memory stays flat
         self.failures: dict[str, str] = {}
         self._swept = swept_keys(planned)
@@ -38,7 +38,7 @@ class Sweep:
                 key = job_key(settings, "")
                 self.failures[key] = str(error)
             self.jobs[key] = Job(key, settings)
-        if not can_start:  # bad input, rather than one job's bad luck
+        if not can_start:  # then the input is at fault, and no single job
             raise InputError(next(iter(self.failures.values())))
 
     @contextmanager
@@ -51,7 +51,7 @@ class Sweep:
         waiting = {key: job for key, job in self.jobs.items() if key not in self.failures}
         pending = []
         for key, job in waiting.items():
-            if not ((earlier := home.outcome(key)) and earlier.trials):
+            if not home.trials(key):
                 home.path(key).unlink(missing_ok=True)  # a failed job gets another try
                 pending.append(job)
         if done := len(waiting) - len(pending):
@@ -75,19 +75,14 @@ class Sweep:
             collect(self.jobs)
 
     def conclude(self, home: FolderChannel) -> Study:
-        def trials_of(key: str) -> list[Trial]:
-            outcome = home.outcome(key)
-            assert outcome is not None
-            return outcome.trials
-
         def in_full(trial: Trial) -> Trial:
             key, number = origins[id(trial)]
-            return trials_of(key)[number]
+            return home.trials(key)[number]
 
         trials, origins = [], {}
         # In the order of the plan, not of arrival, so that ties always fall the same way.
         for key in filter(self.finished.__contains__, self.jobs):
-            for number, trial in enumerate(map(lightened, trials_of(key))):
+            for number, trial in enumerate(map(lightened, home.trials(key))):
                 trials.append(trial)
                 origins[id(trial)] = key, number
         return evaluate(trials, self._cross_validation, self._swept, in_full)
@@ -100,7 +95,7 @@ class Sweep:
                 yield f"the job{name} failed: {self.failures[key]}"
 
     def _data(self, settings: Settings) -> Dataset:
-        if (key := table_key(settings)) not in self.tables:
+        if (key := repr(settings.data)) not in self.tables:
             self.tables[key] = load(settings.data)
         return self.tables[key]
 

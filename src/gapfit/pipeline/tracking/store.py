@@ -1,5 +1,6 @@
 """Where runs are logged. MLflow takes seconds to import, so it is imported only on need."""
 
+import glob
 import os
 import re
 import shlex
@@ -80,14 +81,14 @@ def connect() -> tuple["MlflowClient", str]:
     uri, store = tracking_uri(), own_store()
     if not uri.startswith("sqlite:///"):
         if uri.startswith(("postgres", "mysql", "mssql")):
-            _knock(uri)
+            _check_reachable(uri)
         client = MlflowClient(uri)
         return client, _experiment(client, None)
     file = store or Path(uri.removeprefix("sqlite:///").partition("?")[0])
     with FileLock(f"{file}.lock"):
         if not file.exists():
             _create(file)
-        _knock(uri)
+        _check_reachable(uri)
         if store:
             _follow_move(store)
         client = MlflowClient(uri)
@@ -103,14 +104,13 @@ def next_steps(folder: Path, is_logged: bool) -> str:
 
 
 def _sqlite_uri(file: Path) -> str:
-    # SQLAlchemy acts on these two, and MLflow would not undo their escapes. A relative path from
-    # inside the project has neither.
+    # SQLAlchemy misreads % and ?, which the path from inside the project does not have.
     if {"%", "?"} & set(str(file)):
         file = Path(os.path.relpath(file))
     return f"sqlite:///{file.as_posix()}"
 
 
-def _knock(uri: str) -> None:
+def _check_reachable(uri: str) -> None:
     """Fail at once on a database that cannot be opened. MLflow would keep trying for minutes."""
     from sqlalchemy import NullPool, create_engine
 
@@ -122,11 +122,10 @@ def _create(file: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     partial = file.with_name(f"{file.name}.{os.urandom(4).hex()}.partial")
-    for leftover in file.parent.glob("*.partial*"):
-        if leftover.name.startswith(f"{file.name}."):
-            leftover.unlink()
+    for leftover in file.parent.glob(f"{glob.escape(file.name)}.*.partial*"):
+        leftover.unlink()
     artifacts = (file.resolve().parent / ARTIFACTS).as_uri()
-    _knock(_sqlite_uri(partial))
+    _check_reachable(_sqlite_uri(partial))
     SqlAlchemyStore(_sqlite_uri(partial), artifacts).engine.dispose()
     # A journal left by a deleted store would be played back into this one.
     Path(f"{file}-journal").unlink(missing_ok=True)

@@ -18,6 +18,7 @@ from gapfit import __version__
 from gapfit.pipeline.project import home
 from gapfit.pipeline.tracking.store import KEY_TAG, connect, tracking_uri, without_credentials
 from gapfit.study.candidates import CANDIDATE_KEYS
+from gapfit.study.fitting.records import History
 from gapfit.study.outputs import significant
 from gapfit.study.scoring import diagnostics
 from gapfit.study.scoring.score import Trial
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 PARENT_TAG = "mlflow.parentRunId"
 PARENT_FILES = ("report.html", "leaderboard.csv", "metrics.json", "odds_ratios.csv", "stress.csv")
+CHILD_FILES = {"theta.csv": diagnostics.coefficients, "theta_path.csv": diagnostics.theta_path}
 
 
 class Tracker:
@@ -42,8 +44,8 @@ class Tracker:
         self.has_failed = False
         self._is_open = False
         self._key, self._data = key, data
-        self._values = jobs[0].as_cells()
         self._swept = swept_keys(jobs)
+        self._constants = {k: v for k, v in jobs[0].as_cells().items() if k not in self._swept}
         self._finished_children: set[str] = set()
         self._tags = {"gapfit.version": __version__, **_provenance()}
 
@@ -109,9 +111,7 @@ class Tracker:
             tags = self._tags | {KEY_TAG: self._key, "data_hash": self._data.digest}
             created = self._client.create_run(self._experiment, tags=tags, run_name=name)
             self._parent = created.info.run_id
-        self._write(
-            self._parent, {k: v for k, v in self._values.items() if k not in self._swept}, {}
-        )
+        self._write(self._parent, self._constants, {})
 
     def _kill_children(self, parent: str) -> None:
         for child in self._running(PARENT_TAG, parent):
@@ -147,19 +147,10 @@ class Tracker:
         tags = {"data_hash": data.digest, "status": fit.status, "reason": fit.reason}
         run = self._child(key, trial.candidate.name, trial.settings, tags)
         figures = trial.row | {"cost": None, "fit_seconds": fit.seconds or None}
-        curve = (
-            zip(fit.history.epochs.tolist(), fit.history.costs.tolist(), strict=True)
-            if fit.history
-            else ()
-        )
-        self._write(run, trial.settings.as_cells(), figures, dict(curve))
+        self._write(run, trial.settings.as_cells(), figures, fit.history)
         if fit.history:
             with tempfile.TemporaryDirectory() as folder:
-                tables = {
-                    "theta.csv": diagnostics.coefficients,
-                    "theta_path.csv": diagnostics.theta_path,
-                }
-                for name, table in tables.items():
+                for name, table in CHILD_FILES.items():
                     Path(folder, name).write_bytes(to_csv(significant(table(data.schema, fit))))
                 self._client.log_artifacts(run, folder)
         self._client.set_terminated(run)
@@ -184,13 +175,15 @@ class Tracker:
         run: str,
         parameters: Mapping[str, Any],
         figures: Mapping[str, Any],
-        costs: Mapping[int, float] | None = None,
+        history: History | None = None,
     ) -> None:
         from mlflow.entities import Metric, Param
 
         now = int(time.time() * 1000)
         metrics = [Metric(k, v, now, 0) for k, v in figures.items() if type(v) in (int, float)]
-        metrics += [Metric("cost", cost, now, epoch) for epoch, cost in (costs or {}).items()]
+        if history:
+            curve = zip(history.costs.tolist(), history.epochs.tolist(), strict=True)
+            metrics += [Metric("cost", cost, now, epoch) for cost, epoch in curve]
         params = [Param(key, printable(str(value))[:6000]) for key, value in parameters.items()]
         self._client.log_batch(run, metrics, params)
 

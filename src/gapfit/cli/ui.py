@@ -1,20 +1,23 @@
-"""The MLflow UI on this project's runs."""
-
 import os
 import socket
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from http.client import HTTPConnection
 
 from gapfit.pipeline.tracking.store import connect, tracking_uri, without_credentials
 from gapfit.support.errors import InputError
 
+EXAMPLES = "\n  gapfit ui --port 5001"
 HOST, FIRST_PORT = "127.0.0.1", 5000
 
 
-def serve(port: int | None) -> int:
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help=f"default: the first free one from {FIRST_PORT}")
+
+
+def main(arguments: Namespace) -> int:
     uri = tracking_uri()
     try:
         _, experiment = connect()
@@ -27,7 +30,7 @@ def serve(port: int | None) -> int:
     if uri.startswith("http"):
         print(without_credentials(f"The runs are on your server: {uri.rstrip('/')}{page}"))
         return 0
-    port = _free_port(port)
+    port = _free_port(arguments.port)
     # Through the environment, because other users can read a command line.
     settings = {
         "MLFLOW_BACKEND_STORE_URI": uri,
@@ -58,11 +61,5 @@ def _free_port(wanted: int | None) -> int:
 
 
 def _answers(port: int) -> bool:
-    connection = HTTPConnection(HOST, port, timeout=2)
-    try:
-        connection.request("GET", "/health")
-        return connection.getresponse().status == 200
-    except OSError:
-        return False
-    finally:
-        connection.close()
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0

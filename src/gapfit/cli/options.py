@@ -1,0 +1,52 @@
+"""The arguments that several commands take, and the settings that they stand for."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from gapfit.study.settings import TABLE_PRESET, Settings
+
+OPTION_KEYS = {"table": "data.source", "target": "data.target", "test": "data.test_source"}
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def add_table(parser: ArgumentParser, nargs: str | None = None) -> None:
+    add = parser.add_argument
+    add("table", metavar="TABLE", nargs=nargs, help="delimited text, Excel, Parquet or ARFF")
+    add("keys", metavar="key=value", nargs="*", default=[], help="changes to the settings")
+
+
+def add_target(parser: ArgumentParser) -> None:
+    about = "the class to predict; a number if there is no header"
+    parser.add_argument("--target", metavar="COLUMN", help=about)
+
+
+def add_study(parser: ArgumentParser) -> None:
+    add_table(parser, nargs="?")
+    add_target(parser)
+    parser.add_argument("--test", metavar="TABLE", help="rows to report on, never used to choose")
+
+
+def settle_table(arguments: Namespace) -> None:
+    """Where TABLE is optional, the first key=value may have landed in its place."""
+    first = arguments.table or ""
+    if re.match(r"[+~]*[\w./]+=", first) and not Path(first).exists():
+        arguments.table, arguments.keys = None, [first, *arguments.keys]
+
+
+def option_values(arguments: Namespace) -> dict[str, Any]:
+    values = {key: getattr(arguments, name, None) for name, key in OPTION_KEYS.items()}
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def settings_of(arguments: Namespace) -> Settings:
+    changes = option_values(arguments)
+    if arguments.keys:
+        from gapfit.pipeline.sweep.overrides import single_values  # Hydra is slow to import
+
+        changes = single_values(arguments.keys) | changes
+    return Settings().updated((TABLE_PRESET if arguments.table else {}) | changes)

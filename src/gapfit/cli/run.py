@@ -1,0 +1,36 @@
+from argparse import ArgumentParser, Namespace
+
+from gapfit.cli.options import add_study, option_values, path, settle_table
+from gapfit.pipeline.params import params_text, starting_settings
+from gapfit.pipeline.project import project_root
+from gapfit.pipeline.sweep.overrides import plan
+
+EXAMPLES = """
+  gapfit run                                    the study in params.yaml
+  gapfit run clinic.xlsx --target outcome       your own table
+  gapfit run experiment=book train.l2=0         a preset from conf/experiment/, with a change
+  gapfit run -m impute.method=mean,knn train.l2=0.1,1,10
+  gapfit run -m sweep=learning_rate             a preset from conf/sweep/
+
+`gapfit run --keys` lists every key with its value and meaning."""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_study(parser)
+    add = parser.add_argument
+    add("-m", "--multirun", action="store_true", help="sweep over keys that have several values")
+    add("--out", metavar="DIR", type=path, help="default: a new folder under reports/runs/")
+    add("--keys", dest="show_keys", action="store_true", help="print the settings and stop")
+
+
+def main(arguments: Namespace) -> int:
+    settle_table(arguments)
+    root = project_root()
+    base = starting_settings(root, arguments.table)
+    with plan(root, base, arguments.keys, arguments.multirun, option_values(arguments)) as planned:
+        if arguments.show_keys:
+            print(params_text(planned.jobs[0]), end="")
+            return 0
+        from gapfit.pipeline.sweep.run import run
+
+        return run(planned, root, arguments.out)
