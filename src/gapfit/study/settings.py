@@ -38,7 +38,15 @@ class EvaluateSettings:
     threshold: Annotated[float, Meta(gt=0, lt=1)] = key(
         0.5, "the probability, between 0 and 1, from which the positive class is predicted"
     )
+    miss_cost: Annotated[float, Meta(ge=1e-6, le=1e6)] | None = key(
+        None, "how many false alarms one missed positive is worth, or null; it sets the threshold"
+    )
     boosting: bool = key(True, "whether to score gradient boosting as a yardstick: true or false")
+
+    @property
+    def cutoff(self) -> float:
+        """The threshold in force."""
+        return 1 / (1 + self.miss_cost) if self.miss_cost else self.threshold
 
 
 @dataclass(frozen=True)

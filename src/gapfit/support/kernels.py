@@ -24,17 +24,20 @@ def fast_kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS, fastmath={"reassoc", "contract"})(function))
 
 
-def column_moments(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each column's count, mean and spread over its observed cells.
+def column_moments(values: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+    """Each column's count (or weight), mean and spread over its observed cells.
 
     An empty column has mean 0, and a constant one spread 1, so both can be standardised.
     """
+    weight = np.empty(0) if weights is None else weights
 
     def power_sums(around: Floats) -> Floats:
-        return sum_pieces(lambda rows: _power_sums(values[rows], around), *values.shape)
+        return sum_pieces(
+            lambda rows: _power_sums(values[rows], weight[rows], around), *values.shape
+        )
 
     count, total, _ = power_sums(np.zeros(values.shape[1]))
-    divisor = np.maximum(count, 1)
+    divisor = np.where(count > 0, count, 1)
     rough_mean = total / divisor
     _, excess, squares = power_sums(rough_mean) / divisor
     spread = np.sqrt(np.maximum(squares - excess**2, 0))
@@ -42,16 +45,17 @@ def column_moments(values: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 @kernel
-def _power_sums(values: Floats, around: Floats) -> Floats:
+def _power_sums(values: Floats, weights: Floats, around: Floats) -> Floats:
     count, total, squares = np.zeros(len(around)), np.zeros(len(around)), np.zeros(len(around))
     for i in range(len(values)):
+        weight = weights[i] if len(weights) else 1.0
         for j in range(len(around)):
             deviation = values[i, j] - around[j]
             observed = deviation == deviation
             deviation = deviation if observed else 0.0
-            count[j] += 1.0 if observed else 0.0
-            total[j] += deviation
-            squares[j] += deviation * deviation
+            count[j] += weight if observed else 0.0
+            total[j] += weight * deviation
+            squares[j] += weight * deviation * deviation
     sums = np.empty((3, len(around)))
     for j in range(len(around)):
         sums[0, j], sums[1, j], sums[2, j] = count[j], total[j], squares[j]
