@@ -222,7 +222,15 @@ def test_works_inside_a_pipeline_and_a_grid_search():
     assert search.fit(x, y).best_params_["logisticregression__l2"] == 1
 
 
+def inexact_checks(model):
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    reason = "the rows' order differs, and the solver stops within its tolerance of the optimum"
+    return dict.fromkeys(checks if model.solver in ("sag", "sgd") else [], reason)
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([LogisticRegression(solver) for solver in SOLVERS])
+@parametrize_with_checks(
+    [LogisticRegression(solver) for solver in SOLVERS], expected_failed_checks=inexact_checks
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

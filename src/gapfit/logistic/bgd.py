@@ -28,5 +28,5 @@ def iterate(problem: Problem, options: Options) -> Iterator[Step]:
 def smoothness(problem: Problem) -> float:
     """L: the most that J can curve, anywhere and in any direction."""
     ones = np.ones((len(problem.x), 1))
-    gram = weighted_gram(problem.x, lambda rows: ones[rows]) / len(ones)
+    gram = weighted_gram(problem.x, lambda rows: ones[rows], problem.weights) / problem.total_weight
     return problem.loss_curvature * float(np.linalg.eigvalsh(gram)[-1]) + problem.decay

@@ -11,7 +11,7 @@ from gapfit.support.kernels import fast_kernel
 from gapfit.support.threads import sum_pieces
 
 
-def information(x: Floats, theta: Floats) -> Floats:
+def information(x: Floats, theta: Floats, weights: Floats | None = None) -> Floats:
     """The Hessian of the summed log loss, over the flattened θ."""
     outputs, width = theta.shape
 
@@ -22,7 +22,7 @@ def information(x: Floats, theta: Floats) -> Floats:
         root: Floats = np.exp(-abs(z) / 2)
         return root / (1 + root * root)  # the square root of h (1 − h)
 
-    gram = weighted_gram(x, factors, outputs)
+    gram = weighted_gram(x, factors, weights, outputs)
     if outputs == 1:
         return gram
     # Block (k, l) is −Σ h_k h_l x xᵀ. Each row of blocks sums to zero, which gives the diagonal
@@ -34,11 +34,14 @@ def information(x: Floats, theta: Floats) -> Floats:
     return blocks.reshape(gram.shape)
 
 
-def weighted_gram(x: Floats, factors: Callable[[slice], Floats], outputs: int = 1) -> Floats:
-    """Σ z zᵀ over the rows, where z holds (1, x) times each of the row's `outputs` factors."""
+def weighted_gram(
+    x: Floats, factors: Callable[[slice], Floats], weights: Floats | None, outputs: int = 1
+) -> Floats:
+    """Σ w z zᵀ over the rows, where z holds (1, x) times each of the row's `outputs` factors."""
 
     def piece(rows: slice) -> Floats:
-        weighted = _weighted_rows(x[rows], np.ascontiguousarray(factors(rows)))
+        scales = factors(rows) if weights is None else factors(rows) * np.sqrt(weights[rows, None])
+        weighted = _weighted_rows(x[rows], np.ascontiguousarray(scales))
         return weighted.T @ weighted
 
     return sum_pieces(piece, len(x), min(outputs * (1 + x.shape[1]), 256))
@@ -50,8 +53,10 @@ class Hessian:
     def __init__(self, problem: Problem, theta: Floats, like: "Hessian | None" = None) -> None:
         """`like` is the Hessian at the same θ under another penalty, whose sums are reused."""
         outputs, width = theta.shape
-        self._information: Floats = like._information if like else information(problem.x, theta)
-        matrix = self._information / len(problem.y)
+        self._information: Floats = (
+            like._information if like else information(problem.x, theta, problem.weights)
+        )
+        matrix = self._information / problem.total_weight
         diagonal = matrix.reshape(-1)[:: theta.size + 1].reshape(theta.shape)
         diagonal[:, 1:] += problem.decay
         if outputs > 1:
@@ -81,11 +86,13 @@ class KroneckerHessian:
     """The Hessian as (classes × classes) ⊗ (terms × terms), after Martens and Grosse (2015)."""
 
     def __init__(self, problem: Problem, theta: Floats) -> None:
-        x = problem.x
+        x, weights = problem.x, problem.weights
         h = np.exp(log_probabilities(scores(x, theta)))
         variance = np.maximum(1 - (h * h).sum(axis=1, keepdims=True), 1e-16)
-        classes = (np.diag(h.sum(axis=0)) - h.T @ h) / variance.sum() + 1 / len(theta) ** 2
-        terms = weighted_gram(x, lambda rows: np.sqrt(variance[rows])) / len(x)
+        terms = weighted_gram(x, lambda rows: np.sqrt(variance[rows]), weights)
+        weighted = h if weights is None else h * weights[:, None]
+        classes = (np.diag(weighted.sum(axis=0)) - weighted.T @ h) / terms[0, 0]
+        classes, terms = classes + 1 / len(theta) ** 2, terms / problem.total_weight
         # One basis makes both the terms' matrix and the penalty diagonal.
         factor, scale = _cholesky(terms + np.diag([0] + [problem.decay] * x.shape[1]))
         root = solve_triangular(factor, np.diag(scale), lower=True)
@@ -105,9 +112,9 @@ class ScalarHessian:
 
     def __init__(self, problem: Problem, theta: Floats) -> None:
         h = np.exp(log_probabilities(scores(problem.x, theta)))
-        variance = max(float((h * (1 - h)).mean()), 1e-16)
+        variance = max(float(np.average(h * (1 - h), 0, problem.weights).mean()), 1e-16)
         # With more terms than rows, the rows span only as many directions as there are rows.
-        squares = np.vdot(problem.x, problem.x) / (len(problem.x) * min(problem.x.shape))
+        squares = problem.mean_square() / min(problem.x.shape)
         self._curvatures = np.full(theta.shape[1], variance * squares + problem.decay)
         self._curvatures[0] = variance
         self.overstatement = float(self._curvatures[-1] / problem.decay)  # in the worst direction

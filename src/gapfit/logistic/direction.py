@@ -6,6 +6,7 @@ or better Hessian is computed once the slow steps have cost about as much as it 
 """
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -131,4 +132,5 @@ def _sample(problem: Problem) -> Problem | None:
     stride = rows // size
     # One row from each stretch: spread over a sorted table, yet out of step with a periodic one.
     chosen = np.arange(size) * stride + np.random.default_rng(0).integers(stride, size=size)
-    return problem.subset(chosen, problem.decay * size)
+    sample = problem.subset(chosen, 0.0)
+    return replace(sample, l2=problem.decay * sample.total_weight)

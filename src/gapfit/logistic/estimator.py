@@ -6,9 +6,10 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import assert_all_finite, check_random_state
+from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -22,6 +23,9 @@ from gapfit.support.errors import InputError
 from gapfit.support.kernels import column_moments
 from gapfit.support.keys import parse
 from gapfit.support.threads import one_blas_thread
+
+ACCEPTED = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
+MOST_SPARSE_CELLS = 250_000_000  # 2 GB, once the zeros are written out
 
 
 class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -68,22 +72,27 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     @one_blas_thread()
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to numeric rows without gaps."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to numeric rows without gaps. A `sample_weight` of 2 equals a repeated row."""
         options = self._options()
         # Gaps and infinities show in the first gradient, which saves a pass in search of them.
-        x, y = validate_data(self, X, y, dtype=np.float64, order="C", ensure_all_finite=False)
+        x, y = validate_data(self, X, y, order="C", **ACCEPTED)
+        weights = None if sample_weight is None else _checked_weights(sample_weight, x.shape[0])
+        if weights is not None and not weights.all():
+            x, y, weights = x[weights > 0], np.asarray(y)[weights > 0], weights[weights > 0]
         labels, classes = pd.factorize(np.asarray(y), sort=True)
         if labels.min() < 0:
             raise InputError("y has gaps. Leave out the rows that have no class.")
         if classes.dtype.kind not in "biu":  # the check takes a fifth of a small fit's time
             check_classification_targets(classes.repeat(2))
         if len(classes) < 2:
-            raise InputError("y holds only one class, and at least two are needed.")
+            among = "y" if weights is None else "Where sample_weight is above 0, y"
+            raise InputError(f"{among} holds only one class, and at least two are needed.")
+        x = _dense(x)
         try:
             with np.errstate(all="ignore"):
-                scaled, center, scale = self._standardized(x)
-                problem, optimum = fit_optimum(scaled, labels, len(classes), options)
+                scaled, center, scale = self._standardized(x, weights)
+                problem, optimum = fit_optimum(scaled, labels, len(classes), options, None, weights)
         except FloatingPointError as error:
             assert_all_finite(x, input_name="X")
             raise InputError(f"X cannot be fitted: {error}. Rescale its columns.") from None
@@ -118,9 +127,14 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         likeliest = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _scores(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        x = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
+        x = validate_data(self, X, reset=False, **ACCEPTED)
         with np.errstate(all="ignore"):
             scores: Floats = x @ self.coef_.T + self.intercept_
         if not np.isfinite(scores).all():
@@ -134,8 +148,37 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             seed = check_random_state(seed).randint(2**31)
         return Options(parse(TrainSettings, keys), int(seed))
 
-    def _standardized(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+    def _standardized(self, x: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
         if not self.standardize:
             return x, np.zeros(x.shape[1]), np.ones(x.shape[1])
-        _, center, scale = column_moments(x)
+        _, center, scale = column_moments(x, weights)
         return (x - center) / scale, center, scale
+
+
+def _dense(x: Any) -> Floats:
+    if issparse(x) and x.shape[0] * x.shape[1] > MOST_SPARSE_CELLS:
+        raise InputError(
+            f"X has {x.shape[0]:,} rows by {x.shape[1]:,} columns, and a sparse X may have "
+            f"{MOST_SPARSE_CELLS:,} cells. Merge rare levels: OneHotEncoder(min_frequency=20)."
+        )
+    return np.asarray(x.toarray() if issparse(x) else x)
+
+
+def _checked_weights(sample_weight: ArrayLike, rows: int) -> Floats:
+    try:
+        weights = np.array(sample_weight, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must hold numbers: {error}.") from None
+    if not weights.ndim:
+        weights = np.full(rows, weights)
+    if weights.shape != (rows,):
+        raise InputError(
+            f"sample_weight has the shape {weights.shape}. Give one number for each of {rows} rows."
+        )
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise InputError(
+            f"sample_weight[{bad[0]}] is {weights[bad[0]]:g}. Give each row a finite weight from 0."
+        )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero. Give some rows a weight above zero.")
+    return weights

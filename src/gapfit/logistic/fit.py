@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gapfit.logistic.newton import TOLERANCE, Optimum, find_optimum
+from gapfit.logistic.newton import TOLERANCE, Optimum, Start, find_optimum
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.penalty import choose_penalty
 from gapfit.logistic.steps import Options
@@ -12,11 +12,20 @@ LOOSEST = 1e-8  # a loose `tol` loosens the solvers, not the optimum that judges
 
 
 def fit_optimum(
-    x: Floats, y: Ints, n_classes: int, options: Options, groups: Ints | None = None
+    x: Floats,
+    y: Ints,
+    n_classes: int,
+    options: Options,
+    groups: Ints | None = None,
+    weights: Floats | None = None,
+    start: Start | None = None,
 ) -> tuple[Problem, Optimum]:
-    """The problem that the settings describe, and its optimum."""
-    train, start = options.train, None
-    problem = Problem(x, y, n_classes, 0.0 if train.l2 == "auto" else train.l2)
+    """The problem that the settings describe, without rows of weight 0, and its optimum."""
+    train = options.train
+    problem = Problem(x, y, n_classes, 0.0 if train.l2 == "auto" else train.l2, weights)
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        problem, groups = problem.subset(rows, problem.l2), None if groups is None else groups[rows]
     if train.l2 == "auto":
         problem, start = choose_penalty(problem, groups)
     tolerance = TOLERANCE if train.tol == "auto" else min(max(train.tol, TOLERANCE), LOOSEST)

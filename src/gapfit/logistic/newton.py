@@ -52,7 +52,8 @@ def find_optimum(
     theta, passes = start.theta if start else steps[0].theta, 1.0
     if not start and (sample := newton.sample):
         # A sample may be separable where the whole is not, so it always gets some penalty.
-        first = find_optimum(replace(sample, l2=max(sample.l2, 1)), tolerance=1e-3).steps[-1]
+        sample = replace(sample, l2=max(sample.l2, sample.mean_weight))
+        first = find_optimum(sample, tolerance=1e-3).steps[-1]
         theta, passes = first.theta, passes + first.work * len(sample.y) / len(problem.y)
     cost, gradient = problem.cost_and_gradient(theta)
     if not np.isfinite(gradient).all():

@@ -31,11 +31,13 @@ def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Proble
         score = _inner_folds(problem, groups if is_grouped else None)
     else:
         score = _leave_one_out(problem)
+    # Weights in the thousands, as in a survey, need penalties in the thousands.
+    penalties = [l2 * 10.0 ** round(np.log10(problem.mean_weight)) for l2 in PENALTIES]
     best = FIRST
-    loss, optima = score(PENALTIES[best], None)
+    loss, optima = score(penalties[best], None)
     for direction in (-1, 1):
         while 0 <= best + direction < len(PENALTIES):
-            next_loss, next_optima = score(PENALTIES[best + direction], optima)
+            next_loss, next_optima = score(penalties[best + direction], optima)
             # Too small a penalty does more harm than too large a one, so it must gain clearly.
             margin = min(0.5 / len(problem.y), loss / 20) if direction < 0 else 0
             if not next_loss < loss - LEAST_GAIN - margin:
@@ -43,7 +45,7 @@ def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Proble
             best, loss, optima = best + direction, next_loss, next_optima
         if best != FIRST:
             break
-    return replace(problem, l2=PENALTIES[best]), optima[0]
+    return replace(problem, l2=penalties[best]), optima[0]
 
 
 def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> float:
@@ -57,7 +59,8 @@ def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> flo
         x, y = sample.x[rows], sample.y[rows]
         z = scores(x, theta)
         h = np.exp(log_probabilities(z))
-        leverage = hessian.leverages(x) / m
+        weights = np.ones(len(y)) if sample.weights is None else sample.weights[rows]
+        leverage = hessian.leverages(x) * (weights / problem.total_weight)[:, None, None]
         if len(theta) == 1:
             own_weight = np.minimum(leverage[:, 0] * h[:, :1] * h[:, 1:], 1 - 1e-9)
             z += leverage[:, 0] * (h[:, 1:] - y[:, None]) / (1 - own_weight)
@@ -66,9 +69,9 @@ def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> flo
             residual = (h - identity[y])[:, :, None]
             pull = np.linalg.solve((1 + 1e-9) * identity - curvature @ leverage, residual)
             z += (leverage @ pull)[:, :, 0]
-        return -float(log_probabilities(z)[np.arange(len(y)), y].sum())
+        return -float(log_probabilities(z)[np.arange(len(y)), y] @ weights)
 
-    loss = sum_pieces(piece, len(sample.y), theta.size * len(theta)) / len(sample.y)
+    loss = sum_pieces(piece, len(sample.y), theta.size * len(theta)) / sample.total_weight
     if sample is problem:
         return loss
     return loss - sample.cost(theta) + replace(problem, l2=0.0).cost(theta)

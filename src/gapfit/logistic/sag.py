@@ -24,18 +24,21 @@ _running: list[ExitStack] = []
 
 
 def iterate(problem: Problem, options: Options) -> Iterator[Step]:
+    # scikit-learn's step size takes no account of weights, so they are brought to at most 1.
+    visited, unit = problem.evened(), problem.mean_weight
+    weights = None if visited.weights is None else visited.weights / unit
     budget, growth = (1, 1.5) if options.wants_curve else (40, 5)
     while True:
         budget = min(budget, options.train.max_epochs)
         model = LogisticRegression(
             solver="sag",
-            C=1 / problem.l2 if problem.l2 else np.inf,
+            C=unit / problem.l2 if problem.l2 else np.inf,
             tol=0,
             max_iter=budget,
             random_state=options.seed,
         )
         with _quiet(), config_context(assume_finite=True, skip_parameter_validation=True):
-            model.fit(problem.x, problem.y)
+            model.fit(visited.x, visited.y, weights)
         theta = np.column_stack([model.intercept_, model.coef_])
         yield Step(budget, theta, problem.cost(theta), budget)
         budget = math.ceil(budget * growth)
