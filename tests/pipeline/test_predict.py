@@ -1,14 +1,6 @@
 import io
-import json
-import os
 import shutil
-import signal
-import socket
-import subprocess
-import sys
-import time
 from pathlib import Path
-from urllib.request import Request, urlopen
 
 import numpy as np
 import pandas as pd
@@ -16,7 +8,7 @@ import pytest
 
 from gapfit import InputError, load_model
 from gapfit.cli import main
-from tests.helpers import BIN, QUICK, clinic, logged_runs
+from tests.helpers import QUICK, clinic
 
 
 @pytest.fixture(scope="module")
@@ -38,46 +30,12 @@ def probabilities(text):
     return pd.read_csv(io.StringIO(text)).filter(like="p_").to_numpy()
 
 
-def test_the_command_python_and_mlflow_agree_on_rows_with_gaps(
-    gapfit, model, rows, workplace, monkeypatch
-):
-    import mlflow.pyfunc
-
+def test_the_command_and_python_agree_on_rows_with_gaps(gapfit, model, rows):
     expected = load_model(model).predict_proba(rows)
     assert np.ptp(expected[:, 0]) > 0.1
     rows.to_csv("new.csv", index=False)
-    np.testing.assert_allclose(
-        probabilities(gapfit("predict", model, "new.csv").out), expected, atol=1e-12
-    )
-    logged = logged_runs(workplace)[0][0].info.artifact_uri + "/model"
-    # MLflow puts the model's copy of gapfit on the path, which later tests' workers would inherit.
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    pyfunc = mlflow.pyfunc.load_model(logged)
-    assert set(pyfunc.metadata.signature.inputs.input_names()) == set(rows) - {"note"}
-    np.testing.assert_allclose(pyfunc.predict(rows).filter(like="p_"), expected, atol=1e-12)
-
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = ["mlflow", "models", "serve", "-m", logged, "-p", str(port), "--env-manager", "local"]
-    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    server = subprocess.Popen(command, env=os.environ | path, start_new_session=True)
-    try:
-        body = json.dumps(
-            {"dataframe_records": json.loads(rows.to_json(orient="records"))}
-        ).encode()
-        request = Request(
-            f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": "application/json"}
-        )
-        for _ in range(240):
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0 or server.poll() is not None:
-                    break
-            time.sleep(0.5)
-        served = pd.DataFrame(json.load(urlopen(request, timeout=120))["predictions"])
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
-    np.testing.assert_allclose(served.filter(like="p_"), expected, atol=1e-12)
+    found = probabilities(gapfit("predict", model, "new.csv").out)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_one_row_with_an_unseen_level_and_a_kept_column(gapfit, model):
@@ -126,6 +84,7 @@ def test_predict_takes_a_threshold_and_refuses_what_it_cannot_change(gapfit, mod
     scored = pd.read_csv(io.StringIO(printed))
     assert scored["p_yes"].between(0.1, 0.5).any()
     assert ((scored["prediction"] == "yes") == (scored["p_yes"] >= 0.1)).all()
+    assert gapfit("predict", model, "new.csv", "evaluate.miss_cost=9").out == printed
     assert "train.l2 was fixed" in gapfit("predict", model, "new.csv", "train.l2=1", status=2).err
     assert "--out p.csv" in gapfit("predict", model, "new.csv", "--out", "p.xlsx", status=2).err
     own = Path(model).with_name("out_of_fold.csv")

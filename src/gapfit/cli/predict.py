@@ -1,9 +1,19 @@
+"""`gapfit predict`: a saved model and a file of new rows in, a CSV of predictions out."""
+
+import io
+import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
 
 from gapfit.cli.options import add_table, path, settings_of
 from gapfit.support.errors import InputError
+from gapfit.support.files import write_whole
+from gapfit.support.words import printable
 
 EXAMPLES = "\n  gapfit predict reports/model next_week.csv --keep patient --out scored.csv"
+OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff", ".json", ".gz")
+THRESHOLD_KEYS = ("evaluate.threshold", "evaluate.miss_cost")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,14 +25,57 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    from gapfit.pipeline.predict import predict
+    import pandas as pd
 
-    settings = settings_of(arguments)
+    from gapfit.model.model import load_model
+    from gapfit.model.predictions import prediction_table
+    from gapfit.support.spreadsheet import to_csv
+    from gapfit.tables.load import read_rows
+
+    settings, table, out = settings_of(arguments), path(arguments.table), arguments.out
     keys = [key.lstrip("+").partition("=")[0] for key in arguments.keys]
-    if fixed := [k for k in keys if not k.startswith("data.") and k != "evaluate.threshold"]:
+    if fixed := [key for key in keys if not key.startswith("data.") and key not in THRESHOLD_KEYS]:
         raise InputError(
             f"{fixed[0]} was fixed when the model was fitted. Set it in `gapfit run`; predict "
-            "takes only the data keys and evaluate.threshold."
+            f"takes only the data keys, {' and '.join(THRESHOLD_KEYS)}."
         )
-    threshold = settings.evaluate.threshold if "evaluate.threshold" in keys else None
-    predict(arguments.model, settings.data, tuple(arguments.keep or ()), arguments.out, threshold)
+    if out and out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"Predictions are written as CSV. Use --out {out.with_suffix('.csv')}.")
+    model = load_model(arguments.model)
+    if "evaluate.threshold" in keys or settings.evaluate.miss_cost:
+        if len(model.schema.classes) > 2:
+            _note("With more than two classes the likeliest is predicted, whatever the threshold.")
+        model = replace(model, threshold=settings.evaluate.cutoff)
+
+    keep = tuple(arguments.keep or ())
+    values, kept, findings = read_rows(model.schema, table, settings.data, keep)
+    for finding in findings:
+        _note(f"{finding.seen} {finding.remedy}")
+    predictions = prediction_table(model.schema, model.log_proba(values), model.threshold)
+    _write(to_csv(pd.concat([kept, predictions], axis=1) if keep else predictions), out, table)
+
+
+def _note(text: str) -> None:
+    print(printable(f"note: {text}"), file=sys.stderr)
+
+
+def _write(content: bytes, out: Path | None, table: Path) -> None:
+    if out is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    elif not out.exists() or _is_earlier_output(out, content, table):
+        write_whole(out, content)
+    else:
+        raise InputError(
+            f"{out} exists, and holds other columns than these predictions. Choose another --out."
+        )
+
+
+def _is_earlier_output(out: Path, content: bytes, table: Path) -> bool:
+    """Whether replacing it loses no column, such as one of the user's notes."""
+    if not out.is_file() or out.samefile(table):
+        return False
+    with out.open("rb") as file:
+        header = file.readline(1_000_000)
+    old, new = (set(line.rstrip().split(b",")) for line in (header, io.BytesIO(content).readline()))
+    return not header or (b"prediction" in old and old <= new)

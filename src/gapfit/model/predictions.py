@@ -26,3 +26,13 @@ def prediction_table(schema: Schema, log_p: Floats, threshold: float) -> pd.Data
 
 def class_names(schema: Schema, labels: Ints) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(labels, pd.Index(schema.classes)))
+
+
+def output_names(schema: Schema) -> list[str]:
+    """The classes that θ has a row for: the positive one of two, or else all."""
+    return [schema.classes[schema.positive]] if len(schema.classes) == 2 else list(schema.classes)
+
+
+def toward_positive(schema: Schema) -> int:
+    """θ is fitted for the second of two classes. This sign turns it to the positive one."""
+    return -1 if len(schema.classes) == 2 and schema.positive == 0 else 1

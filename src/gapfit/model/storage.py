@@ -19,11 +19,11 @@ FORMAT_VERSION = 2
 DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error)
 
 
-def write(model: object, folder: Path) -> None:
+def write(model: object, digest: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     tree, arrays = archive.split(model)
     np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
-    head = {"format_version": FORMAT_VERSION, "checksum": _checksum(tree, arrays)}
+    head = {"format_version": FORMAT_VERSION, "digest": digest, "checksum": _checksum(tree, arrays)}
     text = json.dumps(head | {"model": tree}, indent=1, ensure_ascii=False)
     (folder / "model.json").write_bytes(f"{text}\n".encode())
 

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+from gapfit.model.tables import significant as significant
 from gapfit.study.ranking.yardsticks import METRIC_NAMES
 from gapfit.study.records import Choice, Study
 from gapfit.study.scoring.score import rounded
@@ -21,7 +20,6 @@ def write_outputs(study: Study, folder: Path) -> None:
     (folder / "model").mkdir(parents=True, exist_ok=True)
     if choice:
         choice.model.save(folder / "model")
-        tables["model/theta.csv"] = significant(choice.coefficients)
         tables["out_of_fold.csv"] = choice.out_of_fold
         tables["test_predictions.csv"] = choice.test_predictions
     for name, table in tables.items():
@@ -47,17 +45,6 @@ def metrics(study: Study) -> dict[str, Any]:
             for contrast in study.choice.yardsticks
         },
     }
-
-
-def significant(table: pd.DataFrame, digits: int = 9) -> pd.DataFrame:
-    # Values that were rounded before often end in an exact 5. The nudge settles which way they go.
-    result, nudge = table.copy(), 1 + 1e-12
-    for place, dtype in enumerate(table.dtypes):
-        if dtype == "float64":
-            result.isetitem(
-                place, [float(f"{v * nudge:.{digits}g}") for v in table.iloc[:, place].tolist()]
-            )
-    return result
 
 
 def _card(study: Study, choice: Choice) -> str:
