@@ -9,12 +9,23 @@ from gapfit.support.keys import Auto, Count, NonNegative, Positive, key
 
 # Each names a module beside this one. Most exact first: that order settles ties.
 SOLVERS = ("newton", "sag", "bgd", "sgd")
+# Each names a module in study/forms. Simplest first: that order settles ties.
+FORMS = ("linear", "curves")
 
 
 @dataclass(frozen=True)
 class TrainSettings:
     solver: Annotated[tuple[str, ...], Meta(min_length=1)] = key(
         SOLVERS[::-1], f"one or a list of {', '.join(SOLVERS[::-1])}", names=SOLVERS
+    )
+    form: Annotated[tuple[str, ...], Meta(min_length=1)] = key(
+        FORMS[:1], f"how a column may act: one or a list of {', '.join(FORMS)}", names=FORMS
+    )
+    pairs: Annotated[int, Meta(ge=0, le=100)] | Auto = key(
+        "auto", "the most pairs of columns that curves may add: 0 to 100, or auto"
+    )
+    max_columns: Count | None = key(
+        None, "the most predictors that the model may use, from 1, or null for all"
     )
     l2: NonNegative | Auto = key(
         "auto", "the penalty: a number from 0, or auto to choose it per fold"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from gapfit.impute.settings import SIMPLICITY
+from gapfit.logistic.settings import FORMS
 from gapfit.study.settings import Settings
 
 
@@ -12,11 +13,17 @@ class Candidate:
     method: str
     indicator: bool
     solver: str
+    form: str = "linear"
+
+    @property
+    def treatment(self) -> str:
+        """What it does about gaps."""
+        return self.method + (" + indicators" if self.indicator else "")
 
     @property
     def strategy(self) -> str:
         """Its name without the solver, which changes the way to the optimum but not its place."""
-        return self.method + (" + indicators" if self.indicator else "")
+        return self.treatment + ("" if self.form == "linear" else f" + {self.form}")
 
     @property
     def name(self) -> str:
@@ -25,23 +32,28 @@ class Candidate:
     @property
     def complexity(self) -> tuple[int, ...]:
         """Sorts the simplest first."""
-        return self.indicator, SIMPLICITY[self.method]
+        return FORMS.index(self.form), self.indicator, SIMPLICITY[self.method]
 
     @property
     def cells(self) -> dict[str, str | bool]:
         """The leaderboard's first columns."""
-        return {"impute": self.method, "indicator": self.indicator, "solver": self.solver}
+        return {
+            "impute": self.method,
+            "indicator": self.indicator,
+            "solver": self.solver,
+            "form": self.form,
+        }
 
     def alone_in(self, settings: Settings) -> Settings:
         return replace(
             settings,
             impute=replace(settings.impute, method=(self.method,), indicator=(self.indicator,)),
-            train=replace(settings.train, solver=(self.solver,)),
+            train=replace(settings.train, solver=(self.solver,), form=(self.form,)),
         )
 
 
 # The keys whose lists multiply into a study's candidates, in the order of the fields.
-CANDIDATE_KEYS = ("impute.method", "impute.indicator", "train.solver")
+CANDIDATE_KEYS = ("impute.method", "impute.indicator", "train.solver", "train.form")
 
 
 def candidates(settings: Settings) -> list[Candidate]:

@@ -10,10 +10,15 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.kernels import kernel
 from gapfit.tables.table import Schema
+
+Axis = list[float] | list[str]
+GAP = "(missing)"
 
 
 class Rows(NamedTuple):
@@ -21,9 +26,11 @@ class Rows(NamedTuple):
 
     values: Floats
     filled: Floats
+    weights: Floats | None = None  # of training rows
 
     def take(self, rows: Ints | slice) -> "Rows":
-        return Rows(self.values[rows], self.filled[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return Rows(self.values[rows], self.filled[rows], weights)
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,37 @@ class Term(ABC):
     def width(self) -> int:
         return 1
 
+    @property
+    def knots(self) -> tuple[Floats, ...]:
+        """For each source, the values between which it is straight and beyond which it is flat.
+
+        A level, a flag and an endless line have none.
+        """
+        return tuple(np.empty(0) for _ in self.sources)
+
+    def axes(self, schema: Schema) -> tuple[Axis, ...]:
+        """For each source, the points that describe the term: numbers, or the names of levels."""
+        return ([1.0],)
+
+    def at_points(self, schema: Schema) -> Floats:
+        """Its columns at those points, as (*points of each axis, width)."""
+        return np.eye(self.width)
+
+    def label(self, schema: Schema) -> str:
+        return " × ".join(schema.columns[source].name for source in self.sources)
+
+    def keeping(self, places: Ints) -> Self:
+        """The term with only these of its columns, of which there is at least one."""
+        return self
+
     @abstractmethod
     def names(self, schema: Schema) -> list[str]:
         """A name for each of its columns."""
 
     @classmethod
-    @abstractmethod
     def learn(cls, schema: Schema, rows: Rows, columns: list[int]) -> list[Self]:
-        """The terms of this kind that the training rows call for in `columns`."""
+        """The terms of this kind that the training rows call for in `columns`, without labels."""
+        return []
 
     @classmethod
     @abstractmethod

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from gapfit.support.archive import saved
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import column_moments, kernel
 from gapfit.support.threads import for_pieces
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows, Term
 
-LINEAR = ("number", "levels")  # each names a module beside this one
+LINEAR = ("number", "levels", "value")  # each names a module beside this one
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,32 @@ class Design:
     scale: Floats = saved("scale")
     spread: Floats = saved("spread")  # of a number in the training rows; 1 for the rest
     size: Floats = saved("size")  # how large the matrix's column typically is
+    average: Floats | None = saved("average", None)  # of the matrix's column, in the training rows
+
+    @property
+    def parts(self) -> list[slice]:
+        """Each term's columns of the matrix."""
+        return parts_of(self.terms)
+
+    def part(self, places: Sequence[int]) -> tuple["Design", Ints]:
+        """The design of only these terms, and the columns of the matrix that it gives."""
+        own = np.flatnonzero(
+            np.isin(np.arange(len(self.terms)), places).repeat([t.width for t in self.terms])
+        )
+        center, scale, spread, size = np.array([self.center, self.scale, self.spread, self.size])
+        terms = tuple(self.terms[place] for place in sorted(places))
+        average = None if self.average is None else self.average[own]
+        return Design(terms, center[own], scale[own], spread[own], size[own], average), own
 
     def names(self, schema: Schema) -> list[str]:
         return [name for term in self.terms for name in term.names(schema)]
+
+    def tables(self, schema: Schema, theta: Floats) -> tuple[Floats, list[Floats]]:
+        """The intercepts, and what each term adds to them at its points: (*points, outputs)."""
+        weights = (theta[:, 1:] / self.scale).T
+        pairs = zip(self.terms, self.parts, strict=True)
+        tables = [term.at_points(schema) @ weights[part] for term, part in pairs]
+        return theta[:, 0] - self.center @ weights, tables
 
     def matrix(self, rows: Rows) -> Floats:
         return self.scaled(unscaled_matrix(self.terms, rows))
@@ -46,15 +69,20 @@ def learn_terms(kinds: Sequence[str], schema: Schema, rows: Rows, columns: list[
 def fit_design(terms: Sequence[Term], rows: Rows, standardize: bool) -> tuple[Design, Floats]:
     """The design that these training rows give, and their matrix."""
     x = unscaled_matrix(terms, rows)
-    _, mean, spread = column_moments(x)
+    _, mean, spread = column_moments(x, rows.weights)
     spread[np.repeat([not t.IS_NUMBER for t in terms], [t.width for t in terms])] = 1
     zeros, ones = np.zeros_like(mean), np.ones_like(mean)
     # Centring a level or a flag moves no optimum, as the intercept is free, but shortens the way.
     if standardize:
-        design = Design(tuple(terms), mean, spread, spread, ones)
+        design = Design(tuple(terms), mean, spread, spread, ones, zeros)
     else:
-        design = Design(tuple(terms), zeros, ones, spread, abs(mean) + spread)
+        design = Design(tuple(terms), zeros, ones, spread, abs(mean) + spread, mean)
     return design, design.scaled(x)
+
+
+def parts_of(terms: Sequence[Term]) -> list[slice]:
+    edges = accumulate((term.width for term in terms), initial=0)
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def unscaled_matrix(terms: Sequence[Term], rows: Rows) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.table import Schema
-from gapfit.terms.contract import Rows, Term, copy_columns
+from gapfit.terms.contract import GAP, Axis, Rows, Term, copy_columns
 
 
 class Indicator(Term):
@@ -15,6 +15,9 @@ class Indicator(Term):
 
     def names(self, schema: Schema) -> list[str]:
         return [f"{schema.columns[self.column].name} was missing"]
+
+    def axes(self, schema: Schema) -> tuple[Axis, ...]:
+        return ([GAP],)
 
     @classmethod
     def learn(cls, schema: Schema, rows: Rows, columns: list[int]) -> list[Self]:

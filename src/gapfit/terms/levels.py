@@ -1,7 +1,7 @@
 """A category, one-hot: a column for each level that the training rows have."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.kernels import kernel
 from gapfit.tables.table import Schema
-from gapfit.terms.contract import Rows, Term
+from gapfit.terms.contract import GAP, Axis, Rows, Term
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,18 @@ class Levels(Term):
     def width(self) -> int:
         return len(self.levels)
 
+    def keeping(self, places: Ints) -> Self:
+        return replace(self, levels=tuple(self.levels[place] for place in places))
+
     def names(self, schema: Schema) -> list[str]:
-        column = schema.columns[self.column]
-        names = *column.levels, "(missing)"
-        return [f"{column.name}={names[level]}" for level in self.levels]
+        (names,) = self.axes(schema)
+        return [f"{self.label(schema)}={names[level]}" for level in self.levels]
+
+    def axes(self, schema: Schema) -> tuple[Axis, ...]:
+        return ([*schema.columns[self.column].levels, GAP],)
+
+    def at_points(self, schema: Schema) -> Floats:
+        return 1.0 * np.equal.outer(np.arange(len(self.axes(schema)[0])), self.levels)
 
     @classmethod
     def learn(cls, schema: Schema, rows: Rows, columns: list[int]) -> list[Self]:

@@ -1,9 +1,10 @@
 """What filling and fitting leave behind."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gapfit.study.candidates import Candidate
 from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.tables.table import Schema
 from gapfit.terms.design import Design
 
 Cell = str | bool | int | float | None
@@ -45,3 +46,17 @@ class Fit:
     on_train: Floats | None = None
     on_test: Floats | None = None
     seconds: float = 0.0  # a clock time: keep it out of files that DVC hashes
+    columns: Ints | None = None  # those that `train.max_columns` left; `design` counts only these
+
+    def own_schema(self, schema: Schema) -> Schema:
+        """The table's schema, with only the columns that `design` refers to."""
+        return schema if self.columns is None else narrowed_schema(schema, self.columns)
+
+    def names(self, schema: Schema) -> list[str]:
+        """A name for each weight but the intercept, given the table's schema."""
+        assert self.design
+        return self.design.names(self.own_schema(schema))
+
+
+def narrowed_schema(schema: Schema, columns: Ints) -> Schema:
+    return replace(schema, columns=tuple(schema.columns[column] for column in columns))

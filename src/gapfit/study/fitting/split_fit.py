@@ -1,22 +1,24 @@
 """Fit one strategy's candidates on one split, and predict the rows that they must be scored on."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gapfit.logistic.fit import fit_optimum
+from gapfit.logistic.newton import Start
 from gapfit.logistic.objective import log_probabilities, scores
 from gapfit.logistic.solve import Solution, solve
 from gapfit.logistic.steps import Options
 from gapfit.study.fitting.records import Filled
+from gapfit.study.forms.contract import Recipe
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
 from gapfit.support.words import counted, listed
+from gapfit.tables.table import Table
 from gapfit.terms.contract import Rows
-from gapfit.terms.design import LINEAR, Design, fit_design, learn_terms
-from gapfit.terms.indicator import Indicator
+from gapfit.terms.design import Design
 
 # Results are rounded well above the last bits, in which processors differ, so that the files that
 # DVC hashes are the same on every machine.
@@ -40,10 +42,10 @@ class SplitFit:
     figures: dict[str, float] = field(default_factory=dict)
 
 
-def with_gaps_filled(values: Floats, gaps: Floats) -> Rows:
-    filled = values.copy()
-    filled.reshape(-1)[np.flatnonzero(np.isnan(values))] = gaps
-    return Rows(values, filled)
+def with_gaps_filled(table: Table, gaps: Floats) -> Rows:
+    filled = table.values.copy()
+    filled.reshape(-1)[np.flatnonzero(np.isnan(table.values))] = gaps
+    return Rows(table.values, filled, getattr(table, "weights", None))
 
 
 def settled(theta: Floats, design: Design) -> Floats:
@@ -54,7 +56,13 @@ def settled(theta: Floats, design: Design) -> Floats:
 
 
 def fit_split(
-    cv: CrossValidation, settings: Settings, split: Split, filled: Filled, table: Rows, flags: bool
+    cv: CrossValidation,
+    settings: Settings,
+    split: Split,
+    filled: Filled,
+    table: Rows,
+    recipe: Recipe,
+    flags: bool,
 ) -> dict[str, SplitFit]:
     """A result for each solver. `table` is the training table, as `filled` fills it."""
     data, solvers, is_final = cv.data, settings.train.solver, split.is_final
@@ -62,11 +70,15 @@ def fit_split(
     if obstacle := _obstacle(cv, filled):
         return dict.fromkeys(solvers, SplitFit("not_fitted", obstacle))
     began = time.perf_counter()
-    design, x = _fit_design(cv, settings, filled, table, flags)
-    options = Options(settings.train, settings.seed, wants_curve=is_final)
+    columns = np.flatnonzero(filled.columns).tolist()
+    design, x, l2, start = recipe.lay_out(table.take(rows), columns, flags)
+    train = replace(settings.train, l2=l2) if l2 and settings.train.l2 == "auto" else settings.train
+    options = Options(train, settings.seed, wants_curve=is_final)
+    labels, groups = data.train.labels[rows], data.train.groups[rows]
+    weights = None if table.weights is None else table.weights[rows]
     try:
         problem, optimum = fit_optimum(
-            x, data.train.labels[rows], n_classes, options, data.train.groups[rows]
+            x, labels, n_classes, options, groups, weights, None if start is None else Start(start)
         )
     except FloatingPointError as error:
         return dict.fromkeys(solvers, SplitFit("not_fitted", str(error)))
@@ -82,7 +94,7 @@ def fit_split(
     elif len(rows) < len(table.values):
         x = design.matrix(table)
     if is_final and data.test:
-        x_test = design.matrix(with_gaps_filled(data.test.values, filled.test_gaps))
+        x_test = design.matrix(with_gaps_filled(data.test, filled.test_gaps))
     at_optimum = predict(x, optimum.theta)
     fits = {}
     for solver in solvers:
@@ -102,16 +114,6 @@ def fit_split(
             {"l2": problem.l2, "optimum": optimum.cost, "rows_used": len(rows)},
         )
     return fits
-
-
-def _fit_design(
-    cv: CrossValidation, settings: Settings, filled: Filled, table: Rows, flags: bool
-) -> tuple[Design, Floats]:
-    rows, columns = table.take(np.flatnonzero(filled.rows)), np.flatnonzero(filled.columns).tolist()
-    terms = learn_terms(LINEAR, cv.data.schema, rows, columns)
-    if flags:
-        terms += Indicator.learn(cv.data.schema, rows, columns)
-    return fit_design(terms, rows, settings.train.standardize)
 
 
 def _obstacle(cv: CrossValidation, filled: Filled) -> str:

@@ -1,7 +1,9 @@
 """Fit every candidate on every split, sharing all the work that candidates have in common."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from gapfit.logistic.fit import unscaled
 from gapfit.logistic.solve import STATUSES
 from gapfit.study.candidates import Candidate, candidates
 from gapfit.study.fitting.fill import fill_split, map_splits
+from gapfit.study.fitting.plan import Plan, narrowed, plan_forms
 from gapfit.study.fitting.records import Cell, Filled, Fit, History
 from gapfit.study.fitting.split_fit import SplitFit, fit_split, settled, with_gaps_filled
 from gapfit.study.settings import Settings
@@ -17,6 +20,8 @@ from gapfit.support.arrays import Floats
 from gapfit.support.kernels import column_moments
 from gapfit.support.progress import progress_bar
 from gapfit.support.threads import one_blas_thread
+
+T = TypeVar("T")
 
 COST_DECIMALS = 10
 
@@ -34,35 +39,55 @@ def train(
     # Without gaps, every strategy leaves the same table.
     distinct = methods if has_gaps else methods[:1]
     fits = []
-    with progress_bar("Fitting", len(distinct) * (len(cv.splits) + 1), progress) as bar:
+    with progress_bar("Fitting", (1 + len(distinct)) * (len(cv.splits) + 1), progress) as bar:
+
+        def on_all_splits(work: Callable[[Split], T]) -> list[T]:
+            results = []
+            for result in map_splits(work, cv):
+                results.append(result)
+                bar.update()
+            return results
+
+        plans = dict(on_all_splits(lambda split: (split.name, plan_forms(cv, settings, split))))
         for method in methods:
             if method in distinct:
-                work = partial(_fit_method, cv, settings, fills, method)
-                by_split = []
-                for result in map_splits(work, cv):
-                    by_split.append(result)
-                    bar.update()
-            recovery = _recovery_figures(sum(errors for _, errors in by_split))
+                by_split = on_all_splits(partial(_fit_method, cv, settings, fills, plans, method))
             for candidate in (each for each in candidates(settings) if each.method == method):
-                parts = [results[candidate.indicator][candidate.solver] for results, _ in by_split]
-                fits.append(_assemble(cv, candidate, parts, recovery))
+                results = [by_form[candidate.form] for by_form in by_split]
+                parts = [result[candidate.indicator][candidate.solver] for result, _ in results]
+                recovery = _recovery_figures(sum(errors for _, errors in results))
+                plan = plans[cv.final.name][candidate.form]
+                fit = _assemble(cv, candidate, parts, recovery)
+                seconds = sum(each[candidate.form].seconds for each in plans.values())
+                fits.append(replace(fit, columns=plan.columns, seconds=fit.seconds + seconds))
     return fits
 
 
 def _fit_method(
-    cv: CrossValidation, settings: Settings, fills: Fills, method: str, split: Split
-) -> tuple[dict[bool, dict[str, SplitFit]], Floats]:
-    filled, values = fills(method, split), cv.data.train.values
-    table = with_gaps_filled(values, filled.gaps)
-    has_flags = bool((np.isnan(values)[filled.rows].any(axis=0) & filled.columns).any())
-    fitted = {
-        flags: fit_split(cv, settings, split, filled, table, flags)
-        for flags in {indicator and has_flags for indicator in settings.impute.indicator}
-    }
-    results = {
-        indicator: fitted[indicator and has_flags] for indicator in settings.impute.indicator
-    }
-    return results, _recovery_errors(cv, split, table.filled)
+    cv: CrossValidation,
+    settings: Settings,
+    fills: Fills,
+    plans: dict[str, dict[str, Plan]],
+    method: str,
+    split: Split,
+) -> dict[str, tuple[dict[bool, dict[str, SplitFit]], Floats]]:
+    """For each form: the results by indicator and solver, and the errors of recovery."""
+    results, filled = {}, None
+    for form, plan in plans[split.name].items():
+        own = narrowed(cv, plan.columns)
+        if filled is None or own is not cv:
+            # A model of few columns fills from only those, so the whole table's fills do not serve.
+            filled = fills(method, split) if own is cv else fill_split(own, settings, method, split)
+            table = with_gaps_filled(own.data.train, filled.gaps)
+            has_flags = (np.isnan(table.values)[filled.rows].any(axis=0) & filled.columns).any()
+            errors = _recovery_errors(own, split, table.filled)
+        flagged = {wanted: wanted and bool(has_flags) for wanted in settings.impute.indicator}
+        fitted = {
+            flags: fit_split(own, settings, split, filled, table, plan.recipe, flags)
+            for flags in set(flagged.values())
+        }
+        results[form] = {wanted: fitted[flags] for wanted, flags in flagged.items()}, errors
+    return results
 
 
 def _assemble(

@@ -1,0 +1,51 @@
+"""What all strategies share on one split: each form's choice of columns, and its recipe."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gapfit.study.fitting.records import narrowed_schema
+from gapfit.study.forms.contract import Recipe, learn_recipe
+from gapfit.study.forms.sample import Sample
+from gapfit.study.settings import Settings
+from gapfit.study.splits import CrossValidation, Split
+from gapfit.support.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: Ints | None  # None for all
+    recipe: Recipe
+    seconds: float
+
+
+def plan_forms(cv: CrossValidation, settings: Settings, split: Split) -> dict[str, Plan]:
+    return {form: _plan(cv, settings, split, form) for form in settings.train.form}
+
+
+def narrowed(cv: CrossValidation, columns: Ints | None) -> CrossValidation:
+    """The same splits of a table that has only these columns."""
+    if columns is None:
+        return cv
+    data, schema = cv.data, narrowed_schema(cv.data.schema, columns)
+    train = replace(data.train, values=data.train.values.take(columns, axis=1))
+    test = data.test and replace(data.test, values=data.test.values.take(columns, axis=1))
+    rows, places = np.divmod(cv.hidden_cells, len(data.schema.columns))
+    stays = np.isin(places, columns)
+    return replace(
+        cv,
+        data=replace(data, schema=schema, train=train, test=test),
+        hidden_cells=rows[stays] * len(columns) + columns.searchsorted(places[stays]),
+        hidden_values=cv.hidden_values[stays],
+    )
+
+
+def _plan(cv: CrossValidation, settings: Settings, split: Split, form: str) -> Plan:
+    def sample(columns: Ints | None) -> Sample:
+        data = narrowed(cv, columns).data
+        return Sample(data.schema, data.train, split.training, settings.seed)
+
+    began, columns = time.perf_counter(), None
+    recipe = learn_recipe(form, sample(columns), settings.train)
+    return Plan(columns, recipe, time.perf_counter() - began)

@@ -1,0 +1,1 @@
+"""Which terms a model gets, learned from the training rows of a split."""

@@ -1,0 +1,31 @@
+"""What every form promises.
+
+A form is a module with `learn(sample, settings)`, which returns a `Recipe`. That is the slow part,
+so it happens once a split, and all strategies share it.
+"""
+
+from importlib import import_module
+from typing import NamedTuple, Protocol
+
+from gapfit.logistic.settings import TrainSettings
+from gapfit.study.forms.sample import Sample
+from gapfit.support.arrays import Floats
+from gapfit.terms.contract import Rows
+from gapfit.terms.design import Design
+
+
+class Layout(NamedTuple):
+    design: Design
+    x: Floats  # the training rows' matrix
+    l2: float | None = None  # what `l2: auto` means, if the form knows
+    start: Floats | None = None  # a θ near the optimum
+
+
+class Recipe(Protocol):
+    def lay_out(self, rows: Rows, columns: list[int], flags: bool) -> Layout:
+        """The design for the rows and columns that a strategy keeps, as it has filled them."""
+
+
+def learn_recipe(form: str, sample: Sample, settings: TrainSettings) -> Recipe:
+    recipe: Recipe = import_module(f"gapfit.study.forms.{form}").learn(sample, settings)
+    return recipe

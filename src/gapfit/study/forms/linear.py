@@ -1,0 +1,27 @@
+"""A straight line for each number, and a weight for each level."""
+
+from dataclasses import dataclass
+
+from gapfit.logistic.settings import TrainSettings
+from gapfit.study.forms.contract import Layout
+from gapfit.study.forms.sample import Sample
+from gapfit.tables.table import Schema
+from gapfit.terms.contract import Rows
+from gapfit.terms.design import LINEAR, fit_design, learn_terms
+from gapfit.terms.indicator import Indicator
+
+
+@dataclass(frozen=True)
+class Linear:
+    schema: Schema
+    standardize: bool
+
+    def lay_out(self, rows: Rows, columns: list[int], flags: bool) -> Layout:
+        terms = learn_terms(LINEAR, self.schema, rows, columns)
+        if flags:
+            terms += Indicator.learn(self.schema, rows, columns)
+        return Layout(*fit_design(terms, rows, self.standardize))
+
+
+def learn(sample: Sample, settings: TrainSettings) -> Linear:
+    return Linear(sample.schema, settings.standardize)
