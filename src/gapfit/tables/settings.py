@@ -17,15 +17,30 @@ class DataSettings:
     target: str | None = key(None, "the column to predict; built-in sets know theirs", text=True)
     positive: str | None = key(None, "the class to tell from the rest, or null", text=True)
     group: str | None = key(None, "a column whose rows stay in one fold, or null", text=True)
+    time: str | None = key(
+        "auto", "the column that orders the rows: a name, auto or null", text=True
+    )
+    weight: str | None = key(None, "a column of row weights, or null", text=True)
+    keep: Names = key((), "a list of columns to copy beside the predictions", text=True)
+    use: Names = key((), "a list of the only predictors; empty for all", text=True)
     ignore: Names = key((), "a list of columns to leave out", text=True)
     categorical: Names = key((), "a list of columns to read as categories", text=True)
     numeric: Names = key((), "a list of columns to read as numbers", text=True)
     missing: Names | dict[str, Names | str] = key(
         (), "further codes for a gap: [999], or by column {pulse: [0]}", text=True
     )
+    not_missing: Names | dict[str, Names | str] = key(
+        (), "values that look like gap codes or slips but are measurements: [dose:0]", text=True
+    )
+    allow_shift: Names = key(
+        (), "a list of columns whose new rows may lie on another scale than training", text=True
+    )
     separator: str = key("auto", "the field separator: auto, tab, space or a character", text=True)
     decimal: Literal["auto", ".", ","] = key("auto", 'the decimal mark: auto, "." or ","')
     header: bool | Auto = key("auto", "whether a row names the columns: auto, true or false")
+    header_rows: Annotated[int, Meta(ge=1)] | Auto = key(
+        "auto", "the number of header rows, of which the first has the names, or auto"
+    )
     skip_rows: Annotated[int, Meta(ge=0)] | Auto = key(
         "auto", "the number of lines above the table, or auto"
     )

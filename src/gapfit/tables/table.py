@@ -1,12 +1,23 @@
 """The typed table that every later layer works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from gapfit.support.archive import saved
-from gapfit.support.arrays import Floats, Ints
+from gapfit.support.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A few figures of a training column, to compare new rows with."""
+
+    gap_share: float = saved("gap_share")
+    level_shares: tuple[float, ...] = saved("level_shares", ())
+    mean: float = saved("mean", 0.0)
+    deviation: float = saved("deviation", 0.0)
+    sizes: tuple[float, ...] = saved("sizes", ())  # 5%, 50% and 95% points of |x|, without zeros
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,11 @@ class Column:
     unit: str = saved("unit", "")  # what stood beside every number, as in "39 mm"
     span: tuple[float, float] | None = saved("span", None)  # the range in training
     is_checkbox: bool = saved("checkbox", False)  # a tick or a blank, and so without gaps
+    gap_codes: tuple[float, ...] = saved("gap_codes", ())  # found in training, and read as gaps
+    doubtful: tuple[float, ...] = saved("doubtful", ())  # may be codes: each gets a term of its own
+    clip: tuple[float, float] | None = saved("clip", None)  # a number beyond counts as the bound
+    profile: Profile | None = saved("profile", None)
+    may_shift: bool = saved("may_shift", False)  # data.allow_shift
 
 
 @dataclass(frozen=True)
@@ -37,6 +53,8 @@ class Schema:
     source_columns: tuple[str, ...] = saved("source_columns", ())
     # What its target column may hold, if that is a short list.
     target_words: tuple[str, ...] = saved("target_words", ())
+    word_classes: tuple[int, ...] = saved("target_word_classes", ())  # the class of each of those
+    weight: str | None = saved("weight", None)  # data.weight's column
     # Settles 1.234 in a file too short to show its decimal mark.
     decimal_comma: bool = saved("decimal_comma", False)
 
@@ -52,6 +70,16 @@ class Table:
     labels: Ints  # indices into Schema.classes
     groups: Ints  # shared by the training and the test table; a row alone is its own
     rows: Ints  # each row's place among the source's data rows, from 1
+    weights: Floats | None = None  # all above 0: rows that weigh nothing are left out
+    times: Floats | None = None  # of the training table, without gaps: days, or data.time's numbers
+    kept: dict[str, tuple[str, ...]] = field(default_factory=dict)  # data.keep, as written
+
+    def take(self, rows: Ints | Mask) -> "Table":
+        arrays = {
+            name: own[rows] for name, own in vars(self).items() if isinstance(own, np.ndarray)
+        }
+        kept = {name: tuple(np.array(cells, object)[rows]) for name, cells in self.kept.items()}
+        return replace(self, **arrays, kept=kept)
 
 
 @dataclass(frozen=True)
@@ -72,5 +100,8 @@ class Dataset:
     test: Table | None
     findings: tuple[Finding, ...]  # every automatic decision about the file and its columns
     digest: str  # sha256 of the typed content, so it does not depend on how the file was saved
-    grouped_by: str | None = None  # the column whose rows stay in one fold
+    grouped_by: tuple[str, ...] = ()  # rows that share a value of one of these stay in one fold
+    timed_by: str | None = None  # the column behind Table.times
+    file_digest: str = ""  # sha256 of the source file; empty for a frame or a built-in set
+    is_positive_rarer: bool = False  # the first class is the positive one only for being rarer
     credit: str = ""  # who made a built-in set

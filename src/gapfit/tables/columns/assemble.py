@@ -61,7 +61,7 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
     if (test_raw := read_test(schema)) is not None:
         test = _test_table(test_raw, schema, survey, target, numbering)
         findings += test_raw.findings
-    digest, group = _digest(schema, train, test), None if place is None else raw.names[place]
+    digest, group = _digest(schema, train, test), () if place is None else (raw.names[place],)
     return Dataset(name, schema, train, test, tuple(findings), digest, group)
 
 
