@@ -3,7 +3,8 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from gapfit.support.words import listed
 
@@ -62,6 +63,13 @@ def level_key(word: str) -> str:
         return str(int(folded))  # exact, however long the identifier
     number = float(folded)
     return str(int(number)) if number.is_integer() else repr(number)
+
+
+def level_keys(levels: Collection[str]) -> dict[str, str]:
+    """Each level's key. They are known to differ, so 250.0 and 250.00 keep their spellings."""
+    keys = {level: level_key(level) for level in levels}
+    shares = Counter(keys.values())
+    return {level: key if shares[key] == 1 else level for level, key in keys.items()}
 
 
 def is_plain_number(word: str) -> bool:

@@ -5,7 +5,6 @@ Python's csv module, which can put rows right or name the line that is wrong.
 """
 
 import codecs
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,8 +24,9 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.read.dialect import Dialect, TextFile
 from gapfit.tables.read.gap_codes import gap_words
-from gapfit.tables.read.header import Expected, Record
+from gapfit.tables.read.header import Expected
 from gapfit.tables.read.numbers import Mark
+from gapfit.tables.read.profile import Record
 from gapfit.tables.read.raw import Cells, Text
 from gapfit.tables.settings import DataSettings
 
@@ -39,6 +39,7 @@ class Body:
     width: int
     named: int  # how many first fields every row must have
     numeric: set[int]  # the columns that look like plain numbers
+    fixed_width: set[int]  # those of them that may be codes with leading zeros further down
     decimal: Mark | None
     settings: DataSettings
     expected: Expected
@@ -63,7 +64,7 @@ class Body:
         self.repairs = {}
         notes: list[Record] = []  # lone cells, which are a footer if no row follows
         keeps_bare_rows, lines = self.expected.keeps_bare_rows, self.file.lines(self.start)
-        for record in self.dialect.records(self.file.source, lines, self.start):
+        for record in self.dialect.records(self.file.source.name, lines, self.start):
             if len(record.cells) == 1 < self.named and record.filled:
                 notes.append(record)
             elif len(record.cells) == self.width and not notes:
@@ -87,8 +88,9 @@ class Body:
         elif self.settings.bad_rows == "skip":
             repair = "skipped"
         else:
+            source = self.file.source.name
             raise InputError(
-                f"{self.file.source} line {record.line} has {counted(len(cells), 'field')}, but "
+                f"{source} line {record.line} has {counted(len(cells), 'field')}, but "
                 f"the table has {counted(self.named, 'column')}. Fix the line (a cell that holds "
                 "the separator needs quotes), or leave such lines out with data.bad_rows=skip. If "
                 "the table was misjudged, set data.separator or data.skip_rows."
@@ -99,6 +101,7 @@ class Body:
     def _read_fast(self, numbers_as: Any) -> list[Any] | None:
         coded = pa.dictionary(pa.int32(), pa.string())
         types = {str(p): numbers_as if p in self.numeric else coded for p in range(self.width)}
+        types |= {str(place): pa.string() for place in self.fixed_width}
         gaps = [space + gap for gap in gap_words(self.settings) for space in ("", " ")]
         stream, skipped = self._open()
         block = max(2**20, 2**12 * self.width)  # each block costs something for every column
@@ -117,18 +120,17 @@ class Body:
         """The file as UTF-8 with single separators, and how many lines are still to be skipped."""
         file, has_spaces = self.file, self.dialect.separator == " "
         if not has_spaces and codecs.lookup(file.encoding).name == "utf-8":
-            stream = pa.OSFile(os.fsencode(file.path))
-            return pa.input_stream(stream, "gzip" if file.is_gzip else None), self.start - 1
+            return file.source.open(), self.start - 1
         blocks = file.lines(self.start, at_least=2**18)
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             text = b"".join(pool.map(_squeezed if has_spaces else str.encode, blocks))
         return pa.BufferReader(text), 0
 
     def _may_be_misread(self, text: Text) -> bool:
-        """Arrow lets a stray quote swallow lines, and knows no quote after a space nor comments."""
+        """Arrow lets a stray quote swallow lines, and knows no quote after a space."""
         joined = "\0" + "\0".join(text.words)
-        start = rf"\0 +{self.dialect.quote}" + r"|\0\s*%" * self.dialect.is_arff
-        return "\n" in joined or "\r" in joined or bool(re.search(start, joined))
+        has_late_quote = re.search(rf"\0 +{self.dialect.quote}", joined)
+        return "\n" in joined or "\r" in joined or bool(has_late_quote)
 
     def _read_carefully(self) -> list[Any]:
         chunks: list[list[Any]] = [[] for _ in range(self.width)]
@@ -169,7 +171,8 @@ class Body:
     def _cells(self, column: Any, place: int) -> Cells:
         if place in self.numeric and column.type == pa.string():
             with suppress(pa.ArrowInvalid):
-                column = self._as_floats(column)
+                is_padded = place in self.fixed_width and _has_leading_zero(column)
+                column = column if is_padded else self._as_floats(column)
         if column.type == pa.float64():
             return _to_numpy(column.chunks)
         coded = column.dictionary_encode().combine_chunks()
@@ -177,7 +180,8 @@ class Body:
 
     def _as_floats(self, column: Any) -> Any:
         words = pc.ascii_trim_whitespace(column)
-        words = pc.if_else(pc.is_in(words, pa.array(list(gap_words(self.settings)))), "nan", words)
+        gaps, nan = _to_arrow(list(gap_words(self.settings))), _to_arrow(["nan"])[0]
+        words = pc.if_else(pc.is_in(words, gaps), nan, words)
         if self.decimal == ",":  # then a point marks thousands, and must fail here
             words = pc.replace_substring(pc.replace_substring(words, ".", "'"), ",", ".")
         return words.cast(pa.float64())
@@ -191,6 +195,10 @@ def for_columns(work: Callable[[int], Any], places: Iterable[int], rows: int) ->
         return list(pool.map(work, places))
 
 
+def _has_leading_zero(column: Any) -> bool:
+    return bool(pc.any(pc.starts_with(pc.ascii_ltrim_whitespace(column), "0")).as_py())
+
+
 def _to_numpy(chunks: Iterable[Any]) -> NDArray[Any]:
     """Numbers, with NaN for a null. Arrow's own `to_numpy` would import pandas, which is slow."""
     tensors = (
@@ -198,6 +206,13 @@ def _to_numpy(chunks: Iterable[Any]) -> NDArray[Any]:
         for chunk in chunks
     )
     return np.concatenate([tensor.to_numpy().ravel() for tensor in tensors] or [np.empty(0)])
+
+
+def _to_arrow(words: list[str]) -> Any:
+    """Arrow's own `array` would import pandas too."""
+    cells = [word.encode() for word in words]
+    offsets = pa.py_buffer(np.cumsum([0, *map(len, cells)], dtype=np.int32))
+    return pa.StringArray.from_buffers(len(cells), offsets, pa.py_buffer(b"".join(cells)))
 
 
 def _squeezed(lines: str) -> bytes:

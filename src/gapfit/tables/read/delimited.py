@@ -1,24 +1,29 @@
-"""Delimited text: commas, semicolons, tabs, bars or runs of spaces, gzipped or not."""
+"""Delimited text: commas, semicolons, tabs, bars or runs of spaces."""
 
+import codecs
 import re
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.limits import check_size
 from gapfit.tables.read.body import Body
 from gapfit.tables.read.dialect import SEPARATOR_NAMES, Dialect, TextFile, choose_dialect
 from gapfit.tables.read.gap_codes import entries, gap_words
-from gapfit.tables.read.header import Expected, Record, find_top, first_line, usual_width
-from gapfit.tables.read.numbers import Mark, chosen_mark, guess_mark
-from gapfit.tables.read.raw import Raw, matches, numbered
+from gapfit.tables.read.header import Expected, find_top, first_line
+from gapfit.tables.read.numbers import Mark, are_answers, chosen_mark, guess_mark
+from gapfit.tables.read.profile import Record, usual_width
+from gapfit.tables.read.raw import Changes, Raw, matches, numbered
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import PLAIN_NUMBER, override, quoted
 
-# Not a long integer, which a float would round.
-_FLOAT = re.compile(rf"(?!\d{{16,}}$){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
+# Neither a long integer, which a float would round, nor a code with leading zeros.
+_FLOAT = re.compile(rf"(?!\d{{16,}}$|0\d){PLAIN_NUMBER.pattern}", PLAIN_NUMBER.flags)
 _PADDED_TO_THREE = re.compile(r" *-?[1-9]\d{0,2}\.\d\d0 *")
 _BELOW_A_THOUSAND = re.compile(r"-?[1-9]\d\d?")
 
@@ -46,15 +51,8 @@ _REPAIRS = {
 
 
 def read_delimited(file: TextFile, settings: DataSettings, expected: Expected) -> Raw:
-    source, start = file.source, first_line(settings)
+    source, start = file.source.name, first_line(settings)
     lines = file.head(start)
-    if any(line.count("\0") > len(line) / 3 > 2 for line in lines[:3]):
-        raise InputError(
-            f"{source} is not {file.encoding} text: it is full of zero bytes. If it is UTF-16, "
-            "set data.encoding=utf-16. Otherwise save it as CSV, Excel, Parquet or ARFF."
-        )
-    if re.match(r'\s*(\[\s*[{\[]|\{\s*"|<[?!]?(xml|doctype|html|table))', "".join(lines[:5]), re.I):
-        raise InputError(f"{source} holds JSON or markup. Save it as CSV, Excel, Parquet or ARFF.")
     dialect = choose_dialect(lines, settings, expected)
     sample = dialect.sample(lines, start)
     if not sample:  # it may be that csv gave up at once, in which case this says why
@@ -90,7 +88,7 @@ def read_below(
     expected: Expected,
 ) -> Raw:
     """The table that begins at line `start`, of which `sample` holds the first rows."""
-    source = file.source
+    source = file.source.name
     width = named = usual_width(sample)
     if names is None:
         names = numbered(width)
@@ -102,21 +100,18 @@ def read_below(
     if sample:
         row_size = sum(len("".join(r.cells).encode()) + width for r in sample) / len(sample)
         # Rows may grow further down, so refuse only what is plainly too much; the rest, once read.
-        check_size(source, int(0.8 * file.size() / row_size), width)
+        check_size(source, int(0.8 * file.source.size / row_size), width)
 
     even = [record.cells for record in sample if len(record.cells) == width]
-    words = [set(map(str.strip, column)) for column in zip(*even, strict=True)]
-    decimal = chosen_mark(settings.decimal) or guess_mark([word for own in words for word in own])
-    if decimal is None and expected.decimal_comma and dialect.separator == ";":
-        decimal = ","
     gaps = gap_words(settings)
-    verbatim = {place for name in expected.verbatim for place in matches(name, names)}
-    numeric = {
-        place
-        for place, own in enumerate(words)
-        if place not in verbatim and _are_plain_numbers(own - gaps, decimal)
-    }
-    body = Body(file, dialect, start, width, named, numeric, decimal, settings, expected)
+    words = [set(map(str.strip, column)) - gaps for column in zip(*even, strict=True)]
+    decimal = chosen_mark(settings.decimal) or _guess_decimal(words, dialect, expected)
+    verbatim = {p for name in (*expected.verbatim, *expected.coded) for p in matches(name, names)}
+    numeric = {p for p, own in enumerate(words) if _are_plain_numbers(own, decimal)} - verbatim
+    fixed_width = {place for place in numeric if _has_fixed_width(words[place])}
+    body = Body(
+        file, dialect, start, width, named, numeric, fixed_width, decimal, settings, expected
+    )
     columns, indices = body.read()
     check_size(source, len(indices), width)
 
@@ -127,6 +122,7 @@ def read_below(
 
     raw = Raw(source, names, columns, np.arange(1, len(indices) + 1), locate, decimal=decimal)
     raw.guesses["encoding"] = file.encoding
+    raw.rewrite = None if dialect.is_arff else partial(_rewritten, body, indices)
     for repair, lines in body.repairs.items():
         seen, why, remedy, kind = _REPAIRS[repair]
         where = f"{counted(len(lines), 'line')} ({listed(list(map(str, lines)))})"
@@ -145,10 +141,41 @@ def _names(header: Record, rows: list[Record]) -> list[str]:
     return names
 
 
+def _guess_decimal(words: list[set[str]], dialect: Dialect, expected: Expected) -> Mark | None:
+    """`words` holds each column's. Levels and answers such as 1,3 say nothing of decimals."""
+    levels: frozenset[str] = frozenset()
+    if dialect.separator != ";" and not expected.decimal_comma:
+        words = [own for own in words if not are_answers(own)]
+        levels = expected.levels
+    decimal = guess_mark([word for own in words for word in own if word not in levels])
+    return decimal or ("," if expected.decimal_comma and dialect.separator == ";" else None)
+
+
 def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
     if decimal == ",":
         words = {word.replace(".", "'").replace(",", ".") for word in words}
     return bool(words) and all(map(_FLOAT.fullmatch, words))
+
+
+def _has_fixed_width(numbers: set[str]) -> bool:
+    """Whether they are like postal codes: as many digits each, and too many for a year."""
+    width = len(next(iter(numbers)))
+    return width > 4 and all(len(word) == width and word.isdigit() for word in numbers)
+
+
+def _rewritten(body: Body, indices: Ints, changes: Changes) -> Iterator[bytes]:
+    file, encode = body.file, codecs.getincrementalencoder(body.file.encoding)().encode
+    if file.source.start().startswith(codecs.BOM_UTF8) and file.encoding != "utf-8-sig":
+        yield codecs.BOM_UTF8
+    lines, records, done = file.lines(), enumerate(body.records()), 0
+    for row, words in changes:
+        wanted = int(indices[row - 1])
+        record = next(record for index, record in records if index == wanted)
+        yield from map(encode, islice(lines, record.line - 1 - done))
+        text = "".join(islice(lines, record.last_line - record.line + 1))
+        yield encode(body.dialect.changed(text, words) if words else text)
+        done = record.last_line
+    yield from map(encode, lines)
 
 
 def _refuse_likely_thousands(raw: Raw, sample: list[Record], gap_codes: frozenset[str]) -> None:

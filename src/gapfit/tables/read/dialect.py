@@ -1,18 +1,19 @@
 """Lines of text as records: the separator, the quoting, and how to guess them."""
 
 import csv
-import gzip
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from gapfit.support.errors import InputError
-from gapfit.tables.read.header import SAMPLE_ROWS, Expected, Record, usual_width
+from gapfit.tables.limits import LONGEST_LINE
+from gapfit.tables.read.header import SAMPLE_ROWS, Expected
 from gapfit.tables.read.numbers import is_number
+from gapfit.tables.read.profile import Record, usual_width
+from gapfit.tables.read.source import Source
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import quoted
 
@@ -20,53 +21,47 @@ SAMPLE_CHARACTERS = 2**18
 SEPARATOR_NAMES = {"\t": "tab", " ": "space"}
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;]*[\r\n]*', re.IGNORECASE)
+_QUOTED = '"(?:[^"]|"")*"'
 _OTHER_SEPARATOR = re.compile(r"[,;|\t]|\d +\d")
 
 
 @dataclass(frozen=True)
 class TextFile:
-    source: str  # for messages
-    path: Path
+    source: Source
     encoding: str
-    is_gzip: bool
 
     def lines(self, start: int = 1, at_least: int = 0) -> Iterator[str]:
         """From line `start` on: one at a time, or joined to `at_least` that many characters."""
-        opener = gzip.open if self.is_gzip else open
-        with opener(self.path, "rt", encoding=self.encoding, newline="") as file:
-            for _ in islice(file, start - 1):
-                pass
-            if start == 1:
-                yield file.readline().removeprefix("\ufeff")
-            while text := file.read(at_least) + file.readline():
-                yield text
+        with io.TextIOWrapper(self.source.open(), self.encoding, newline="") as file:
+            number = 1
+            while line := file.readline(LONGEST_LINE):
+                if len(line) == LONGEST_LINE:
+                    raise InputError(
+                        f"{self.source.name} has a line of over {LONGEST_LINE:,} characters, which "
+                        "is the limit. Save it with one line for each row."
+                    )
+                if number >= start:
+                    more = file.read(at_least) + file.readline(LONGEST_LINE) if at_least else ""
+                    yield (line.removeprefix("\ufeff") if number == 1 else line) + more
+                number += 1
 
     def head(self, start: int) -> list[str]:
         """Enough lines to guess from."""
         lines, size = [], 0
         for line in self.lines(start):
-            if line.strip(" \t\r\n,;|"):
-                size += max(len(line), SAMPLE_CHARACTERS // SAMPLE_ROWS)
+            is_blank = not line.strip(" \t\r\n,;|")
+            size += 1 if is_blank else max(len(line), SAMPLE_CHARACTERS // SAMPLE_ROWS)
             lines.append(line)
-            if size > SAMPLE_CHARACTERS and len(lines) >= 20:
+            if size > (SAMPLE_CHARACTERS if len(lines) >= 20 else LONGEST_LINE):
                 break
         return lines
-
-    def size(self) -> int:
-        """In bytes, once unpacked. Gzip records that only modulo 4 GB, so it may be too low."""
-        size = self.path.stat().st_size
-        if not self.is_gzip:
-            return size
-        with self.path.open("rb") as file:
-            file.seek(-4, 2)
-            return max(size, int.from_bytes(file.read(), "little"))
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str  # a space stands for any run of spaces and tabs
     quote: str = '"'
-    is_arff: bool = False  # with % comments and backslash escapes
+    is_arff: bool = False  # with backslash escapes
 
     def records(self, source: str, lines: Iterable[str], start: int) -> Iterator[Record]:
         """`lines` begin at line number `start`."""
@@ -101,9 +96,26 @@ class Dialect:
         )
 
     def prepared(self, line: str) -> str:
-        if self.is_arff and line.lstrip().startswith("%"):
-            return "\n"
         return " ".join(line.split()) + "\n" if self.separator == " " else line
+
+    def changed(self, text: str, words: Mapping[int, str]) -> str:
+        """A record's text with these words in their places, and all else as it was."""
+        separator = self.separator
+        row = text.rstrip(None if separator == " " else "\r\n")
+        if separator == " ":  # each cell with the spaces before it
+            cells, joint = re.findall(rf"\s*(?:{_QUOTED}|\S+)", row), ""
+        elif '"' in row:
+            mark = re.escape(separator)
+            cells = re.findall(f"{mark}((?: *{_QUOTED})?[^{mark}]*)", separator + row)
+            joint = separator
+        else:
+            cells, joint = row.split(separator), separator
+        cells += ["" if joint else " "] * (max(words) + 1 - len(cells))
+        for place, word in words.items():
+            if separator in word or '"' in word or "\n" in word:
+                word = '"{}"'.format(word.replace('"', '""'))
+            cells[place] = cells[place].removesuffix(cells[place].lstrip()) + word
+        return joint.join(cells) + text[len(row) :]
 
     def sample(self, lines: list[str], start: int) -> list[Record]:
         """The records that are not blank. `lines` may end within one, so nothing is checked."""

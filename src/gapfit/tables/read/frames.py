@@ -38,9 +38,10 @@ def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
     is_plain = isinstance(dtype, np.dtype) and dtype.kind in "iuf"
     if is_plain or (types.is_integer_dtype(dtype) and not column.hasnans):
         return column.to_numpy()
-    if types.is_float_dtype(dtype) or types.is_integer_dtype(dtype):
+    is_long = types.is_integer_dtype(dtype) and (column.abs() >= 2**53).any()  # a float would round
+    if types.is_float_dtype(dtype) or (types.is_integer_dtype(dtype) and not is_long):
         return column.to_numpy(np.float64, na_value=np.nan)
-    if dtype.kind == "m":  # a duration is a measurement, in days, as a text file spells it
+    if dtype.kind == "m":  # a duration is a measurement, in days
         return np.asarray(column.dt.total_seconds().astype(np.float64) / 86_400)
     try:
         return Text.of(column.array, partial(spell, mark=mark))

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from gapfit.tables.spelling import is_plain_number
@@ -17,6 +17,11 @@ _ONE_UNIT = (
 UNIT = re.compile(rf"(?:{_ONE_UNIT})(?:/(?:{_ONE_UNIT}))?")
 _WITH_UNIT = re.compile(rf".*\d ?({UNIT.pattern})")
 _ACCOUNTANTS_MINUS = re.compile(r"\((.+)\)|(.+)-")
+_DURATION = re.compile(
+    r"(?=\d)(?:(\d{1,9}) days?,? ?)?(?:(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII
+)
+_ANSWERS = re.compile(r"[1-9]\d?(, ?[1-9]\d?)*", re.ASCII)
+_CODE = re.compile(r"(\d{1,100})(?:\.\d+)?", re.ASCII)
 
 
 def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
@@ -84,3 +89,35 @@ def shared_unit(words: Iterable[str]) -> str:
 
 def _needs(mark: Mark, other: Mark, word: str) -> bool:
     return mark in word and math.isnan(parse(word, other)) and not math.isnan(parse(word, mark))
+
+
+def days(word: str) -> float:
+    """A duration as a spreadsheet, Python or pandas writes it, or NaN."""
+    if not (match := _DURATION.fullmatch(word)):
+        return math.nan
+    whole, hours, minutes, seconds = (float(part or 0) for part in match.groups())
+    return (whole * 86_400 + hours * 3600 + minutes * 60 + seconds) / 86_400
+
+
+def are_answers(words: Collection[str]) -> bool:
+    """Whether they list the options that were ticked, as 1,3 and 2 and 2,3,5 do."""
+    if not all(map(_ANSWERS.fullmatch, words)) or not any("," in word for word in words):
+        return False
+    lists = [word.replace(" ", "").split(",") for word in words]
+    firsts, later = {own[0] for own in lists}, {option for own in lists for option in own[1:]}
+    # Decimals would include the likes of 2,2, and their tenths would be unlike their units.
+    return all(len(set(own)) == len(own) for own in lists) and 2 * len(later & firsts) >= len(later)
+
+
+def are_padded_codes(words: Collection[str]) -> bool:
+    """Whether they are codes with leading zeros, such as 01001, and not padded measurements."""
+    if not any(word[0] == "0" and word[1:2].isdigit() for word in words):
+        return False
+    wholes = [match[1] for word in words if (match := _CODE.fullmatch(word))]
+    if len(set(map(len, wholes))) != 1 or not any(whole[0] == "0" for whole in wholes):
+        return False
+    numbers, width = list(map(int, wholes)), len(wholes[0])
+    # Measurements take many values, which lie close together or leave the first digit unused.
+    is_dense = len(numbers) > (max(numbers) - min(numbers)) / 4
+    has_room = max(numbers) < 10 ** (width - 1) and len({len(str(own)) for own in numbers}) > 2
+    return len(numbers) <= 20 or not (is_dense or has_room)

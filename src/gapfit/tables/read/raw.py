@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -12,11 +13,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gapfit.support.arrays import Ints, Mask
+from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError, suggest
 from gapfit.tables.read.numbers import Mark
-from gapfit.tables.spelling import fold, name_key, override, quoted, quoted_list, tidy
+from gapfit.tables.spelling import GAPS, fold, name_key, override, quoted, quoted_list, tidy
 from gapfit.tables.table import Finding
+
+_THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Text:
 
     codes: NDArray[Any]  # each cell's index into `words`
     words: list[str]
+    # Words that are levels just as they stand, even if they look like a gap or a number.
+    declared: frozenset[str] = frozenset()
+    values: Mapping[str, str] = field(default_factory=dict)  # the code behind each value label
 
     @classmethod
     def of(cls, cells: Any, spell: Callable[[Any], str] = str) -> "Text":
@@ -41,8 +47,9 @@ class Text:
         codes = self.codes[rows]
         is_used = np.bincount(codes, minlength=len(self.words)) > 0
         if is_used.all():
-            return Text(codes, self.words)
-        return Text((is_used.cumsum() - 1)[codes], list(compress(self.words, is_used.tolist())))
+            return replace(self, codes=codes)
+        words = list(compress(self.words, is_used.tolist()))
+        return replace(self, codes=(is_used.cumsum() - 1)[codes], words=words)
 
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.words))
@@ -54,6 +61,7 @@ class Text:
 
 
 Cells: TypeAlias = Text | NDArray[Any]  # the array holds numbers, and NaN for a gap
+Changes: TypeAlias = Iterable[tuple[int, Mapping[int, str]]]  # rows in order; new words by column
 
 
 @dataclass
@@ -69,6 +77,10 @@ class Raw:
     repeated: set[str] = field(default_factory=set)  # names that stood more than once
     guesses: dict[str, str] = field(default_factory=dict)  # the value in force of each reader key
     findings: list[Finding] = field(default_factory=list)
+    weights: Floats | None = None  # of the rows, if the source gives them apart from its columns
+    pairs: dict[str, tuple[str, str]] = field(default_factory=dict)  # columns split in two
+    # For delimited text: the whole file again, with only these cells changed.
+    rewrite: Callable[[Changes], Iterator[bytes]] | None = None
 
     def __post_init__(self) -> None:
         # Blank and repeated names get the ones that pandas would give them.
@@ -94,7 +106,7 @@ class Raw:
 
     def note_doubtful_point(self, words: Iterable[str]) -> None:
         """For a source in which no number shows which decimal mark it has."""
-        if word := next((w for w in words if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", w)), None):
+        if word := next(filter(_THREE_DECIMALS.fullmatch, words), None):
             self.note(
                 f"Read the point in numbers like {word} as a decimal mark.",
                 "It could also mark thousands.",
@@ -117,6 +129,8 @@ class Raw:
 
     def keep_rows(self, rows: Mask | Ints) -> None:
         self.rows = self.rows[rows]
+        if self.weights is not None:
+            self.weights = self.weights[rows]
         for place, cells in enumerate(self.columns):  # one at a time, to spare memory
             self.columns[place] = cells[rows]
         pa.default_memory_pool().release_unused()  # Arrow would hold on to the old columns' memory
@@ -168,11 +182,26 @@ def spell(value: Any, mark: Mark | None) -> str:
     """A typed cell as a text file would hold it."""
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0").replace(".", mark or ".")
+    if isinstance(value, timedelta):
+        return spell(value / timedelta(days=1), mark)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value)
+
+
+def typed_cells(cells: NDArray[Any], mark: Mark | None) -> Cells:
+    """From an array of Python objects. A duration counts in days."""
+    types = set(map(type, cells))
+    numbers = cells
+    if str in types and types & {float, int}:
+        numbers = np.array([np.nan if cell in GAPS else cell for cell in cells], object)
+        types = set(map(type, numbers))
+    is_long = int in types and any(type(own) is int and abs(own) >= 2**53 for own in numbers)
+    if types and types <= {float, int} and not is_long:  # a float would round a long integer
+        return numbers.astype(np.float64)
+    return Text.of(cells, partial(spell, mark=mark))
 
 
 def matches(name: str, names: Sequence[str]) -> list[int]:

@@ -1,43 +1,37 @@
 """Excel and OpenDocument workbooks."""
 
-from functools import partial
-from pathlib import Path
+import re
+import zipfile
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gapfit.support.errors import InputError, suggest
-from gapfit.tables.limits import check_size
-from gapfit.tables.read.header import (
-    MOST_ROWS_ABOVE,
-    SAMPLE_ROWS,
-    Expected,
-    Record,
-    find_top,
-    first_line,
-)
-from gapfit.tables.read.numbers import Mark, chosen_mark
-from gapfit.tables.read.raw import Cells, Raw, Text, matches, numbered, spell
+from gapfit.tables.limits import MOST_EMPTY_CELLS, check_size, check_unpacked
+from gapfit.tables.read.header import MOST_ROWS_ABOVE, SAMPLE_ROWS, Expected, find_top, first_line
+from gapfit.tables.read.numbers import chosen_mark
+from gapfit.tables.read.profile import Record
+from gapfit.tables.read.raw import Raw, matches, numbered, spell, typed_cells
+from gapfit.tables.read.source import Source
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, override, quoted, quoted_list
+from gapfit.tables.spelling import override, quoted, quoted_list
+
+_LAST_CELL = re.compile(rb'.* r="([A-Z]{1,3})(\d{1,9})"[^<>/]*><(?!/)', re.DOTALL)  # with content
 
 
-def read_workbook(source: str, path: Path, settings: DataSettings, expected: Expected) -> Raw:
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheet, others = _choose_sheet(source, book, settings.sheet, expected)
-            check_size(source, sheet.height, sheet.width)
-            grid = sheet.to_python()
-    except CalamineError as error:
-        raise InputError(
-            f"{source} cannot be read as a workbook ({error}). Save it again as .xlsx or CSV, "
-            "without a password. A zip archive must be unpacked first."
-        ) from None
+def read_workbook(file: Source, settings: DataSettings, expected: Expected) -> Raw:
+    source, has_merged_cells = file.name, _look_inside(file)
+    with file.open() as stream, CalamineWorkbook.from_filelike(stream) as book:
+        sheet, others = _choose_sheet(source, book, settings.sheet, expected, has_merged_cells)
+        check_size(source, sheet.height, sheet.width)
+        grid = sheet.to_python()
+    if grid and has_merged_cells:
+        _fill_merged_cells(grid, sheet)
     mark = chosen_mark(settings.decimal)
     rows = dict(enumerate(grid, sheet.start[0] + 1 if grid else 1))
     start = first_line(settings)
-    filled = [n for n, row in rows.items() if n >= start and any(str(c).strip() for c in row)]
+    filled = [n for n, row in rows.items() if n >= start and _has_content(row)]
     sample = [Record(n, n, [spell(cell, mark) for cell in rows[n]]) for n in filled[:SAMPLE_ROWS]]
     top = find_top(source, sample, settings, expected)
     lines = [line for line in (rows if expected.keeps_bare_rows else filled) if line >= top.start]
@@ -45,7 +39,7 @@ def read_workbook(source: str, path: Path, settings: DataSettings, expected: Exp
     raw = Raw(
         source,
         top.header.cells if top.header else numbered(cells.shape[1]),
-        [_cells(column, mark) for column in cells.T],
+        [typed_cells(column, mark) for column in cells.T],
         np.arange(1, len(lines) + 1),
         lambda row: f"row {lines[row - 1]}",
         decimal=mark,
@@ -63,17 +57,67 @@ def read_workbook(source: str, path: Path, settings: DataSettings, expected: Exp
     return raw
 
 
+def _look_inside(file: Source) -> bool:
+    """Refuse a workbook that would fill the memory, and tell whether it may have merged cells."""
+    if not (names := file.members()):
+        return True  # the old .xls, which is not packed
+    size, has_merged_cells = 0, "xl/workbook.bin" in names
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        for name in names:
+            ends, rest = [], b""  # each row's last cell
+            with archive.open(name) as part:
+                while block := part.read(2**20):
+                    size += len(block)
+                    check_unpacked(file.name, size, file.size)
+                    if name.startswith("xl/worksheets/"):
+                        *rows, rest = (rest[-(2**16) :] + block).split(b"row>")
+                        ends += [cell.groups() for cell in map(_LAST_CELL.match, rows) if cell]
+                        has_merged_cells |= b"mergeCell" in rest
+            if ends:
+                _check_extent(file.name, ends, archive.getinfo(name).file_size)
+    return has_merged_cells
+
+
+def _check_extent(source: str, ends: list[Any], size: int) -> None:
+    """Calamine lays out the whole rectangle up to a stray cell. A real cell takes some 30 bytes."""
+    rows = dict(ends)
+    letters = max(rows, key=lambda own: (len(own), own))
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    if width * int(ends[-1][1]) > max(MOST_EMPTY_CELLS, size):
+        cells = dict.fromkeys(
+            b"".join(end).decode() for end in [(letters, rows[letters]), ends[-1]]
+        )
+        raise InputError(
+            f"{source} has a sheet that is nearly empty, yet reaches out to {' and '.join(cells)}. "
+            "Delete the stray cells, or save the table as CSV."
+        )
+
+
+def _fill_merged_cells(grid: list[list[Any]], sheet: Any) -> None:
+    """Downwards only: what is merged sideways is a title or a note, and no value of each column."""
+    top, left = sheet.start
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if top <= first < top + len(grid) and left <= column < left + sheet.width:
+            for row in grid[first - top : last - top + 1]:
+                row[column - left] = grid[first - top][column - left]
+
+
+def _has_content(row: list[Any]) -> bool:
+    is_first_filled = isinstance(row[0], float)  # which settles most rows at once
+    return is_first_filled or any(not isinstance(cell, str) or cell.strip() for cell in row)
+
+
 def _choose_sheet(
-    source: str, book: CalamineWorkbook, wanted: str | None, expected: Expected
+    source: str, book: CalamineWorkbook, wanted: str | None, expected: Expected, merged: bool
 ) -> tuple[Any, list[str]]:
     """The sheet to read, and the names of those that were passed over."""
     if wanted is not None:
         if not (places := matches(wanted, book.sheet_names)):
             hint = suggest(wanted, book.sheet_names)
             raise InputError(f"{source} has no sheet {quoted(wanted)} (data.sheet). {hint}")
-        return book.get_sheet_by_index(places[0], load_merged_cells=False), []
+        return book.get_sheet_by_index(places[0], load_merged_cells=merged), []
     visible = [
-        book.get_sheet_by_name(about.name, load_merged_cells=False)
+        book.get_sheet_by_name(about.name, load_merged_cells=merged)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]
@@ -98,10 +142,3 @@ def _has_names(sheet: Any, expected: Expected) -> bool:
     hits = [len(expected.hits([spell(cell, None) for cell in row])) for row in rows]
     # A codebook also holds the names, but one in each row.
     return max(hits, default=0) >= min(len(expected.names), 2)
-
-
-def _cells(column: Any, mark: Mark | None) -> Cells:
-    is_number = np.array([type(cell) in (float, int) for cell in column], bool)
-    if is_number.any() and set(column[~is_number]) <= GAPS:
-        return np.where(is_number, column, np.nan).astype(np.float64)
-    return Text.of(column, partial(spell, mark=mark))
