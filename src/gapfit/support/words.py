@@ -14,6 +14,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def called(name: str, noun: str, quotes: bool = True) -> str:
+    """A column or a class in a sentence, where a bare number would be taken for a count."""
+    if re.fullmatch(r"-?[\d.]+", name):
+        return f"{noun} {name}"
+    return f'"{name}"' if quotes else name
+
+
 def printable(text: str) -> str:
     """Text for a terminal: without control characters, and without the credentials of a URL."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", re.sub(r"(?<=://)\S*@", "", text))
