@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from gapfit.model.tables import significant
 from gapfit.report import listings
 from gapfit.report.charts.coefficients import coefficients
 from gapfit.report.charts.curves import calibration, roc
@@ -20,7 +21,6 @@ from gapfit.report.charts.sweep import sweeps
 from gapfit.report.drawing.canvas import Chart, house_style
 from gapfit.report.drawing.svg import SIGNATURE
 from gapfit.report.terminal import ROUTINE
-from gapfit.study.outputs import significant
 from gapfit.study.records import Study
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.words import counted, listed

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gapfit.model.predictions import output_names
 from gapfit.report.charts.limits import commonest_classes, cut, largest
 from gapfit.report.drawing import marks
 from gapfit.report.drawing.canvas import Canvas, Chart
@@ -11,7 +12,6 @@ from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, GREY, RED
 from gapfit.report.formats import short, two_places
 from gapfit.study.records import Choice, Study
-from gapfit.study.scoring.diagnostics import output_names
 
 MOST_TERMS = 25
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gapfit.model.predictions import output_names
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
@@ -12,7 +13,6 @@ from gapfit.report.drawing.labels import fitted
 from gapfit.study.fitting.records import History
 from gapfit.study.fitting.train import COST_DECIMALS
 from gapfit.study.records import Choice, Study
-from gapfit.study.scoring.diagnostics import output_names
 
 SMALLEST_GAP, LARGEST_GAP = 10.0**-COST_DECIMALS, 1e4
 HEADROOM = 1.25  # times the starting cost; a solver that blows up leaves the frame
@@ -60,7 +60,7 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     classes, spread = output_names(study.cv.data.schema), fit.design.spread
     final = fit.history.thetas[-1, :, 1:] * spread
     outputs, terms = np.divmod(largest(abs(final).ravel(), len(palette.COLOURS)), len(spread))
-    all_names = fit.design.names(study.cv.data.schema)
+    all_names = fit.names(study.cv.data.schema)
     names = [all_names[term] for term in terms]
     if len(classes) > 1:
         names = [

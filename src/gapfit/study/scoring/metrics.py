@@ -1,28 +1,14 @@
-"""Scores of predicted log probabilities, each with its standard error.
+"""Scores of predicted log probabilities. A weight of 2 counts as a repeated row.
 
-With more than two classes, AUC, sensitivity, specificity and the calibration slope are means over
-the classes, each taken against the rest.
+With more than two classes, a class's score is the mean over all, each against the rest.
 """
-
-import math
-from typing import NamedTuple
 
 import numpy as np
 
-from gapfit.logistic.curvature import Hessian
-from gapfit.logistic.newton import Start, find_optimum
-from gapfit.logistic.objective import Problem
 from gapfit.model.predictions import decide
+from gapfit.study.scoring.calibration import slope
+from gapfit.study.scoring.uncertainty import UNDEFINED, Score, average, mean
 from gapfit.support.arrays import Floats, Ints, Mask
-
-Z_95 = 1.959964
-RATES = ("error_rate", "auc", "balanced_accuracy", "sensitivity", "specificity")
-
-
-class Score(NamedTuple):
-    value: float
-    error: float
-    rows: int = 0  # that a rate rests on
 
 
 def row_losses(log_p: Floats, labels: Ints) -> Floats:
@@ -30,61 +16,55 @@ def row_losses(log_p: Floats, labels: Ints) -> Floats:
     return -log_p[..., np.arange(len(labels)), labels]
 
 
-def all_scores(log_p: Floats, labels: Ints, positive: int, threshold: float) -> dict[str, Score]:
+def main_scores(
+    log_p: Floats, labels: Ints, weights: Floats, positive: int, threshold: float
+) -> dict[str, Score]:
+    """Those that every candidate gets."""
     n_classes, predicted = log_p.shape[1], decide(log_p, positive, threshold)
-    present = np.flatnonzero(np.bincount(labels)).tolist()
-    classes = [positive] if n_classes == 2 else present
-    recalls = {k: _mean(predicted[labels == k] == k) for k in range(n_classes)}
+    is_case = {k: labels == k for k in range(n_classes)}
+    classes, is_right = _rated(log_p, labels, positive), predicted == labels
+    recalls = [mean(is_right, weights, rows) for rows in is_case.values()]
     p = np.exp(log_p)
-    misses = p - np.eye(n_classes)[labels]
-    odds = {k: _log_odds(log_p, p, k) for k in classes}
+    misses = p - np.eye(n_classes).take(labels, axis=0)
+    squares = np.einsum("ik,ik->i", misses, misses) / (2 if n_classes == 2 else 1)
+    odds = {k: log_odds(log_p, p, k) for k in classes}
     return {
-        "log_loss": _mean(row_losses(log_p, labels)),
-        "error_rate": _mean(predicted != labels),
-        "auc": _average([_auc(odds[k], labels == k) for k in classes]),
-        "brier": _mean(np.einsum("ik,ik->i", misses, misses) / (2 if n_classes == 2 else 1)),
-        "balanced_accuracy": _average([recalls[k] for k in present], independent=True),
-        "sensitivity": _average([recalls[k] for k in classes], independent=True),
-        "specificity": _average([_mean(predicted[labels != k] != k) for k in classes]),
-        "calibration_slope": _average([_slope(odds[k], labels == k) for k in classes]),
+        "log_loss": mean(row_losses(log_p, labels), weights),
+        "error_rate": mean(~is_right, weights),
+        "auc": average([_auc(odds[k], is_case[k], weights) for k in classes]),
+        "brier": mean(squares, weights),
+        "balanced_accuracy": average(recalls),
+        "sensitivity": average([recalls[k] for k in classes]),
+        "specificity": average([mean(predicted != k, weights, ~is_case[k]) for k in classes]),
+        "calibration_slope": average([slope(odds[k], is_case[k], weights) for k in classes]),
     }
 
 
-def interval(name: str, score: Score) -> tuple[float, float]:
-    """A 95% interval: Wilson's for a rate, at the sample size that its error implies."""
-    value, error, rows = score
-    if name not in RATES:
-        floor = -math.inf if name == "calibration_slope" else 0.0
-        return max(value - Z_95 * error, floor), value + Z_95 * error
-    if math.isnan(value):
-        return value, value
-    pull = Z_95**2 / (value * (1 - value) / error**2 if error > 1e-12 else rows)
-    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4)
-    return (value + pull / 2 - reach) / (1 + pull), (value + pull / 2 + reach) / (1 + pull)
+def predictive_values(
+    log_p: Floats, labels: Ints, weights: Floats, positive: int, threshold: float
+) -> dict[str, Score]:
+    """How often an answer is right."""
+    predicted, p = decide(log_p, positive, threshold), np.exp(log_p)
+    classes = _rated(log_p, labels, positive)
+    return {
+        "ppv": average([mean(labels == k, weights, predicted == k) for k in classes]),
+        "npv": average([mean(labels != k, weights, predicted != k) for k in classes]),
+        "average_precision": average(
+            [_average_precision(log_odds(log_p, p, k), labels == k, weights) for k in classes]
+        ),
+    }
 
 
-_UNDEFINED = Score(math.nan, math.nan)
+def cost(
+    log_p: Floats, labels: Ints, weights: Floats, positive: int, threshold: float, miss_cost: float
+) -> Score:
+    """Of two classes: the cost a row, where a false alarm costs 1."""
+    is_wrong = decide(log_p, positive, threshold) != labels
+    return mean(is_wrong * np.where(labels == positive, miss_cost, 1.0), weights)
 
 
-def _mean(values: Floats | Mask) -> Score:
-    if not len(values):
-        return _UNDEFINED
-    mean = float(values.sum()) / len(values)
-    squares = float(np.vdot(values, values)) / len(values) if values.dtype != bool else mean
-    return Score(mean, math.sqrt(max(squares - mean**2, 0) / len(values)), len(values))
-
-
-def _average(scores: list[Score], independent: bool = False) -> Score:
-    """Scores that share rows get the largest error that their mean could have."""
-    scores = [score for score in scores if not math.isnan(score.value)]
-    if not scores:
-        return _UNDEFINED
-    values, errors, rows = zip(*scores, strict=True)
-    error = math.hypot(*errors) if independent else sum(errors)
-    return Score(sum(values) / len(scores), error / len(scores), min(rows))
-
-
-def _log_odds(log_p: Floats, p: Floats, k: int) -> Floats:
+def log_odds(log_p: Floats, p: Floats, k: int) -> Floats:
+    """Of class `k` against the rest."""
     if log_p.shape[1] == 2:
         return log_p[:, k] - log_p[:, 1 - k]
     rest = p @ (np.arange(p.shape[1]) != k)
@@ -92,31 +72,48 @@ def _log_odds(log_p: Floats, p: Floats, k: int) -> Floats:
     return odds.round(7)
 
 
-def _auc(odds: Floats, is_case: Mask) -> Score:
-    """With DeLong's error."""
-    cases, others = np.sort(odds[is_case]), np.sort(odds[~is_case])
-    if not len(cases) or not len(others):
-        return _UNDEFINED
+def flagged(odds: Floats, is_case: Mask, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The distinct odds from the highest down, and the cases and other rows at or above each.
 
-    def beaten(own: Floats, rivals: Floats) -> Score:
-        ranks = np.searchsorted(rivals, own) + np.searchsorted(rivals, own, "right")
-        return _mean(ranks / (2 * len(rivals)))
+    The counts have a 0 in front, for a threshold above all rows.
+    """
+    order = np.argsort(odds)[::-1]
+    odds, weights = odds[order], weights[order]
+    ends = np.append(np.flatnonzero(odds[1:] != odds[:-1]), len(odds) - 1)
+    cases = weights * is_case[order]
+    found, false = (np.append(0, rows.cumsum()[ends]) for rows in (cases, weights - cases))
+    return odds[ends], found, false
 
-    wins, losses = beaten(cases, others), beaten(others, cases)
-    return Score(wins.value, math.hypot(wins.error, losses.error), min(wins.rows, losses.rows))
+
+def _rated(log_p: Floats, labels: Ints, positive: int) -> list[int]:
+    return [positive] if log_p.shape[1] == 2 else np.flatnonzero(np.bincount(labels)).tolist()
 
 
-def _slope(odds: Floats, is_case: Mask) -> Score:
-    """The slope of the outcome on the predicted log odds: under 1, predictions are too bold."""
-    cases, others = odds[is_case], odds[~is_case]
-    if (
-        not len(cases)
-        or not len(others)
-        or cases.min() >= others.max()
-        or cases.max() <= others.min()
-    ):
-        return _UNDEFINED
-    problem = Problem(odds[:, None].copy(), is_case.astype(np.int64), 2, 0.0)
-    optimum = find_optimum(problem, Start(np.array([[0.0, 1.0]])))
-    variance = Hessian(problem, optimum.theta).solve(np.array([[0.0, 1.0]]))[0, 1] / len(odds)
-    return _UNDEFINED if optimum.failure else Score(float(optimum.theta[0, 1]), math.sqrt(variance))
+def _auc(odds: Floats, is_case: Mask, weights: Floats) -> Score:
+    """With the error of DeLong et al. (1988)."""
+    _, found, false = flagged(odds, is_case, weights)
+    pairs = float(found[-1] * false[-1])
+    if not pairs:
+        return UNDEFINED
+    value = float(np.diff(false) @ (found[1:] + found[:-1])) / (2 * pairs)
+
+    def influence() -> Floats:
+        levels, found, false = flagged(odds, is_case, weights)
+        place = np.searchsorted(-levels, -odds)
+        # A row of equal odds counts as half above.
+        cases_above, others_above = ((n[place] + n[place + 1]) / 2 for n in (found, false))
+        of_case = (1 - value) * false[-1] - others_above
+        pulls: Floats = np.where(is_case, of_case, cases_above - value * found[-1])
+        return weights * pulls / pairs
+
+    return Score(value, influence, is_case if found[-1] < false[-1] else ~is_case, is_rate=True)
+
+
+def _average_precision(odds: Floats, is_case: Mask, weights: Floats) -> Score:
+    """Its interval is that of a rate among the cases (Boyd et al. 2013)."""
+    _, found, false = flagged(odds, is_case, weights)
+    if not found[-1] * false[-1]:
+        return UNDEFINED
+    precision = found[1:] / np.maximum(found + false, 1e-300)[1:]
+    value = float(np.diff(found) @ precision / found[-1])
+    return Score(value, lambda: np.zeros(len(odds)), is_case, is_rate=True)

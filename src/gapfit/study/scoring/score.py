@@ -9,11 +9,13 @@ import numpy as np
 from gapfit.model.predictions import decide
 from gapfit.study.candidates import Candidate
 from gapfit.study.fitting.records import Cell, Fit
-from gapfit.study.scoring.metrics import all_scores, row_losses
+from gapfit.study.scoring.metrics import cost, main_scores, row_losses
+from gapfit.study.scoring.uncertainty import mean, relative
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.support.threads import one_blas_thread
+from gapfit.tables.table import Table
 
 DECIMALS = 6
 MOST_UNITS = 2000
@@ -31,7 +33,7 @@ class Losses:
 
     log_loss: float
     by_split: Floats  # mean log loss
-    by_unit: Floats  # (3, units): rows, log loss and errors, summed over each group of rows
+    by_unit: Floats  # (3, units): weight, log loss and errors, summed over each group of rows
 
 
 @dataclass(frozen=True)
@@ -60,16 +62,25 @@ def score(cv: CrossValidation, settings: Settings, fit: Fit) -> Trial:
     row |= {"status": fit.status, **fit.figures}
     if fit.out_of_fold is None or fit.on_train is None:
         return Trial(settings, row | {"reason": fit.reason}, fit, None)
-    data, threshold = cv.data, settings.evaluate.threshold
-    labels, rule = data.train.labels, (data.schema.positive, threshold)
-    repeats = [all_scores(log_p, cv.scored.labels, *rule) for log_p in fit.out_of_fold]
+    data, threshold = cv.data, settings.evaluate.cutoff
+    rule = data.schema.positive, threshold
+
+    def values(log_p: Floats, table: Table) -> dict[str, float]:
+        scores = main_scores(log_p, table.labels, _weights(table), *rule)
+        if settings.evaluate.miss_cost and len(data.schema.classes) == 2:
+            scores["cost"] = cost(
+                log_p, table.labels, _weights(table), *rule, settings.evaluate.miss_cost
+            )
+        return {name: result.value for name, result in scores.items()}
+
+    repeats = [values(log_p, cv.scored) for log_p in fit.out_of_fold]
     figures: dict[str, Any] = {
-        f"cv_{name}": np.mean([s[name].value for s in repeats]) for name in repeats[0]
+        f"cv_{name}": sum(repeat[name] for repeat in repeats) / len(repeats) for name in repeats[0]
     }
-    figures["train_error_rate"] = np.mean(decide(fit.on_train, *rule) != labels)
+    is_wrong = decide(fit.on_train, *rule) != data.train.labels
+    figures["train_error_rate"] = mean(is_wrong, _weights(data.train)).value
     if data.test and fit.on_test is not None:
-        on_test = all_scores(fit.on_test, data.test.labels, *rule)
-        figures |= {f"test_{name}": result.value for name, result in on_test.items()}
+        figures |= {f"test_{name}": value for name, value in values(fit.on_test, data.test).items()}
     at_optimum = fit.out_of_fold if fit.at_optimum is None else fit.at_optimum
     losses = held_out_losses(cv, at_optimum, threshold)
     figures["optimum_log_loss"] = losses.log_loss
@@ -86,15 +97,19 @@ def rounded(value: float) -> float | None:
 
 
 def held_out_losses(cv: CrossValidation, out_of_fold: Floats, threshold: float) -> Losses:
-    table = cv.scored
-    losses = row_losses(out_of_fold, table.labels)
-    errors = decide(out_of_fold, cv.data.schema.positive, threshold) != table.labels
+    table, weights = cv.scored, _weights(cv.scored)
+    losses = weights * row_losses(out_of_fold, table.labels)
+    errors = weights * (decide(out_of_fold, cv.data.schema.positive, threshold) != table.labels)
     splits = (cv.folds + cv.n_folds * np.arange(cv.n_repeats)[:, None]).ravel()
     # On a large table several groups make a unit. They are independent, so a sum of them is too.
     units = np.unique(table.groups, return_inverse=True)[1] % MOST_UNITS
-    by_row = np.ones(len(units)), losses.mean(axis=0), errors.mean(axis=0)
+    by_row = weights, losses.mean(axis=0), errors.mean(axis=0)
     return Losses(
         float(losses.mean()),
-        np.bincount(splits, losses.ravel()) / np.bincount(splits),
-        np.array([np.bincount(units, weights) for weights in by_row]),
+        np.bincount(splits, losses.ravel()) / np.bincount(splits, np.tile(weights, cv.n_repeats)),
+        np.array([np.bincount(units, values) for values in by_row]),
     )
+
+
+def _weights(table: Table) -> Floats:
+    return relative(table.weights, len(table.labels))
