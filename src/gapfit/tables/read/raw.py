@@ -75,6 +75,7 @@ class Raw:
     decimal: Mark | None = None  # None while nothing says which
     categorical: set[str] = field(default_factory=set)  # as the source declares
     repeated: set[str] = field(default_factory=set)  # names that stood more than once
+    as_written: dict[str, str] = field(default_factory=dict)  # header cells unlike their names
     guesses: dict[str, str] = field(default_factory=dict)  # the value in force of each reader key
     findings: list[Finding] = field(default_factory=list)
     weights: Floats | None = None  # of the rows, if the source gives them apart from its columns
@@ -93,6 +94,8 @@ class Raw:
                 names[place] = next(option for option in free if option not in taken)
                 taken.add(names[place])
             seen.add(name)
+        written = zip(names, self.names, strict=True)
+        self.as_written |= {name: cell for name, cell in written if name == tidy(cell) != cell}
         self.names = names
         if self.repeated:
             self.note(
