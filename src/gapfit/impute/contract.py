@@ -1,24 +1,31 @@
 """What every strategy promises.
 
-A strategy is a module with a dataclass `Filler` and `fit(values, levels, settings, seed)`, which
-returns one. `values` holds numbers and level indices, with NaN for a gap, and `levels` each
-column's number of levels, 0 for a numeric one. A strategy never sees the label. Its filler leaves
-observed cells alone, fills a category only with a level, and gives a row the same answer alone or
-in a batch. The filler's fields are plain arrays and numbers, because they are saved with the model.
+A strategy is a module with a dataclass `Filler`, `fit(values, levels, settings, seed)`, which
+returns one, and `in_words(settings)`, which says what to do, as in "fill each gap with ...".
+`values` holds numbers and level indices, with NaN for a gap, and `levels` each column's number of
+levels, 0 for a numeric one.
+
+A strategy never sees the label. Its filler leaves observed cells alone, fills a category only with
+a level, and gives a row the same answer alone or in a batch. The filler's fields are plain arrays
+and numbers, because they are saved with the model.
 """
 
 from abc import ABC, abstractmethod
+from functools import partial
 from importlib import import_module
 from types import ModuleType
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from gapfit.impute.settings import ImputeSettings
+from gapfit.impute.settings import METHODS, ImputeSettings
 from gapfit.support.arrays import Floats, Ints, Mask
 
 
 class BaseFiller(ABC):
+    holds_rows: ClassVar[bool] = False  # whether a saved model would give training rows away
+    can_be_saved: ClassVar[bool] = True
+
     @abstractmethod
     def fill(self, values: Floats) -> Floats:
         """A copy of `values` without gaps."""
@@ -40,8 +47,21 @@ def strategy(method: str) -> ModuleType:
     return import_module(f"gapfit.impute.{method}")
 
 
+def filler_class(method: str) -> type[BaseFiller]:
+    filler: type[BaseFiller] = strategy(method if method in METHODS else "custom").Filler
+    return filler
+
+
+def in_words(method: str, settings: ImputeSettings) -> str:
+    """What the strategy does, as advice that can follow "you should"."""
+    if method not in METHODS:
+        return f"fill the gaps with your own transformer, {method}"
+    return str(strategy(method).in_words(settings))
+
+
 def fit_filler(
     method: str, values: Floats, levels: Ints, settings: ImputeSettings, seed: int = 0
 ) -> BaseFiller:
-    filler: BaseFiller = strategy(method).fit(values, levels, settings, seed)
+    fit = strategy(method).fit if method in METHODS else partial(strategy("custom").fit, method)
+    filler: BaseFiller = fit(values, levels, settings, seed)
     return filler

@@ -27,6 +27,13 @@ class Filler(mean.Filler):
         )
 
 
+def in_words(settings: ImputeSettings) -> str:
+    return (
+        f"leave out the columns with over {settings.max_column_missing:.0%} gaps, "
+        "then the incomplete rows"
+    )
+
+
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
     kept = np.isnan(values).mean(axis=0) <= settings.max_column_missing
     return Filler(mean.typical_values(values, levels)[0], kept)

@@ -29,6 +29,8 @@ class Filler(BaseFiller):
     spread: Floats = saved("spread")
     neighbors: int = saved("neighbors")
 
+    holds_rows = True
+
     def fill(self, values: Floats) -> Floats:
         filled = values.copy()
         tiles, neighbors = self._tiles, min(self.neighbors, len(self.donors))
@@ -57,6 +59,13 @@ class Filler(BaseFiller):
         padded = np.full((-(-len(self.donors) // TILE) * TILE, len(self.levels)), np.nan)
         padded[: len(self.donors)] = self._points(self.donors)
         return padded.reshape(-1, TILE, len(self.levels)).transpose(0, 2, 1).copy()
+
+
+def in_words(settings: ImputeSettings) -> str:
+    rows = (
+        "most similar row" if settings.neighbors == 1 else f"{settings.neighbors} most similar rows"
+    )
+    return f"fill each gap from the {rows}"
 
 
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:

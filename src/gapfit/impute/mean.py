@@ -25,6 +25,10 @@ class Filler(BaseFiller):
         return "A gap takes its column's mean, or its most frequent level, in the training rows."
 
 
+def in_words(settings: ImputeSettings) -> str:
+    return "fill each gap with its column's mean or commonest value"
+
+
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
     return Filler(typical_values(values, levels)[0])
 

@@ -46,6 +46,10 @@ class Filler(BaseFiller):
         )
 
 
+def in_words(settings: ImputeSettings) -> str:
+    return "predict each gap from the row's other columns, with linear models"
+
+
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
     expansion = Expansion.of(values, levels)
     fewest_observed = max(column_moments(values)[0].min(), 1)

@@ -33,6 +33,10 @@ class Filler(mean.Filler):
         )
 
 
+def in_words(settings: ImputeSettings) -> str:
+    return f'fill each gap with {settings.special_value:g}, or with the category "missing"'
+
+
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
     # The index one past a column's last level stands for "missing".
     return Filler(np.where(levels > 0, levels, settings.special_value), settings.special_value)
