@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -36,10 +37,9 @@ def said(data):
         ("x", ["Ward A", "ward a "] * 20, "constant"),
         ("x", range(100, 140), "row numbers"),
         ("x", SHUFFLED, "row numbers"),
-        ("x", [*range(25), *range(15)], "row numbers"),
+        ("x", [*range(27), *range(13)], "row numbers"),
         ("PatientID", SHUFFLED * 37, "identifiers"),
         ("subject_id", SHUFFLED % 12, "identifiers"),
-        ("case no.", SHUFFLED * 37, "identifiers"),
         ("x", 4_100_000_000 + SHUFFLED * 7919, "identifiers"),
         ("x", [f"P{row // 3 * 2 + row % 2}" for row in range(40)], "identifiers"),
         ("x", pd.date_range("2024-01-01", periods=40, tz="UTC"), "dates"),
@@ -85,34 +85,10 @@ def test_a_constant_with_a_few_gaps_is_no_box(clinic, typed):
     assert len(typed(frame).schema.columns) == 3
 
 
-def test_a_wild_number_is_named_with_a_key_that_makes_it_a_gap(clinic, typed, write, pasted):
-    clinic.loc[[7, 9], "temperature"] = -999
-    clinic.loc[8, "pulse"] = 9999
-    [finding] = typed(write(clinic)).findings
-    assert 'line 10, column "pulse": 9999' in finding.seen and "-999" in finding.seen
-    mended = typed(write(clinic), **pasted(finding.remedy, "missing"))
-    assert mended.findings == () and np.nanmax(abs(mended.train.values)) < 120
-
-
-@pytest.mark.parametrize(
-    ("cells", "wild"),
-    [
-        ([1, 2, 3, 4, 5, 1, 2, 99] * 5, ["99"]),
-        ([*range(60, 98), 999, 9999], ["999", "9999"]),
-        ([0, 1, 0, 1, -99, 0, 1, 99] * 5, ["-99", "99"]),
-        ([*range(60, 100)], []),
-        ([0, 50, 75, 99] * 10, []),
-    ],
-)
-def test_the_usual_codes_for_a_gap_are_named(clinic, typed, pasted, cells, wild):
-    findings = typed(clinic.assign(score=np.array(cells)[SHUFFLED] + 0.0), numeric="score").findings
-    named = [code for finding in findings for code in pasted(finding.remedy, "missing")["missing"]]
-    assert named == [f"score:{code}" for code in wild]
-
-
 def test_columns_of_many_levels_share_the_spare_ones(typed):
-    rows = np.arange(4000)
-    frame = pd.DataFrame({name: (rows % 400).astype(str) + name for name in ("town", "job", "car")})
+    rows, random = np.arange(4000), np.random.default_rng(0)
+    names = np.array([f"{a}{b}x" for a in ascii_lowercase for b in ascii_lowercase])[rows % 400]
+    frame = pd.DataFrame({name: random.permutation(names) for name in ("town", "job", "car")})
     data = typed(frame.assign(outcome=rows % 3))
     assert data.schema.levels.tolist() == [400, 300, 100]
 

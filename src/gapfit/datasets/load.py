@@ -1,5 +1,6 @@
 """A study's source: the name of a built-in set, or the path of a table."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,8 +28,17 @@ def load(settings: DataSettings, downloads: Path | None = None) -> Dataset:
         return read_raw(settings.test_source, keys, replace(expected_of(schema), verbatim=exact))
 
     data = assemble(survey.raw.source, survey, read_test)
-    builtin = BUILTIN.get(settings.source)
-    return replace(data, credit=builtin.credit) if builtin else data
+    if builtin := BUILTIN.get(settings.source):
+        return replace(data, credit=builtin.credit)
+    return replace(data, file_digest=_sha256(existing_file(settings.source)))
+
+
+def _sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    for part in [path]:
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def survey_source(

@@ -7,7 +7,6 @@ import numpy as np
 
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.datasets.load import survey_source
-from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.read.gap_codes import entries
@@ -21,6 +20,7 @@ _READER_KEYS = {
     "decimal": "Decimal mark",
     "skip_rows": "Lines above the table",
     "header": "Header",
+    "header_rows": "Header rows",
 }
 
 
@@ -28,21 +28,20 @@ def describe(settings: DataSettings) -> str:
     """A column that a study would refuse is shown with its error, so that all can be seen."""
     survey, _ = survey_source(settings)
     raw = survey.raw
-    problems: list[str] = []
+    survey.examine()
     columns = [("Column", "Kind", "Gaps", "Values")]
-    columns += [(name, *_column(survey, place, problems)) for place, name in enumerate(raw.names)]
+    columns += [(name, *_column(survey, place)) for place, name in enumerate(raw.names)]
     title = f"{raw.source}: {counted(len(raw.rows), 'row')}, {counted(len(raw.names), 'column')}"
     if builtin := BUILTIN.get(settings.source):
         title += f"\n{builtin.about}. {builtin.credit}."
-    findings = *raw.findings, *survey.types.decisions.findings()
-    notes = [f"- {finding.seen} {finding.remedy}" for finding in findings]
+    notes = [f"- {finding.seen} {finding.remedy}" for finding in survey.findings()]
     parts = [
         title,
         _aligned(_reading(survey, settings)),
         _aligned(columns),
         "Change a column's kind with data.numeric, data.categorical or data.ignore.",
         "\n".join(notes),
-        "\n".join(f"problem: {problem}" for problem in problems),
+        "\n".join(f"problem: {problem}" for problem in survey.problems.values()),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -58,33 +57,37 @@ def _reading(survey: Survey, settings: DataSettings) -> list[tuple[str, str, str
     return [("Reading", "As", "Key"), *rows, ("Gaps", gaps, override("missing", entries(settings)))]
 
 
-def _column(survey: Survey, place: int, problems: list[str]) -> tuple[str, str, str]:
+def _column(survey: Survey, place: int) -> tuple[str, str, str]:
     """Its kind, its gaps and its values."""
     name, types, target = survey.raw.names[place], survey.types, survey.target
     if target and place == survey.target_place:
         counts = np.bincount(survey.labels)
         classes = [f"{own} ({count:,})" for own, count in zip(target.classes, counts, strict=True)]
-        positive = f"; positive: {target.classes[target.positive]}" if len(classes) == 2 else ""
-        return "target", "", listed(classes, 10) + positive
-    if place == survey.group_place:
-        return "group", "", "rows that share a value stay in one fold"
+        positive = f"; positive: {target.classes[target.positive]} (data.positive)"
+        return "target", "", listed(classes, 10) + positive * (len(classes) == 2)
+    if place == survey.weight_place:
+        return "weight", "", "by data.weight"
     if place in types.ignored:
         return "ignored", "", "by data.ignore"
-    if name in survey.hindsight:
-        return "set aside", "", "known only afterwards"
-    try:
-        typed = types.type_column(place)
-    except InputError as error:
-        problems.append(str(error))
+    if place in survey.problems:
         return "unreadable", "", "see the problem below"
-    if typed is None:
-        return "set aside", "", types.decisions.set_aside[name]
+    if not (typed := survey.typed.get(place)):
+        if place in survey.grouped_by:
+            return "group", "", "rows that share a value stay in one fold"
+        if place == survey.time_place:
+            return "time", "", "orders the rows (data.time)"
+        if name in survey.hindsight:
+            return "set aside", "", "known only afterwards"
+        return "set aside", "", types.decisions.set_aside.get(name, "not in data.use")
     count = int(np.isnan(typed.values).sum())
     gaps = f"{count:,} ({count / len(typed.values):.0%})" if count else "0"
     if levels := typed.column.levels:
         shown = listed([_shortened(level, 24) for level in levels])
         return "categorical", gaps, f"{counted(len(levels), 'level')}: {shown}"
-    return "numeric", gaps, f"{np.nanmin(typed.values):g} to {np.nanmax(typed.values):g}"
+    values = f"{np.nanmin(typed.values):g} to {np.nanmax(typed.values):g}"
+    for title, codes in (("gaps", typed.column.gap_codes), ("doubtful", typed.column.doubtful)):
+        values += f"; {title}: {', '.join(f'{code:g}' for code in codes)}" if codes else ""
+    return "numeric", gaps, values
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -1,30 +1,40 @@
 """The ways in besides a study's source: a data frame, and new rows for a model."""
 
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gapfit.support.arrays import Floats
+from gapfit.tables.checks.shift import Shift
 from gapfit.tables.columns.align import name_by_position
-from gapfit.tables.columns.assemble import assemble
-from gapfit.tables.columns.encode import encode_raw, new_rows
+from gapfit.tables.columns.assemble import assemble, labelled_table
+from gapfit.tables.columns.encode import encode_raw, new_rows, refuse_other_units
 from gapfit.tables.columns.survey import Survey
+from gapfit.tables.columns.target import target_of
 from gapfit.tables.read.formats import read_raw
 from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.read.gap_codes import codes_by_column
 from gapfit.tables.read.header import Expected
-from gapfit.tables.read.raw import Raw, numbered
+from gapfit.tables.read.raw import Raw, Text, matches, numbered
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import fold, name_key
-from gapfit.tables.table import Dataset, Finding, Schema
+from gapfit.tables.spelling import fold, name_key, override
+from gapfit.tables.table import Dataset, Finding, Schema, Table
 
 
 class NewRows(NamedTuple):
     values: Floats
     kept: pd.DataFrame  # the columns to carry through, as they are written
     findings: list[Finding]  # among them, every line that was skipped
+
+
+class Labelled(NamedTuple):
+    table: Table
+    shifts: list[Shift]  # one for each of the schema's columns
+    findings: list[Finding]
 
 
 def from_frame(
@@ -53,8 +63,45 @@ def read_rows(
     if not raw.has_header:
         name_by_position(schema, raw)
     raw.check_has_rows()
-    values = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
+    values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
+    as_key = partial(override, "allow_shift")
+    refuse_other_units(schema, raw.source, shifts, settings.allow_shift, as_key)
     return NewRows(values, kept, raw.findings)
+
+
+def read_labelled(
+    schema: Schema,
+    source: str | PathLike[str] | pd.DataFrame,
+    settings: DataSettings,
+    keep: tuple[str, ...] = (),
+) -> Labelled:
+    """Rows to judge a saved model on. A predictor that they lack counts as all gaps."""
+    if isinstance(source, pd.DataFrame):
+        raw = new_rows(schema, source, "The data frame", settings.decimal)
+    else:
+        exact = (*keep, schema.target, *filter(None, [settings.group]))
+        raw = read_raw(source, settings, replace(expected_of(schema), verbatim=exact))
+    absent = [own.name for own in schema.columns if not matches(own.name, raw.names)]
+    if raw.has_header and len(absent) < len(schema.columns):
+        raw.names += absent
+        raw.columns += [Text(np.zeros(len(raw.rows), np.int64), [""]) for _ in absent]
+    if settings.weight:
+        schema = replace(schema, weight=raw.names[raw.find(settings.weight, "data.weight")])
+    settings = replace(settings, keep=keep, target=None, weight=None, time=None, use=())
+    table, shifts = labelled_table(raw, schema, target_of(schema), settings, {})
+    findings = list(raw.findings)
+    # What the model takes as a predictor is no identifier.
+    known = {own.name: bool(own.levels) for own in schema.columns if own.name in raw.names}
+    kinds = {
+        "numeric": tuple(name for name, has_levels in known.items() if not has_levels),
+        "categorical": tuple(name for name, has_levels in known.items() if has_levels),
+        "ignore": (*settings.ignore, *(raw.names[p] for p in matches(schema.target, raw.names))),
+    }
+    survey = Survey(raw, replace(settings, **kinds))  # type: ignore[arg-type]
+    survey.labels = table.labels
+    survey.examine()
+    findings += [own for own in survey.types.decisions.findings() if own.kind == "rows"]
+    return Labelled(replace(table, groups=survey.groups), shifts, findings)
 
 
 def expected_of(schema: Schema) -> Expected:

@@ -2,21 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted
+from gapfit.tables.checks.shift import Shift
 from gapfit.tables.columns.align import find_columns, name_by_position
+from gapfit.tables.columns.cells import to_levels
 from gapfit.tables.columns.encode import encode_raw, side_by_side
-from gapfit.tables.columns.groups import GroupNumbers, originals
+from gapfit.tables.columns.roles import kept_columns, take_weights
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.columns.target import Target, name_classes, take_labels
 from gapfit.tables.limits import MOST_CLASSES
+from gapfit.tables.read.gap_codes import codes_by_column, entries
 from gapfit.tables.read.raw import Raw, matches
-from gapfit.tables.spelling import level_key, name_key, quoted_list
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import level_key, name_key, quoted, quoted_list
 from gapfit.tables.table import Dataset, Schema, Table
 
 
@@ -28,8 +32,13 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
             f"Say which column of {raw.source} to predict, with --target or data.target. "
             f"It has {quoted_list(raw.names)}."
         )
-    typed = survey.predictors()
-    words = (*target.class_of, *survey.class_names)
+    typed, settings = survey.predictors(), survey.settings
+    class_of = target.class_of | {
+        code: target.class_of[level_key(name)]
+        for code, name in survey.class_names.items()
+        if level_key(name) in target.class_of
+    }
+    class_of = class_of if len(class_of) <= MOST_CLASSES else {}
     schema = Schema(
         tuple(own.column for own in typed),
         raw.names[survey.target_place],
@@ -37,49 +46,81 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         target.positive,
         target.class_type,
         source_columns=tuple(raw.names),
-        target_words=words if len(words) <= MOST_CLASSES else (),
+        target_words=tuple(class_of),
+        word_classes=tuple(class_of.values()),
+        weight=None if survey.weight_place is None else raw.names[survey.weight_place],
         decimal_comma=raw.decimal == ",",
     )
-    place = survey.group_place
-    numbering = GroupNumbers(() if place is None else survey.types.gap_codes[place])
-    values, groups = side_by_side([own.values for own in typed]), numbering.of(raw, place)
+    values = side_by_side([own.values for own in typed])
+    kept = kept_columns(raw, settings.keep)
+    train = Table(
+        values, survey.labels, survey.groups, raw.rows, survey.weights, survey.times, kept
+    )
+    findings = survey.findings()
     del typed
-    raw.columns.clear()  # make room for the test table
-    if place is None:
-        groups = originals(values, survey.labels)
-    if place is None and (copies := int((groups != np.arange(len(groups))).sum())):
-        raw.note(
-            f"Kept {counted(copies, 'duplicate row')} in the same fold as the original.",
-            "A copy in another fold would give the class away.",
-            "If they come from a slip or from oversampling, delete them.",
-            kind="rows",
-        )
-    train = Table(values, survey.labels, groups, raw.rows)
-    findings = [*raw.findings, *survey.types.decisions.findings()]
+    survey.release()  # make room for the test table
 
     test = None
     if (test_raw := read_test(schema)) is not None:
-        test = _test_table(test_raw, schema, survey, target, numbering)
+        test, _ = labelled_table(test_raw, schema, target, settings, survey.class_names)
+        test = replace(test, groups=_test_groups(test_raw, survey))
         findings += test_raw.findings
-    digest, group = _digest(schema, train, test), () if place is None else (raw.names[place],)
-    return Dataset(name, schema, train, test, tuple(findings), digest, group)
+    return Dataset(
+        name,
+        schema,
+        train,
+        test,
+        tuple(findings),
+        _digest(schema, train, test),
+        grouped_by=tuple(raw.names[place] for place in survey.grouped_by),
+        timed_by=None if survey.time_place is None else raw.names[survey.time_place],
+        is_positive_rarer=settings.positive is None and target.positive == 0,
+    )
 
 
-def _test_table(
-    raw: Raw, schema: Schema, survey: Survey, target: Target, numbering: GroupNumbers
-) -> Table:
+def labelled_table(
+    raw: Raw, schema: Schema, target: Target, settings: DataSettings, class_names: Mapping[str, str]
+) -> tuple[Table, list[Shift]]:
+    """Rows to score a model on, each in a group of its own."""
     raw.check_has_rows()
     if not raw.has_header:
         name_by_position(schema, raw, needs_target=True)
     [place] = find_columns(schema, raw, [schema.target])
-    name_classes(raw, place, survey.class_names)
-    labels = take_labels(raw, place, target, replace(survey.settings, target=schema.target))
-    values = encode_raw(schema, raw, survey.settings)
-    group_place = None
-    if survey.group_place is not None:
-        group = schema.source_columns[survey.group_place]
-        group_place = next(iter(matches(group, raw.names)), None)
-    return Table(values, labels, numbering.of(raw, group_place), raw.rows)
+    name_classes(raw, place, class_names)
+    labels = take_labels(raw, place, target, replace(settings, target=schema.target))
+    weights = None
+    if schema.weight and (places := matches(schema.weight, raw.names)):
+        labels, weights = take_weights(raw, places[0], labels)
+    elif schema.weight:
+        raw.note(
+            f"Without a column {quoted(schema.weight)}, every row has the same weight.",
+            "The training rows were weighted, so the scores may not be comparable.",
+            "Add the column, if these rows have weights.",
+        )
+    # As a list, data.missing may name columns that this table lacks.
+    listed_codes = replace(settings, missing=tuple(entries(settings)))
+    values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, listed_codes))
+    kept = kept_columns(raw, settings.keep)
+    return Table(values, labels, np.arange(len(labels)), raw.rows, weights, kept=kept), shifts
+
+
+def _test_groups(raw: Raw, survey: Survey) -> Ints:
+    """A row joins the group of the first row, of either table, with which it shares a value."""
+    groups = len(survey.groups) + np.arange(len(raw.rows))
+    for place in survey.grouped_by:
+        for test_place in matches(survey.raw.names[place], raw.names)[:1]:
+            known: dict[str, int] = {}
+            for table, own, numbers in (
+                (survey.raw, place, survey.groups),
+                (raw, test_place, groups),
+            ):
+                levels = to_levels(table, own, survey.types.gap_codes[place])
+                rows = np.flatnonzero(levels.codes >= 0)
+                _, first, level = np.unique(levels.codes[rows], True, True)
+                firsts = zip(levels.keys, numbers[rows[first]].tolist(), strict=True)
+                shared = np.array([known.setdefault(*pair) for pair in firsts], np.int64)[level]
+            groups[rows] = np.minimum(groups[rows], shared)
+    return groups
 
 
 def _digest(schema: Schema, *tables: Table | None) -> str:
@@ -96,4 +137,7 @@ def _digest(schema: Schema, *tables: Table | None) -> str:
             block = np.fmin(table.values[start : start + step] + 0.0, np.inf)
             digest.update(block.astype("<f8", copy=False).tobytes())
         digest.update(np.array([table.labels, table.groups], "<i8").tobytes())
+        for column in (table.weights, table.times):
+            digest.update(b"" if column is None else column.astype("<f8").tobytes())
+        digest.update(json.dumps(table.kept).encode() if table.kept else b"")
     return digest.hexdigest()

@@ -1,23 +1,71 @@
 """What was decided about a table's columns on the user's behalf, and how to say so."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 
-from gapfit.support.words import listed
-from gapfit.tables.columns import useless
-from gapfit.tables.read.gap_codes import as_missing
+import numpy as np
+
+from gapfit.support.arrays import Floats
+from gapfit.support.words import counted, listed
+from gapfit.tables.checks import useless
+from gapfit.tables.checks.numbers import OddNumbers
+from gapfit.tables.read.gap_codes import as_missing, entries
 from gapfit.tables.read.raw import Raw, spell
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import override, quoted, quoted_list
 from gapfit.tables.table import Finding
 
 POOLED = "(other)"
-_IF_EMPTY = "If it should hold values, check the export and data.missing."
+MOST_NAMED = 12
+
 _TO_USE = "To use one anyway, list it in data.numeric or data.categorical."
+
+# For each reason to set a column aside: why, and how to undo it.
+_SET_ASIDE = {
+    useless.EMPTY: (
+        "There is nothing to learn from.",
+        "If it should hold values, check the export and data.missing.",
+    ),
+    useless.UNLABELLED: (
+        "No row has both a value there and a target.",
+        "If one case takes several rows, join them into one.",
+    ),
+    useless.CONSTANT: ("One value throughout tells no rows apart.", _TO_USE),
+    useless.ROW_NUMBER: ("In a sorted table they give the class away.", _TO_USE),
+    useless.IDENTIFIER: ("New rows are new cases, of which these say nothing.", _TO_USE),
+    useless.DATES: ("New rows have new dates. An age or a duration would carry over.", _TO_USE),
+    useless.TIMES: ("An hour as a number would carry over to new rows.", _TO_USE),
+    useless.FREE_TEXT: ("Sentences are neither numbers nor levels.", _TO_USE),
+}
 
 # For each kind of decision: what was done, why, and how to undo it.
 _DECISIONS = {
+    "grouped": (
+        "Kept rows that share a value of {} in one fold.",
+        "Otherwise one row would give away the class of the others.",
+        "If they are unrelated, list the column in data.ignore, data.numeric or data.categorical.",
+    ),
+    "too_wide": (
+        "Did not keep rows that share a value of {} in one fold.",
+        "Too few groups would be left, so the scores hold for values like those of this table.",
+        "To judge the model on new values, name the column in data.group.",
+    ),
+    "copies": (
+        "Kept {} in the same fold as the original.",
+        "A copy in another fold would give the class away.",
+        "If they come from a slip or from oversampling, delete them.",
+    ),
+    "time": (
+        "Took {} for the order of the rows in time.",
+        "If the table drifts, only later rows show how a model will do.",
+        "Name another column in data.time, or set data.time=null.",
+    ),
+    "undated": (
+        "Counted {} without a time as the earliest.",
+        "They can be learnt from, but not held out as later rows.",
+        "Fill in their times, or set data.time=null.",
+    ),
     "pooled": (
         f"Pooled rare levels as {POOLED} in {{}}.",
         "A few rows cannot show a level's effect.",
@@ -51,7 +99,7 @@ _DECISIONS = {
     "days": (
         "Read {} as numbers, though a spreadsheet writes dates that way.",
         "New rows have new dates, so a model should not lean on them.",
-        "If they are dates, list the column in data.ignore.",
+        "If they are dates, name the column in data.time.",
     ),
     "checkbox": (
         "Read a blank in {} as an answer, and not as a gap.",
@@ -66,57 +114,81 @@ _DECISIONS = {
 }
 
 
+_OF_ROWS = ("grouped", "too_wide", "copies", "time", "undated")
+
+# For each kind of odd number: what was done, why, and what to do if it is wrong.
+_ODD = {
+    "gap_code": (
+        "Read {} as gaps.",
+        "Such a value stands apart from the measurements, as a code for a gap does.",
+        "If they are measurements, set {not_missing}.",
+    ),
+    "wild_number": (
+        "Counted {} as the nearest ordinary value.",
+        "So far from the others, a slip would decide both the comparison and the model.",
+        "Fix such cells. If they are right, set {not_missing}.",
+    ),
+    "doubtful_value": (
+        "Gave {} a term of its own.",
+        "Many rows share it. It may be a measurement or a code for a gap, and the term fits both.",
+        "If it means a gap, set {missing}. If not, {not_missing}.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class OddValue:
+    place: int
+    word: str
+    rows: int
+    first_row: int
+
+
 @dataclass
 class Decisions:
     raw: Raw
     settings: DataSettings
     set_aside: dict[str, str] = field(default_factory=dict)  # the reason, by column
     items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by decision
-    wild: list[tuple[int, int, float]] = field(default_factory=list)  # row, place and value
-    repeating: dict[int, int] = field(default_factory=dict)  # by identifier: its rows that repeat
+    odd: dict[str, list[OddValue]] = field(default_factory=lambda: defaultdict(list))  # by kind
 
-    def group(self) -> int | None:
-        """The place of the identifier that stands in for data.group.
+    def add_odd(self, place: int, cells: Floats, odd: OddNumbers) -> None:
+        for kind, values in zip(_ODD, (odd.gap_codes, odd.wild, odd.doubtful), strict=True):
+            if values:
+                rows = np.flatnonzero(np.isin(cells, values))
+                for value, first, count in zip(
+                    *np.unique(cells[rows], True, False, True), strict=True
+                ):
+                    self.odd[kind].append(OddValue(place, spell(value, None), count, rows[first]))
 
-        A patient's rows are more alike than a doctor's, so a subject's comes first.
-        """
-        ranks = {
-            place: (useless.names_a_subject(self.raw.names[place]), repeats)
-            for place, repeats in self.repeating.items()
-        }
-        return max(ranks, key=ranks.__getitem__, default=None)
-
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, unused: Collection[str] = ()) -> Iterator[Finding]:
         """One for each kind of decision, however many columns it concerns."""
-        if self.wild:
-            yield self._wild_numbers()
-        for reason, why in useless.WHY.items():
+        yield from (self._odd_values(kind) for kind in _ODD if self.odd[kind])
+        for reason, (why, remedy) in _SET_ASIDE.items():
             if names := [name for name, own in self.set_aside.items() if own == reason]:
-                seen = f"Set aside as {reason}: {quoted_list(names)}."
-                remedy = _IF_EMPTY if reason == useless.EMPTY else _TO_USE
-                yield Finding("column", seen, why, remedy)
-        if (place := self.group()) is not None:
-            yield self._grouping(place)
-        aside = set(map(quoted, self.set_aside))
+                yield Finding(
+                    "column", f"Set aside as {reason}: {quoted_list(names)}.", why, remedy
+                )
+        aside = tuple(map(quoted, [*self.set_aside, *unused]))
         for decision, (seen, why, remedy) in _DECISIONS.items():
-            if items := [item for item in self.items[decision] if item not in aside]:
-                yield Finding("column", seen.format(listed(items)), why, remedy)
+            kind = "rows" if decision in _OF_ROWS else "column"
+            items = [
+                own for own in self.items[decision] if kind == "rows" or not own.startswith(aside)
+            ]
+            if items:
+                yield Finding(kind, seen.format(listed(items)), why, remedy)
 
-    def _grouping(self, place: int) -> Finding:
-        seen = f"Kept rows that share a value of {quoted(self.raw.names[place])} in one fold."
-        remedy = "If they are unrelated, list the column in data.ignore."
-        if others := [self.raw.names[other] for other in self.repeating if other != place]:
-            remedy += f" To go by {quoted(others[0])} instead, set {override('group', others[0])}."
-        return Finding("rows", seen, "One row would give away the class of the others.", remedy)
-
-    def _wild_numbers(self) -> Finding:
-        cells = [(self.raw.names[place], spell(value, None)) for _, place, value in self.wild]
-        others = listed([f"{word} in {quoted(name)}" for name, word in cells[1:]])
-        key = as_missing(self.settings, [f"{name}:{word}" for name, word in cells[:6]])
-        return Finding(
-            "wild_number",
-            f"{self.raw.place(*self.wild[0][:2])}: {cells[0][1]} is far from the other values"
-            + (f". So is {others}." if others else "."),
-            "A slip, or a code for a gap, can decide both the comparison and the model.",
-            f"If it is no measurement, set {key}.",
+    def _odd_values(self, kind: str) -> Finding:
+        raw, settings, (seen, why, remedy) = self.raw, self.settings, _ODD[kind]
+        items, pairs = [], []
+        for odd in self.odd[kind]:
+            line, name = raw.locate(int(raw.rows[odd.first_row])), raw.names[odd.place]
+            where = line if odd.rows == 1 else f"{counted(odd.rows, 'row')}, from {line} on"
+            items.append(f"{odd.word} in {quoted(name)} ({where})")
+            pairs.append(f"{name}:{odd.word}")
+        trusted = entries(replace(settings, missing=settings.not_missing))
+        remedy = remedy.format(
+            missing=as_missing(settings, pairs[:MOST_NAMED]),
+            not_missing=override("not_missing", trusted + pairs[:MOST_NAMED]),
         )
+        return Finding(kind, seen.format(listed(items, MOST_NAMED)), why, remedy)

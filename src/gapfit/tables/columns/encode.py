@@ -1,6 +1,6 @@
 """Raw rows as values, by a schema that is already known."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,30 +9,78 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gapfit.support.arrays import Floats
+from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
+from gapfit.tables.checks import shift
+from gapfit.tables.checks.numbers import USUAL_CODES
 from gapfit.tables.columns.align import find_columns, name_by_position
 from gapfit.tables.columns.cells import recode, to_levels, to_numbers
 from gapfit.tables.columns.checkbox import read_checkbox
-from gapfit.tables.columns.extremes import is_far
 from gapfit.tables.read.frames import raw_frame
-from gapfit.tables.read.raw import Raw, Text, numbered
+from gapfit.tables.read.raw import Raw, Text, matches, numbered
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import level_key, quoted
 from gapfit.tables.table import Column, Finding, Schema
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 _SYNONYMS = _AS_NUMBER | {number: word for word, number in _AS_NUMBER.items()}
+_NOTES = {
+    "unknown": (
+        "Levels that are unseen or rare in training stand in {}.",
+        "They count as the pooled level, as a checkbox's blank, or else as gaps.",
+        "If they are many, check that both tables spell their levels alike.",
+    ),
+    "codes": (
+        "Read {} as gaps.",
+        "Such a value lies far from all of training, as a code for a gap does.",
+        "If they are measurements, train on rows like these.",
+    ),
+    "far": (
+        "Numbers far outside the training range stand in {}.",
+        "The model has seen nothing like them.",
+        "Check for a slip, a code for a gap, or another unit, such as 92 for 92%.",
+    ),
+}
 
 
-def frame_values(schema: Schema, frame: pd.DataFrame) -> tuple[Floats, list[Finding]]:
+def frame_values(
+    schema: Schema, frame: pd.DataFrame, allow_shift: Sequence[str] | str = ()
+) -> tuple[Floats, list[Finding]]:
     """The rows' values in the schema's column order, and what is odd about them.
 
-    An unknown level becomes the pooled level if the column has one, or else a gap.
+    An unknown level becomes the pooled level if the column has one, or else a gap. A batch in
+    which a column has changed its unit is refused, unless `allow_shift` names the column.
     """
     raw = new_rows(schema, frame, "The data frame")
     if not raw.has_header:
         name_by_position(schema, raw)
-    return encode_raw(schema, raw), raw.findings
+    values, shifts = encode_raw(schema, raw)
+    allowed = [allow_shift] if isinstance(allow_shift, str) else list(allow_shift)
+    refuse_other_units(schema, raw.source, shifts, allowed, "allow_shift={}".format)
+    return values, raw.findings
+
+
+def refuse_other_units(
+    schema: Schema,
+    source: str,
+    shifts: list[shift.Shift],
+    allowed: Sequence[str],
+    as_key: Callable[[list[str]], str],
+) -> None:
+    names = [column.name for column in schema.columns]
+    is_allowed = {place for name in allowed for place in matches(name, names)}
+    changed = [
+        (column, own)
+        for place, (column, own) in enumerate(zip(schema.columns, shifts, strict=True))
+        if own.problem == "unit" and not column.may_shift and place not in is_allowed
+    ]
+    if changed:
+        key = as_key([*allowed, *(column.name for column, _ in changed)])
+        raise InputError(
+            f"{source}: the unit seems to differ from training in "
+            f"{listed([shift.unit_change(*pair) for pair in changed])}, so the predictions would "
+            f"be wrong. Convert the numbers or, if they are right, set {key}."
+        )
 
 
 def class_values(schema: Schema) -> NDArray[Any]:
@@ -66,45 +114,66 @@ def encode_raw(
     raw: Raw,
     settings: DataSettings | None = None,
     more_codes: Sequence[tuple[str, ...]] = (),
-) -> Floats:
-    """`more_codes` are gap codes that only this table has, for each of its columns."""
+) -> tuple[Floats, list[shift.Shift]]:
+    """The values, and how each column compares with training. `raw` gains the findings.
+
+    `more_codes` are gap codes that only this table has, for each of its columns.
+    """
     places = find_columns(schema, raw, [column.name for column in schema.columns])
-    columns, unknown, far = [], [], []
+    columns, shifts = [], []
+    items: dict[str, list[str]] = {kind: [] for kind in _NOTES}
     for column, place in zip(schema.columns, places, strict=True):
         if more_codes:
             column = replace(column, missing=column.missing + more_codes[place])
         if column.levels:
             values, count = _level_indices(column, raw, place)
             if count:
-                unknown.append(f"{quoted(column.name)} ({counted(count, 'row')})")
+                items["unknown"].append(f"{quoted(column.name)} ({counted(count, 'row')})")
         else:
             cells = raw.columns[place]
             if isinstance(cells, Text) and len(cells.words) <= 3:
                 words = [_AS_NUMBER.get(word.lower(), word) for word in cells.words]
                 raw.columns[place] = replace(cells, words=words)
             values = to_numbers(raw, place, column, settings, is_settled=True)
-            if column.span and (is_odd := is_far(values, column.span)).any():
-                low, high = column.span
-                far.append(
-                    f"{quoted(column.name)} ({counted(int(is_odd.sum()), 'row')}: "
-                    f"{values[is_odd.argmax()]:g} against {low:g} to {high:g})"
-                )
-        columns.append(values)
-    if unknown:
-        raw.note(
-            f"Levels that are unseen or rare in training stand in {listed(unknown)}.",
-            "They count as the pooled level, as a checkbox's blank, or else as gaps.",
-            "If they are many, check that both tables spell their levels alike.",
-            kind="column",
+            values = _without_codes(column, values, items["codes"])
+        shifts.append(shift.compare(column, values))
+        if column.span and shifts[-1].problem != "unit":
+            _note_far(column, values, raw, items["far"])
+        columns.append(np.clip(values, *column.clip) if column.clip else values)
+    raw.findings += shift.findings(raw.source, schema.columns, shifts)
+    for kind, (seen, why, remedy) in _NOTES.items():
+        if items[kind]:
+            raw.note(seen.format(listed(items[kind])), why, remedy, kind="column")
+    return side_by_side(columns), shifts
+
+
+def _without_codes(column: Column, values: Floats, notes: list[str]) -> Floats:
+    """Gaps for the codes that training had, and for usual ones beyond any measurement."""
+    if not column.clip:
+        return values
+    is_code = np.isin(values, column.gap_codes)
+    low, high = _ordinary(column)
+    if (is_new := ((values < low) | (values > high)) & ~is_code).any():
+        is_new[is_new] = np.isin(values[is_new], USUAL_CODES)
+        notes += [f"{code:g} in {quoted(column.name)}" for code in np.unique(values[is_new])]
+    return np.where(is_code | is_new, np.nan, values)
+
+
+def _note_far(column: Column, values: Floats, raw: Raw, notes: list[str]) -> None:
+    low, high = column.clip or _ordinary(column)
+    least, greatest = column.span or (low, high)
+    # A range that starts near zero would hide kilograms among grams.
+    if (is_far := (values < low) | (values > high) | ((values > 0) & (values < least / 100))).any():
+        row = int(is_far.argmax())
+        notes.append(
+            f"{quoted(column.name)} ({counted(int(is_far.sum()), 'row')}: {values[row]:g}, "
+            f"{raw.locate(int(raw.rows[row]))}, against {least:g} to {greatest:g})"
         )
-    if far:
-        raw.note(
-            f"Numbers far outside the training range stand in {listed(far)}.",
-            "The model is overconfident about such rows.",
-            "Check for a slip, a code for a gap, or another unit, such as 92 for 92%.",
-            kind="column",
-        )
-    return side_by_side(columns)
+
+
+def _ordinary(column: Column) -> tuple[float, float]:
+    low, high = column.span or (-np.inf, np.inf)
+    return low - 3 * (high - low), high + 3 * (high - low)
 
 
 def side_by_side(columns: Sequence[Floats]) -> Floats:

@@ -1,4 +1,4 @@
-"""Decide what each predictor is: numbers, levels, or of no use. The target is never seen."""
+"""Decide what each column holds: numbers, levels, or nothing of use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,11 +8,15 @@ import numpy as np
 from gapfit.support.arrays import Floats, Mask
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
-from gapfit.tables.columns import useless
+from gapfit.tables.checks import dates, useless
+from gapfit.tables.checks.names import says_identifier
+from gapfit.tables.checks.numbers import odd_numbers
+from gapfit.tables.checks.shift import profile
 from gapfit.tables.columns.cells import (
     Levels,
     Words,
     gap_mask,
+    has_fraction,
     recode,
     sort_words,
     to_levels,
@@ -20,17 +24,25 @@ from gapfit.tables.columns.cells import (
 )
 from gapfit.tables.columns.checkbox import BLANK, is_checkbox, read_checkbox
 from gapfit.tables.columns.decisions import POOLED, Decisions
-from gapfit.tables.columns.extremes import span_of, wild_numbers
 from gapfit.tables.limits import MOST_LEVELS, spare_levels
 from gapfit.tables.read.gap_codes import codes_by_column
-from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.read.raw import Cells, Raw, Text
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, NUMERIC_GAPS, quoted, tidy, tidy_all
+from gapfit.tables.spelling import (
+    GAPS,
+    NUMERIC_GAPS,
+    is_plain_number,
+    level_key,
+    quoted,
+    tidy,
+    tidy_all,
+)
 from gapfit.tables.table import Column
 
 
 @dataclass(frozen=True)
 class Typed:
+    place: int  # in the raw table
     column: Column
     values: Floats
 
@@ -48,6 +60,8 @@ class TypeInference:
         self.decisions = Decisions(raw, settings)
         self.spares_used = 0
         self.gap_codes = codes_by_column(raw, settings)
+        self.trusted = _trusted(raw, settings)
+        self.days: dict[int, Floats] = {}  # of the columns that hold dates
         self.ignored = {raw.find(name, "data.ignore") for name in settings.ignore}
         self.numeric = {raw.find(name, "data.numeric") for name in settings.numeric}
         self.categorical = {raw.find(name, "data.categorical") for name in settings.categorical}
@@ -57,33 +71,57 @@ class TypeInference:
                 "data.categorical. Take it out of one."
             )
 
-    def type_column(self, place: int) -> Typed | None:
-        """The column with its values, or None if it is set aside."""
+    def read(self, place: int) -> Typed | Levels | str:
+        """A first reading of the column, or the reason to set it aside."""
         name, cells, codes = self.raw.names[place], self.raw.columns[place], self.gap_codes[place]
-        numeric = self.as_numbers(place)
-        reason = None
+        numeric, reason = self.as_numbers(place), None
         if numeric:
-            reason = useless.of_numbers(name, numeric.values, is_first=place == 0)
+            low, high = span_of(numeric.values)
+            if max(-low, high) >= 2**53 and _are_integers(cells):  # floats would round them
+                numeric = numeric if place in self.numeric else None
+            elif not low < high:
+                reason = useless.CONSTANT if low == high else useless.EMPTY
+            elif place not in self.numeric and not has_fraction(numeric.values):
+                reason = self._numeric_dates(place, numeric.values, low, high)
         elif isinstance(cells, Text):
-            reason = useless.of_text(name, cells, codes)
-        is_asked_for = place in self.numeric or place in self.categorical
+            words = tidy_all(cells.words)
+            known = np.flatnonzero(~gap_mask(words, codes))
+            sample = [level_key(words[index]) for index in known[:200]]
+            reason = useless.of_words(sample, cells.counts()[known])
+            if reason == useless.DATES and self.settings.time == "auto":
+                self.days[place] = np.full(len(words), np.nan)
+                self.days[place][known] = dates.days_of_words([words[index] for index in known])
+                self.days[place] = self.days[place][cells.codes]
         is_constant = reason == useless.CONSTANT and place not in self.numeric
         if is_constant and is_checkbox(name, levels := to_levels(self.raw, place, codes)):
-            self.decisions.items["checkbox"].append(quoted(name))
             column = Column(name, (levels.names[0], BLANK), missing=codes, is_checkbox=True)
-            return Typed(column, read_checkbox(name, levels, levels.names[0])[0])
-        if reason is None or (is_asked_for and reason != useless.EMPTY):
-            if numeric and not is_asked_for and useless.are_codes(name, numeric.values):
-                self.decisions.items["codes"].append(quoted(name))
-            elif numeric:
-                return self._measurements(place, numeric)
-            levels = to_levels(self.raw, place, codes)
-            if levels.keys:
-                return self._categories(place, levels)
-        self.decisions.set_aside[name] = reason or useless.EMPTY
-        if reason == useless.IDENTIFIER and self.settings.group is None:
-            self._count_repeats(place, numeric)
-        return None
+            return Typed(place, column, read_checkbox(name, levels, levels.names[0])[0])
+        if reason == useless.EMPTY or (reason and not self.is_asked_for(place)):
+            return reason
+        if numeric:
+            return numeric
+        return levels if (levels := to_levels(self.raw, place, codes)).keys else useless.EMPTY
+
+    def is_asked_for(self, place: int) -> bool:
+        return place in self.numeric or place in self.categorical
+
+    def predictor(self, place: int, reading: Typed | Levels, is_checked: bool) -> Typed:
+        """The column as the model takes it. Its numbers are trusted unless it `is_checked`."""
+        name = self.raw.names[place]
+        if isinstance(reading, Levels):
+            typed = self._categories(place, reading)
+        elif reading.column.is_checkbox:
+            self.decisions.items["checkbox"].append(quoted(name))
+            typed = reading
+        elif (
+            says_identifier(name) and place not in self.numeric and not has_fraction(reading.values)
+        ):
+            self.decisions.items["codes"].append(quoted(name))
+            typed = self._categories(place, to_levels(self.raw, place, self.gap_codes[place]))
+        else:
+            typed = self._measurements(reading, is_checked)
+        figures = profile(typed.values, len(typed.column.levels))
+        return replace(typed, column=replace(typed.column, profile=figures))
 
     def as_numbers(self, place: int) -> Typed | None:
         """The column as numbers, or None if it holds something else."""
@@ -106,32 +144,41 @@ class TypeInference:
         if words:
             self._note_words(name, words)
         column = Column(name, missing=self.gap_codes[place], unit=words.unit if words else "")
-        return Typed(column, to_numbers(raw, place, column, self.settings, words, is_forced))
+        return Typed(place, column, to_numbers(raw, place, column, self.settings, words, is_forced))
 
-    def _measurements(self, place: int, typed: Typed) -> Typed:
-        values, span = typed.values, span_of(typed.values)
-        if place not in self.numeric and useless.may_be_days(values):
-            self.decisions.items["days"].append(quoted(typed.column.name))
-        for value in wild_numbers(values, span):
-            self.decisions.wild.append((int((values == value).argmax()), place, value))
-        return Typed(replace(typed.column, span=span), values)
+    def _numeric_dates(self, place: int, values: Floats, low: float, high: float) -> str | None:
+        name = self.raw.names[place]
+        if (days := dates.days_of_integers(name, values, low, high)) is not None:
+            self.days[place] = days
+            return useless.DATES
+        if dates.may_be_days(low, high):
+            self.decisions.items["days"].append(quoted(name))
+        return None
 
-    def _count_repeats(self, place: int, numeric: Typed | None) -> None:
-        if numeric:
-            sizes = np.unique(numeric.values[~np.isnan(numeric.values)], return_counts=True)[1]
-        else:
-            text = self.raw.text(place)
-            sizes = text.counts()[~gap_mask(tidy_all(text.words), self.gap_codes[place])]
-        # A value that many rows share is a placeholder, and would unbalance the folds.
-        if 1 < sizes.max() <= len(self.raw.rows) / 10:
-            self.decisions.repeating[place] = int((sizes - 1).sum())
+    def _measurements(self, typed: Typed, is_checked: bool) -> Typed:
+        place, column, values = typed.place, typed.column, typed.values
+        if not is_checked:
+            return Typed(place, replace(column, span=span_of(values)), values)
+        odd = odd_numbers(values, self.trusted[place])
+        self.decisions.add_odd(place, values, odd)
+        if odd.gap_codes:
+            values = np.where(np.isin(values, odd.gap_codes), np.nan, values)
+        low, high = span_of(values[~np.isin(values, odd.wild)] if odd.wild else values)
+        # New rows may go as far again, but for a side on which training had a wild value.
+        bounds = (
+            low if min(odd.wild, default=low) < low else low - (high - low),
+            high if max(odd.wild, default=high) > high else high + (high - low),
+        )
+        column = replace(column, span=(low, high), clip=bounds if low < high else None)
+        column = replace(column, gap_codes=odd.gap_codes, doubtful=odd.doubtful)
+        return Typed(place, column, np.clip(values, *bounds) if odd.wild else values)
 
     def _categories(self, place: int, levels: Levels) -> Typed:
         name, codes = self.raw.names[place], self.gap_codes[place]
         if meanings := self.level_names.get(name):
             names = tuple(meanings.get(key, key) for key in levels.keys)
             column = Column(name, names, codes=tuple(levels.keys), missing=codes)
-            return Typed(column, recode(levels, list(range(len(names)))))
+            return Typed(place, column, recode(levels, list(range(len(names)))))
         rows = len(self.raw.rows)
         is_kept = _common_levels(levels, rows, MOST_LEVELS + spare_levels(rows) - self.spares_used)
         names = tuple(level for level, kept in zip(levels.names, is_kept, strict=True) if kept)
@@ -143,7 +190,7 @@ class TypeInference:
         index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
         column = Column(name, (*names, POOLED) if pooled else names, bool(pooled), missing=codes)
         self.spares_used += max(len(column.levels) - MOST_LEVELS, 0)
-        return Typed(column, recode(levels, index))
+        return Typed(place, column, recode(levels, index))
 
     def _note_words(self, name: str, words: Words) -> None:
         if words.unit:
@@ -153,6 +200,31 @@ class TypeInference:
         gaps = (tidy(words.text.words[index]) for index in np.flatnonzero(np.isnan(words.numbers)))
         if unusual := [gap for gap in gaps if gap not in GAPS and gap.lower() in NUMERIC_GAPS]:
             self.decisions.items["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
+
+
+def span_of(values: Floats) -> tuple[float, float]:
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+
+
+def _are_integers(cells: Cells) -> bool:
+    if isinstance(cells, Text):
+        return any(len(word) > 15 and word.isdigit() for word in cells.words[:200])
+    return cells.dtype.kind in "iu"
+
+
+def _trusted(raw: Raw, settings: DataSettings) -> list[list[float]]:
+    """Each column's values in data.not_missing, which is written like data.missing."""
+    try:
+        codes = codes_by_column(raw, replace(settings, missing=settings.not_missing))
+    except InputError as error:
+        raise InputError(str(error).replace("data.missing", "data.not_missing")) from None
+    for code in {code for own in codes for code in own}:
+        if not is_plain_number(code):
+            raise InputError(
+                f"data.not_missing cannot hold {quoted(code)}. Each entry is a number, or a column "
+                f"of {raw.source} and a number, as in [0,pulse:99]."
+            )
+    return [list(map(float, own)) for own in codes]
 
 
 def _is_wordy(text: Text) -> bool:

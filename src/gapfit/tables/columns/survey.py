@@ -1,48 +1,95 @@
-"""A first look at a training table: its target, its group and the kinds of its predictors."""
+"""A training table's columns in their roles: target, weight, time, identifiers and predictors."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from gapfit.support.arrays import Floats
 from gapfit.support.errors import InputError
-from gapfit.support.words import listed
+from gapfit.support.words import counted, listed
+from gapfit.tables.checks import useless
+from gapfit.tables.checks.dates import ordering_date
+from gapfit.tables.checks.identifiers import Key
+from gapfit.tables.checks.relations import find_relations
+from gapfit.tables.columns.cells import Levels, has_fraction, recode, to_levels
 from gapfit.tables.columns.kinds import Typed, TypeInference
-from gapfit.tables.columns.target import Target, find_classes, name_classes, take_labels
+from gapfit.tables.columns.roles import read_times, take_weights
+from gapfit.tables.columns.target import (
+    Target,
+    find_classes,
+    name_classes,
+    take_labels,
+    usual_positive,
+)
 from gapfit.tables.limits import check_encoded_columns
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import Codebook, DataSettings
 from gapfit.tables.spelling import quoted
+from gapfit.tables.table import Finding
 
 
 class Survey:
-    """A training table with its target found and its predictors typed."""
+    """Finds the target, if there is one. `examine` then decides about the other columns.
+
+    A built-in set's columns are known, and so are taken as they are.
+    """
 
     def __init__(self, raw: Raw, settings: DataSettings, builtin: Codebook | None = None) -> None:
         raw.check_has_rows()
         raw.drop_blank_tail()
-        self.raw, self.settings = raw, settings
+        self.raw, self.settings, self.is_checked = raw, settings, builtin is None
         self.types = TypeInference(raw, settings, builtin.levels if builtin else {})
+        self._roles: dict[int, str] = {}
         self.target_place = self._find(settings.target, "data.target")
         self.group_place = self._find(settings.group, "data.group")
-        if self.target_place is not None and self.target_place == self.group_place:
-            raise InputError("data.group cannot be the target. Choose another column, or null.")
+        self.weight_place = self._find(settings.weight, "data.weight")
+        self.time_place = self._find(
+            None if settings.time == "auto" else settings.time, "data.time"
+        )
         is_own_target = builtin and raw.names.index(builtin.target) == self.target_place
         self.class_names = builtin.classes if builtin and is_own_target else {}
-        self.target: Target | None = None
-        self.labels = np.empty(0, np.int64)
-        if (place := self.target_place) is not None:
-            name_classes(raw, place, self.class_names)
-            self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
-            self.labels = take_labels(raw, place, self.target, settings)
         self.hindsight = builtin.hindsight if builtin else ()
+        self.target: Target | None = None
+        self.labels = np.zeros(len(raw.rows), np.int64)
+        self.weights: Floats | None = None
+        self.times: Floats | None = None
+        self.typed: dict[int, Typed] = {}  # the predictors, by place
+        self.problems: dict[int, str] = {}  # the columns that cannot be read
+        self.grouped_by = [] if self.group_place is None else [self.group_place]
+        self._whole = replace(raw, columns=list(raw.columns))  # with the rows that are left out
+        self._take_rows()
+        self.groups = np.arange(len(raw.rows))
 
-    def candidates(self) -> list[int]:
-        """The places of the columns that may become predictors."""
-        taken = {self.target_place, self.group_place, *self.types.ignored}
-        names = enumerate(self.raw.names)
-        return [place for place, name in names if place not in taken and name not in self.hindsight]
+    def examine(self) -> None:
+        raw, types, decisions = self.raw, self.types, self.types.decisions
+        used = {raw.find(name, "data.use") for name in self.settings.use} or set(self._candidates())
+        may_shift = {raw.find(name, "data.allow_shift") for name in self.settings.allow_shift}
+        readings: dict[int, Typed | Levels] = {}
+        reasons: dict[int, str] = {}
+        for place in self._candidates():  # one that is not used may yet relate or order the rows
+            try:
+                reading = types.read(place)
+            except InputError as error:
+                self.problems |= {place: str(error)} if place in used else {}
+                continue
+            if isinstance(reading, str):
+                reasons[place] = self._why_empty(place) if reading == useless.EMPTY else reading
+            else:
+                readings[place] = reading
+        self._order_in_time()
+        reasons |= self._relate_rows(readings)
+        decisions.set_aside = {raw.names[p]: reasons[p] for p in sorted(reasons) if p in used}
+        for place in sorted(used & readings.keys() - reasons.keys()):
+            typed = types.predictor(place, readings.pop(place), self.is_checked)
+            column = replace(typed.column, may_shift=place in may_shift)
+            self.typed[place] = replace(typed, column=column)
 
     def predictors(self) -> list[Typed]:
-        typed = [own for place in self.candidates() if (own := self.types.type_column(place))]
-        if not typed:
+        """Examine the table, and refuse it if it cannot be studied."""
+        self.examine()
+        for problem in self.problems.values():
+            raise InputError(problem)
+        if not self.typed:
             reasons = self.types.decisions.set_aside
             aside = listed([f"{quoted(name)} ({why})" for name, why in reasons.items()])
             raise InputError(
@@ -50,16 +97,110 @@ class Survey:
                 + (f"Set aside: {aside}. " if aside else "")
                 + "Add one, shorten data.ignore, or list one in data.numeric or data.categorical."
             )
+        typed = list(self.typed.values())
         check_encoded_columns(self.raw.source, sum(len(own.column.levels) or 1 for own in typed))
-        if self.group_place is None:
-            self.group_place = self.types.decisions.group()
         return typed
 
+    def findings(self) -> list[Finding]:
+        unused = [name for place, name in enumerate(self.raw.names) if place not in self.typed]
+        return [*self.raw.findings, *self.types.decisions.findings(unused)]
+
+    def release(self) -> None:
+        """Let go of the cells, but for those that relate the rows."""
+        self.typed, self._whole.columns = {}, []
+        for place in set(range(len(self.raw.columns))) - set(self.grouped_by):
+            self.raw.columns[place] = np.empty(0)
+
+    def _take_rows(self) -> None:
+        """Find the classes and the weights, and leave out the rows that lack either."""
+        raw, settings, place = self.raw, self.settings, self.target_place
+        if place is not None:
+            name_classes(raw, place, self.class_names)
+            self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
+            self.labels = take_labels(raw, place, self.target, settings)
+        if self.weight_place is not None:
+            labels, self.weights = take_weights(raw, self.weight_place, self.labels)
+            if place is not None and len(labels) < len(self.labels):  # a class may be gone
+                self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
+                labels = take_labels(raw, place, self.target, settings)
+            self.labels = labels
+        if self.target and self.is_checked and settings.positive is None:
+            positive = usual_positive(self.target, self.labels, self.weights)
+            self.target = replace(self.target, positive=positive)
+
+    def _candidates(self) -> list[int]:
+        """The places of the columns that may become predictors."""
+        taken = {*self._roles, *self.types.ignored} - ({self.time_place} & self.types.numeric)
+        names = enumerate(self.raw.names)
+        return [place for place, name in names if place not in taken and name not in self.hindsight]
+
+    def _why_empty(self, place: int) -> str:
+        is_filled = to_levels(self._whole, place, self.types.gap_codes[place]).keys
+        is_cut = len(self._whole.rows) > len(self.raw.rows)
+        return useless.UNLABELLED if is_cut and is_filled else useless.EMPTY
+
+    def _order_in_time(self) -> None:
+        raw, items = self.raw, self.types.decisions.items
+        if (place := self.time_place) is not None:
+            self.times = read_times(raw, place, self.types.gap_codes[place])
+        elif self.settings.time == "auto":
+            days = {raw.names[place]: own for place, own in self.types.days.items()}
+            if name := ordering_date(days):
+                self.time_place, self.times = raw.names.index(name), days[name]
+                items["time"].append(quoted(name))
+        if self.times is not None and (undated := int(np.isnan(self.times).sum())):
+            self.times = np.nan_to_num(self.times, nan=np.nanmin(self.times))
+            items["undated"].append(counted(undated, "row"))
+
+    def _relate_rows(self, readings: dict[int, Typed | Levels]) -> dict[int, str]:
+        """Group the rows, and say which columns are identifiers of what kind."""
+        raw, items = self.raw, self.types.decisions.items
+        columns: dict[int, Floats] = {}
+        keys: dict[int, Key] = {}
+        for place, own in readings.items():
+            words = own.keys if isinstance(own, Levels) else []
+            columns[place] = _cells(own)
+            is_open = self.is_checked and not self.types.is_asked_for(place)
+            if is_open and (words or not has_fraction(columns[place])):
+                key = Key(raw.names[place], columns[place], words)
+                keys |= {place: key} if len(key.tally[0]) >= 10 else {}
+        given = None
+        if (group := self.group_place) is not None:
+            given = _cells(to_levels(raw, group, self.types.gap_codes[group]))
+            columns = columns if self.is_checked else {}
+        categorical = {place for place, own in readings.items() if isinstance(own, Levels)}
+        found = find_relations(keys, columns, categorical, self.labels, given)
+        self.groups = found.groups
+        self.grouped_by += found.grouped_by
+        items["grouped"] = [quoted(raw.names[place]) for place in found.grouped_by]
+        items["too_wide"] = [quoted(raw.names[place]) for place in found.too_wide]
+        items["copies"] = [counted(found.copies, "duplicate row")] if found.copies else []
+        counters = {p for p in found.identifiers if keys[p].is_serial} - {
+            *found.grouped_by,
+            *found.too_wide,
+        }
+        return {
+            p: useless.ROW_NUMBER if p in counters else useless.IDENTIFIER
+            for p in found.identifiers
+        }
+
     def _find(self, name: str | None, key: str) -> int | None:
-        place = None if name is None else self.raw.find(name, key)
-        if place is not None and self.raw.names[place] in self.raw.repeated:
+        if name is None:
+            return None
+        place = self.raw.find(name, key)
+        if self.raw.names[place] in self.raw.repeated:
             raise InputError(
                 f"{self.raw.source} has more than one column {quoted(self.raw.names[place])} "
                 f"({key}). Give each its own name."
             )
+        other = self._roles.setdefault(place, key)
+        if other != key and (other, key) != ("data.group", "data.time"):
+            role = other.removeprefix("data.")
+            raise InputError(f"{key} cannot be the {role}. Choose another column, or null.")
         return place
+
+
+def _cells(reading: Typed | Levels) -> Floats:
+    if isinstance(reading, Typed):
+        return reading.values
+    return recode(reading, np.arange(len(reading.keys), dtype=np.float64))

@@ -6,17 +6,23 @@ from typing import Literal
 
 import numpy as np
 
-from gapfit.support.arrays import Ints
+from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.words import counted
 from gapfit.tables.columns.cells import Levels, to_levels
 from gapfit.tables.limits import MOST_CLASSES
-from gapfit.tables.read.gap_codes import as_missing
+from gapfit.tables.read.gap_codes import as_missing, entries
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import is_plain_number, level_key, override, quoted, quoted_list
+from gapfit.tables.table import Schema
 
 ClassType = Literal["text", "integer", "float", "boolean"]
+
+_NO_AND_YES = {
+    *(("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y")),
+    *(("false", "true"), ("f", "t"), ("negative", "positive")),
+}
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,9 @@ def name_classes(raw: Raw, place: int, names: Mapping[str, str]) -> None:
 def find_classes(
     raw: Raw, place: int, gap_codes: tuple[str, ...], settings: DataSettings
 ) -> Target:
+    """Of two classes, the second is the positive one, unless data.positive says otherwise."""
+    gap_codes = _spare_classes(raw, place, gap_codes, settings)
     levels = to_levels(raw, place, gap_codes)
-    if len(levels.keys) < 2 and gap_codes:
-        # data.missing=[0] is meant for measurements, not for one of the classes 0 and 1.
-        gap_codes = tuple(code for code in gap_codes if not is_plain_number(code))
-        levels = to_levels(raw, place, gap_codes)
     where = f"{raw.source}, column {quoted(raw.names[place])}"
     if len(levels.keys) < 2:
         holds = f"only the class {quoted(levels.names[0])}" if levels.keys else "no value"
@@ -81,6 +85,54 @@ def find_classes(
         )
     class_of = dict(zip(levels.keys, index.tolist(), strict=True))
     return Target(classes, positive, class_type, class_of, frozenset(levels.names), gap_codes)
+
+
+def usual_positive(target: Target, labels: Ints, weights: Floats | None) -> int:
+    """Of a pair like 0 and 1, or no and yes, the second; of any other, the rarer."""
+    if len(target.classes) != 2 or tuple(map(level_key, target.classes)) in _NO_AND_YES:
+        return 1
+    first, second = np.bincount(labels, weights)
+    return int(second <= first)
+
+
+def target_of(schema: Schema) -> Target:
+    """The training table's target, as far as a saved model knows it."""
+    class_of = {level_key(name): index for index, name in enumerate(schema.classes)}
+    rest = f"not {schema.classes[schema.positive]}"
+    if rest in schema.classes:
+        class_of = dict.fromkeys(schema.target_words, schema.classes.index(rest)) | class_of
+    class_of |= zip(schema.target_words, schema.word_classes, strict=False)
+    spellings = frozenset({*schema.classes, *schema.target_words})
+    return Target(schema.classes, schema.positive, schema.class_type, class_of, spellings, ())
+
+
+def _spare_classes(
+    raw: Raw, place: int, codes: tuple[str, ...], settings: DataSettings
+) -> tuple[str, ...]:
+    """The gap codes that hold for the target: those given for it, and the likes of 999 or -9.
+
+    data.missing=[0] is meant for measurements, and must not delete the class 0.
+    """
+    if not codes:
+        return ()
+    keys = to_levels(raw, place, ()).keys
+    general = set(entries(settings)) & set(codes)
+    others = [key for key in keys if key not in set(map(level_key, codes))]
+    largest = max((abs(float(key)) for key in others if is_plain_number(key)), default=0)
+    spared = [
+        code
+        for code in codes
+        if code in general and codes.count(code) == 1 and level_key(code) in keys
+        if len(others) < 2 or not is_plain_number(code) or -7 < float(code) < 10 + 5 * largest
+    ]
+    if spared:
+        raw.note(
+            f"Kept {quoted_list(spared)} as a class of the target, though it is in data.missing.",
+            "A code that is meant for the predictors must not delete a class.",
+            f"If it means no class, set {as_missing(settings, spared, raw.names[place])}.",
+            kind="spared_class",
+        )
+    return tuple(code for code in codes if code not in spared)
 
 
 def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) -> Ints:

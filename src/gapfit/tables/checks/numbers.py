@@ -1,0 +1,137 @@
+"""Numbers that are no measurements: codes for a gap, and slips.
+
+Both stand apart from the column's body, and a code is one value that many rows share (Qahtan et
+al. 2018, FAHES). The body grows outward from its quantiles, so odd values cannot hide each other.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Ints, Mask
+
+MANY = 10  # different values, from which a column is a measurement and no short scale
+SHARED = 3  # rows, from which a value is no slip
+
+_NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]  # 99, 998, ...
+_REPEATED = [int(digit * length) for digit in "678" for length in range(2, 10)]  # 77, 888, ...
+_LARGE = [*_NINES, *_REPEATED, 9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
+USUAL_CODES = np.array([*_LARGE, *np.negative(_LARGE), *range(-9, 0)], float)
+
+
+@dataclass(frozen=True)
+class OddNumbers:
+    gap_codes: tuple[float, ...] = ()
+    doubtful: tuple[float, ...] = ()
+    wild: tuple[float, ...] = ()
+
+
+def odd_numbers(cells: Floats, trusted: Collection[float] = ()) -> OddNumbers:
+    """`trusted` values are measurements by the user's word."""
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    if len(values) < 3 or (values == -values[::-1]).all():  # as is a scale of -2, -1, 1, 2
+        return OddNumbers()
+    is_free = ~np.isin(values, list(trusted))
+    is_suspect = _suspects(values, counts) & is_free
+    is_body = ~is_suspect
+    is_body[is_body] = ~_is_wild(values[is_body], counts[is_body], is_free[is_body])
+    if not is_body.any():
+        return OddNumbers()
+    is_code, is_doubtful = np.zeros((2, len(values)), bool)
+    for sign in (1, -1):  # above the body, then below it
+        outward = np.flatnonzero(is_suspect & (sign * values > (sign * values[is_body]).max()))
+        for index in outward[::sign]:
+            body = (sign * values[is_body])[::sign], counts[is_body][::sign]
+            verdict = _judge(values[index], counts[index], sign, *body)
+            if verdict == "code":  # and so are those beyond it
+                is_code[outward[sign * outward >= sign * index]] = True
+                break
+            is_body[index], is_doubtful[index] = True, verdict == "doubtful"
+    is_doubtful |= _spikes(counts, is_suspect & ~is_body & ~is_code)
+    is_wild = ~is_code
+    is_wild[is_wild] = _is_wild(values[is_wild], counts[is_wild], is_free[is_wild])
+    found = (is_code, is_doubtful & ~is_wild, is_wild)
+    return OddNumbers(*(tuple(values[chosen].tolist()) for chosen in found))
+
+
+def _suspects(values: Floats, counts: Ints) -> Mask:
+    """The values that people write for a gap, and any extreme that rows pile up on."""
+    is_suspect = np.isin(values, USUAL_CODES)
+    if len(values) > MANY:
+        is_suspect |= values == 0
+        is_suspect[[0, -1]] |= counts[[0, -1]] >= max(SHARED, 0.01 * counts.sum())
+    elif values[-1] == 9:
+        is_suspect |= np.isin(values, (7, 8, 9))
+    return is_suspect
+
+
+def _judge(value: float, rows: int, sign: int, body: Floats, counts: Ints) -> str:
+    """Whether a suspect beyond the body is a "code", "doubtful" or a "measurement".
+
+    The body comes multiplied by `sign`, so that the suspect lies above it.
+    """
+    if len(body) < 2:
+        return "measurement"
+    jump, step = sign * value - body[-1], np.median(np.diff(body))
+    middle, inner, outer = _quantiles(body, counts, 0.5, 0.9, 0.99)
+    is_usual = value in USUAL_CODES or value in (0, 7, 8, 9)
+    is_only_negative = value < 0 <= sign * body[-1] + 1 and sign < 0 and is_usual
+    if jump < 2 * step:  # no hole between them, but -1 may stand beside a count's 0
+        is_odd = is_only_negative and value == -1 and len(body) > 5 and rows >= SHARED
+        return "doubtful" if is_odd else "measurement"
+    if _is_far(body, counts, sign * value) and (is_usual or rows >= SHARED):
+        return "code" if value or rows <= counts.sum() else "doubtful"
+    if rows < SHARED or not is_usual:
+        return "code" if is_only_negative and jump > body[-1] - inner else "measurement"
+    if value == 0:  # a gap only if the measurements keep well away from it
+        if outer / middle > 0.35 and body[-1] / middle > 0.15 and rows <= counts.sum():
+            return "code"
+        return "doubtful" if outer / middle > 0.05 and rows > counts[-1] else "measurement"
+    if is_only_negative or jump > 3 * (body[-1] - inner):
+        return "code"
+    return "doubtful" if rows > max(4, *counts[-3:]) else "measurement"
+
+
+def _spikes(counts: Ints, is_suspect: Mask) -> Mask:
+    """Suspects within the body that have far more rows than the values around them."""
+    is_spike = is_suspect & (counts >= max(10, 0.01 * counts.sum())) & (len(counts) > 2 * MANY)
+    for index in np.flatnonzero(is_spike):
+        around = np.sort(counts[max(index - 5, 0) : index + 6])
+        is_spike[index] = counts[index] >= 4 * around[-3]  # its neighbour may be a code too
+    return is_spike
+
+
+def _is_wild(values: Floats, counts: Ints, is_free: Mask) -> Mask:
+    """The outermost few, from the first that lies far from all before it."""
+    is_wild = np.zeros(len(values), bool)
+    if len(values) < 3 or counts.sum() < 20:
+        return is_wild
+    most = max(0.05 * (counts.sum() - counts.max()), 2)
+    for sign in (1, -1):
+        outward, rows = (sign * values)[::sign], counts[::sign]
+        other_end = outward[np.searchsorted(rows.cumsum(), most, "right")]
+        is_outer = rows[::-1].cumsum()[::-1] <= most
+        has_jump = np.append(False, np.diff(outward) > outward[:-1] - other_end)
+        for index in np.flatnonzero(is_outer & has_jump & is_free[::sign]):
+            if index > 1 and _is_far(outward[:index], rows[:index], outward[index]):
+                is_wild[::sign][index:] = True
+                break
+    return is_wild & is_free
+
+
+def _is_far(body: Floats, counts: Ints, value: float) -> bool:
+    """Whether it lies over three times as far out as the body's end, or more after a long tail."""
+    [middle] = _quantiles(body, counts, 0.5)
+    is_above = body > middle
+    tail = 1.0
+    if is_above.any():
+        [shoulder] = _quantiles(body[is_above], counts[is_above], 0.9)
+        tail = (body[-1] - middle) / (shoulder - middle)
+    is_beyond = value - middle > np.clip(tail, 3, 10) * (body[-1] - middle)
+    [start] = _quantiles(body, counts, 0.05)
+    return bool(is_beyond and value - body[-1] > max(body[-1] - start, 5 * np.diff(body).min()))
+
+
+def _quantiles(values: Floats, counts: Ints, *shares: float) -> Floats:
+    return values.take(np.searchsorted(counts.cumsum(), np.multiply(shares, counts.sum())))

@@ -1,0 +1,145 @@
+"""New rows beside the training table, column by column."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gapfit.support.arrays import Floats
+from gapfit.support.words import listed
+from gapfit.tables.spelling import quoted
+from gapfit.tables.table import Column, Finding, Profile
+
+BATCH = 5  # rows, below which each is merely odd
+LARGE_BATCH = 20  # rows, from which their spread is known
+MOST_ROWS = 20_000  # that are looked at
+
+Problem = Literal["", "unit", "absent", "gaps", "shifted"]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """NaN stands for a figure that a category, or an older model, does not have."""
+
+    column: str
+    gaps_before: float
+    gaps_now: float
+    mean_before: float
+    mean_now: float
+    distance: float  # in the training's standard deviations; of levels, the share that moved
+    ratio: float  # of a typical number's size now to that before
+    problem: Problem
+
+
+def profile(cells: Floats, levels: int) -> Profile:
+    known = cells[~np.isnan(cells)]
+    gap_share, known = _rounded(1 - len(known) / len(cells)), known[:: len(known) // MOST_ROWS + 1]
+    if not len(known):
+        return Profile(gap_share)
+    if levels:
+        shares = np.bincount(known.astype(np.int64), minlength=levels) / len(known)
+        return Profile(gap_share, tuple(map(_rounded, shares)))
+    sizes = np.sort(abs(known[known != 0]))
+    points = [_rounded(sizes[int(share * len(sizes))]) for share in (0.05, 0.5, 0.95) if len(sizes)]
+    return Profile(gap_share, (), _rounded(known.mean(), 12), _rounded(known.std()), tuple(points))
+
+
+def compare(column: Column, cells: Floats) -> Shift:
+    """`cells` are not clipped yet."""
+    before, now = (
+        column.profile or Profile(math.nan, (), math.nan),
+        profile(cells, len(column.levels)),
+    )
+    known = cells[~np.isnan(cells)]
+    rows, noise = len(known), 3 / max(len(known), 1) ** 0.5
+    distance = ratio = mean = math.nan
+    if before.level_shares and rows:
+        distance = abs(np.subtract(now.level_shares, before.level_shares)).sum() / 2
+        is_shifted = distance > 0.3 + noise * np.sqrt(before.level_shares).sum() / 6
+    else:
+        if rows and not column.levels:
+            mean = float(np.clip(known, *column.clip or (-np.inf, np.inf)).mean())
+            distance = (mean - before.mean) / (before.deviation or math.nan)
+            ratio = now.sizes[1] / before.sizes[1] if now.sizes and before.sizes else math.nan
+        is_scaled = np.count_nonzero(known) >= 50 and not 1 / 3 < ratio < 3 and ratio > 0
+        is_shifted = abs(distance) > max(1, 0.5 + noise) or is_scaled
+    problem: Problem = ""
+    if not column.levels and _has_other_unit(column, known[known != 0], now):
+        problem = "unit"
+    elif not rows and len(cells) >= BATCH and not before.gap_share ** len(cells) > 0.01:
+        problem = "absent"
+    elif len(cells) >= BATCH and now.gap_share - before.gap_share > max(0.2, 2 / len(cells) ** 0.5):
+        problem = "gaps"
+    elif rows >= BATCH and is_shifted:
+        problem = "shifted"
+    mean_before = math.nan if column.levels else before.mean
+    mean_now = now.mean if rows and not column.levels else math.nan
+    figures = (before.gap_share, now.gap_share, mean_before, mean_now, distance, ratio)
+    return Shift(column.name, *figures, problem)
+
+
+def _has_other_unit(column: Column, numbers: Floats, now: Profile) -> bool:
+    """Whether nearly all lie far outside the training's range, or are its numbers times a factor.
+
+    A trend, or a choice of sicker patients, moves the numbers without scaling their spread alike.
+    """
+    if len(numbers) < BATCH or not column.span:
+        return False
+    sizes, (low, high) = abs(numbers), column.span
+    least, greatest = max(low, -high, 0), max(high, -low)
+    if max((sizes > 2 * greatest).mean(), (sizes < least / 2).mean()) >= 0.9:
+        return True
+    if len(numbers) < LARGE_BATCH or not (column.profile and column.profile.sizes):
+        return False
+    (small, usual, large), (small_now, usual_now, large_now) = column.profile.sizes, now.sizes
+    is_outside = max((sizes > large).mean(), (sizes < small).mean()) >= 0.9
+    spread, spread_now = math.log(large / small), math.log(large_now / small_now)
+    is_scaled = not 2 / 3 < usual_now / usual < 3 / 2 and 0.6 * spread < spread_now < spread / 0.6
+    return bool(is_outside and is_scaled)
+
+
+def unit_change(column: Column, shift: Shift) -> str:
+    low, high = column.span or (math.nan, math.nan)
+    return f"{quoted(column.name)} (about {shift.mean_now:.3g}, against {low:g} to {high:g})"
+
+
+def findings(source: str, columns: Sequence[Column], shifts: Sequence[Shift]) -> Iterator[Finding]:
+    """One for each kind of problem, the gravest first."""
+    for problem, (seen, why, remedy) in _PROBLEMS.items():
+        pairs = zip(columns, shifts, strict=True)
+        if items := [_described(own, shift) for own, shift in pairs if shift.problem == problem]:
+            yield Finding("shift", f"{source}: {seen.format(listed(items))}", why, remedy)
+
+
+def _described(column: Column, shift: Shift) -> str:
+    name = quoted(column.name)
+    if shift.problem == "unit":
+        return unit_change(column, shift)
+    if shift.problem == "gaps":
+        return f"{name} ({shift.gaps_now:.0%}, against {shift.gaps_before:.0%})"
+    if shift.problem == "shifted" and not column.levels:
+        return f"{name} (mean {shift.mean_now:.4g}, against {shift.mean_before:.4g})"
+    return name
+
+
+def _rounded(number: float, digits: int = 6) -> float:
+    return float(f"{number:.{digits}g}")
+
+
+_FILLED = "The model fills these cells, so it knows less than its scores assume."
+_PROBLEMS = {
+    "unit": (
+        "The unit seems to differ from training in {}.",
+        "The model takes these numbers at face value.",
+        "Convert them to the training table's unit.",
+    ),
+    "absent": ("Every cell is missing in {}.", _FILLED, "Check the export."),
+    "gaps": ("Far more cells than in training are missing in {}.", _FILLED, "Check the export."),
+    "shifted": (
+        "The values have shifted far from training in {}.",
+        "The study's scores hold for rows like the training table's.",
+        "Check how they were measured, and try the model on labelled rows with gapfit validate.",
+    ),
+}

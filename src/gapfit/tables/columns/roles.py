@@ -1,0 +1,74 @@
+"""Columns that serve the study without being predictors: weights, times, and those to keep."""
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Ints
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted
+from gapfit.tables.checks.dates import days_of_words
+from gapfit.tables.columns.cells import sort_words, to_numbers
+from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.spelling import quoted, tidy_all
+from gapfit.tables.table import Column
+
+
+def take_weights(raw: Raw, place: int, labels: Ints) -> tuple[Ints, Floats]:
+    """The labels and the weights, after leaving out of `raw` the rows that weigh nothing."""
+    try:
+        weights = to_numbers(raw, place, Column(raw.names[place]), None)
+    except InputError as error:
+        problem = str(error).partition(", but")[0].rstrip(".")
+        raise InputError(f"{problem}. A weight (data.weight) is a number, 0 or more.") from None
+    if (is_bad := ~(weights >= 0)).any():
+        row = int(is_bad.argmax())
+        problem = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise InputError(
+            f"{raw.place(row, place)}: the weight is {problem}, but data.weight needs a number of "
+            f"0 or more in every row. Fix {counted(int(is_bad.sum()), 'such cell')}; 0 leaves a "
+            "row out."
+        )
+    if not weights.any():
+        raise InputError(
+            f"{raw.source}, column {quoted(raw.names[place])}: every weight is 0, which leaves no "
+            "row. Choose another data.weight, or null."
+        )
+    if not (counts := weights > 0).all():
+        raw.note(
+            f"Left out {counted(int((~counts).sum()), 'row')} with a weight of 0.",
+            "Such a row counts neither in a fit nor in a score.",
+            "Use gapfit predict to classify such rows.",
+            kind="rows",
+        )
+        raw.keep_rows(counts)
+    return labels[counts], weights[counts]
+
+
+def read_times(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Floats:
+    """The column that data.time names, as its own numbers or as days."""
+    cells = raw.columns[place]
+    if (
+        isinstance(cells, Text)
+        and (words := sort_words(cells, raw.decimal, gap_codes)).is_stray.any()
+    ):
+        days = days_of_words(tidy_all(cells.words))
+        if (is_bad := np.isnan(days) & words.is_stray).any():
+            row, word = cells.first(is_bad)
+            raise InputError(
+                f"{raw.place(row, place)}: {quoted(word)} is not a date, but data.time needs dates "
+                "or numbers. Write it like 2024-01-31, or choose another column."
+            )
+        times: Floats = np.where(words.is_stray, days, np.nan)[cells.codes]
+    else:
+        times = to_numbers(raw, place, Column(raw.names[place], missing=gap_codes), None)
+    if not np.fmin.reduce(times) < np.fmax.reduce(times):
+        raise InputError(
+            f"{raw.source}, column {quoted(raw.names[place])} has fewer than two different times, "
+            "so it cannot order the rows. Choose another data.time, or null."
+        )
+    return times
+
+
+def kept_columns(raw: Raw, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """These columns as they are written."""
+    texts = {raw.names[p]: raw.text(p) for p in (raw.find(name, "data.keep") for name in names)}
+    return {name: tuple(np.array(t.words, object)[t.codes]) for name, t in texts.items()}
