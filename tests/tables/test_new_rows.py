@@ -110,7 +110,10 @@ def test_a_last_row_of_a_known_level_is_no_total(clinic, typed, write):
 
 def test_only_the_trainings_unit_is_dropped(clinic, typed):
     schema = typed(clinic.assign(pulse=["60 mm", "70mm"] * 20)).schema
-    assert frame_values(schema, clinic[:2].assign(pulse=["65 mm", 66]))[0][:, 0].tolist() == [65, 66]
+    assert frame_values(schema, clinic[:2].assign(pulse=["65 mm", 66]))[0][:, 0].tolist() == [
+        65,
+        66,
+    ]
     with pytest.raises(InputError, match='"5 cm" is not a number'):
         frame_values(schema, clinic.assign(pulse="5 cm"))
 

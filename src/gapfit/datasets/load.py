@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.tables.columns.survey import Survey
-from gapfit.tables.read.formats import existing_file, expected_from, read_raw
+from gapfit.tables.read.formats import existing_file, expected_from, files_of, read_raw
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Dataset, Schema
@@ -35,7 +35,7 @@ def load(settings: DataSettings, downloads: Path | None = None) -> Dataset:
 
 def _sha256(path: Path) -> str:
     digest = hashlib.sha256()
-    for part in [path]:
+    for part in files_of(path):
         with part.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()

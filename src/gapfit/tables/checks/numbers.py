@@ -134,4 +134,5 @@ def _is_far(body: Floats, counts: Ints, value: float) -> bool:
 
 
 def _quantiles(values: Floats, counts: Ints, *shares: float) -> Floats:
-    return values.take(np.searchsorted(counts.cumsum(), np.multiply(shares, counts.sum())))
+    places: Ints = np.searchsorted(counts.cumsum(), np.multiply(shares, counts.sum()))
+    return values[places]
