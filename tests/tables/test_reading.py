@@ -298,7 +298,7 @@ def test_inspect_shows_guesses_columns_and_problems(clinic, write):
         "Separator +tab +data.separator=tab",
         "Header +true +data.header=true",
         r"pain +categorical +1 \(2%\) +3 levels: Mild, None and Severe",
-        r"outcome +target +died \(16\) and lived \(24\); positive: lived",
+        r"outcome +target +died \(16\) and lived \(24\); positive: died",
         "ward +set aside +constant",
         'problem: table.csv line 9, column "pulse"',
     ]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gapfit.support.arrays import Floats
 from gapfit.tables.checks.shift import Shift
-from gapfit.tables.columns.align import name_by_position
+from gapfit.tables.columns.align import name_by_position, split_as_in_training
 from gapfit.tables.columns.assemble import assemble, labelled_table
 from gapfit.tables.columns.encode import encode_raw, new_rows, refuse_other_units
 from gapfit.tables.columns.survey import Survey
@@ -20,6 +20,7 @@ from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.read.gap_codes import codes_by_column
 from gapfit.tables.read.header import Expected
 from gapfit.tables.read.raw import Raw, Text, matches, numbered
+from gapfit.tables.read.rows import check_whole_records
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import fold, name_key, override
 from gapfit.tables.table import Dataset, Finding, Schema, Table
@@ -45,8 +46,9 @@ def from_frame(
     def read_test(schema: Schema) -> Raw | None:
         return None if test is None else new_rows(schema, test, "The test frame", settings.decimal)
 
-    survey = Survey(raw_frame(frame, "The data frame", settings.decimal), settings)
-    return assemble("data frame", survey, read_test)
+    raw = raw_frame(frame, "The data frame", settings.decimal)
+    check_whole_records(raw, settings)
+    return assemble("data frame", Survey(raw, settings), read_test)
 
 
 def read_rows(
@@ -63,6 +65,7 @@ def read_rows(
     if not raw.has_header:
         name_by_position(schema, raw)
     raw.check_has_rows()
+    split_as_in_training(schema, raw)
     values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
     as_key = partial(override, "allow_shift")
     refuse_other_units(schema, raw.source, shifts, settings.allow_shift, as_key)
@@ -81,6 +84,7 @@ def read_labelled(
     else:
         exact = (*keep, schema.target, *filter(None, [settings.group]))
         raw = read_raw(source, settings, replace(expected_of(schema), verbatim=exact))
+    split_as_in_training(schema, raw)
     absent = [own.name for own in schema.columns if not matches(own.name, raw.names)]
     if raw.has_header and len(absent) < len(schema.columns):
         raw.names += absent
@@ -114,4 +118,5 @@ def expected_of(schema: Schema) -> Expected:
         frozenset(map(fold, [*levels, *schema.target_words])),
         schema.decimal_comma,
         frozenset(code for column in schema.columns for code in column.missing),
+        coded=tuple(column.name for column in schema.columns if column.levels),
     )

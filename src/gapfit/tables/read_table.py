@@ -11,28 +11,30 @@ from numpy.typing import NDArray
 
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import parse
+from gapfit.tables.codes_and_pairs import mark_codes
 from gapfit.tables.columns.cells import gap_mask, has_fraction
 from gapfit.tables.columns.kinds import TypeInference
 from gapfit.tables.read.body import for_columns
 from gapfit.tables.read.formats import expected_from, read_raw
+from gapfit.tables.read.raw import Text
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import tidy_all
 
 READER_KEYS = (
     *("separator", "decimal", "header", "skip_rows", "encoding", "sheet", "bad_rows", "missing"),
-    *("categorical", "numeric", "ignore"),
+    *("header_rows", "categorical", "numeric", "ignore"),
 )
 
 
 def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
-    """Read delimited text (gzipped too), an Excel workbook, Parquet or ARFF as it was saved.
+    """Read delimited text, a workbook, Parquet, SPSS, Stata, SAS, ARFF or JSON Lines.
 
     Numbers come as floats or integers, everything else as text, and gaps as NaN. The columns of a
     file without a header are named "1", "2", ... Each guess has a key that overrides it:
-    `separator`, `decimal`, `header`, `skip_rows`, `encoding` and `sheet`. `missing` adds codes for
-    a gap, as in `missing={"pulse": [0]}`, and `bad_rows="skip"` leaves out ragged rows.
-    `categorical`, `numeric` and `ignore` list columns. Raises `InputError` for a file that is
-    faulty or ambiguous.
+    `separator`, `decimal`, `header`, `header_rows`, `skip_rows`, `encoding` and `sheet`. `missing`
+    adds codes for a gap, as in `missing={"pulse": [0]}`, and `bad_rows="skip"` leaves out ragged
+    rows. `categorical`, `numeric` and `ignore` list columns. Raises `InputError` for a file that
+    is faulty or ambiguous.
     """
     for name in reader_keys:
         if name not in READER_KEYS:
@@ -40,6 +42,7 @@ def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
     settings = parse(DataSettings, reader_keys, "data.")
     raw = read_raw(path, settings, expected_from(settings))
     raw.drop_blank_tail()
+    mark_codes(raw, settings)
     inference = TypeInference(raw, settings)
     places = [place for place in range(len(raw.names)) if place not in inference.ignored]
     columns = for_columns(partial(_frame_column, inference), places, len(raw.rows))
@@ -50,13 +53,16 @@ def _frame_column(inference: TypeInference, place: int) -> "NDArray[Any] | pd.Se
     raw = inference.raw
     if numeric := inference.as_numbers(place):
         values = numeric.values
-        if has_fraction(values) or np.isnan(values).any():
+        if has_fraction(values):
             return np.require(values, requirements="W")
-        if (abs(values) < 2**53).all():
-            return values.astype(np.int64)
+        if not (abs(values) >= 2**53).any():  # longer integers stay text, with every digit
+            has_gaps = np.isnan(values).any()
+            return np.require(values, np.float64 if has_gaps else np.int64, requirements="W")
+        if not isinstance(cells := raw.columns[place], Text) and cells.dtype.kind == "f":
+            return np.require(values, requirements="W")
     text = raw.text(place)
     words = tidy_all(text.words)
-    is_gap = gap_mask(words, inference.gap_codes[place])
+    is_gap = gap_mask(text, inference.gap_codes[place])
     if is_gap.all():
         return np.full(len(raw.rows), np.nan)
     column = pd.Series(

@@ -1,11 +1,20 @@
-"""Find a schema's columns in new rows: by name, or by position if they have no header."""
+"""Find a schema's columns in new rows, by name or by position, and its levels in their cells."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from gapfit.support.arrays import Floats
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.words import counted
-from gapfit.tables.columns.cells import to_levels
-from gapfit.tables.read.raw import Raw, matches
-from gapfit.tables.spelling import quoted, quoted_list
-from gapfit.tables.table import Schema
+from gapfit.tables.codes_and_pairs import part_names, split_pair
+from gapfit.tables.columns.cells import recode, to_levels
+from gapfit.tables.columns.checkbox import read_checkbox
+from gapfit.tables.read.raw import Raw, Text, matches
+from gapfit.tables.spelling import level_key, level_keys, quoted, quoted_list
+from gapfit.tables.table import Column, Schema
+
+_SYNONYMS = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 def find_columns(schema: Schema, raw: Raw, names: list[str]) -> list[int]:
@@ -38,10 +47,48 @@ def find_columns(schema: Schema, raw: Raw, names: list[str]) -> list[int]:
     return places
 
 
+def split_as_in_training(schema: Schema, raw: Raw) -> None:
+    """Split the columns of pairs, such as 120/80, unless they come in two already."""
+    gap_codes = {column.name: column.missing for column in schema.columns}
+    for part, name in _whole_names(schema).items():
+        if part not in raw.names and len(places := matches(name, raw.names)) == 1:
+            split_pair(raw, raw.names[places[0]], gap_codes.get(part, ()))
+
+
+def _whole_names(schema: Schema) -> dict[str, str]:
+    """For each half of a pair, the name of the column that held both."""
+    known = set(schema.source_columns)
+    names = [name[:-2] for name in schema.source_columns if name[:-2] not in known]
+    return {part: n for n in names if set(part_names(n)) <= known for part in part_names(n)}
+
+
+def level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
+    """Each cell's level, and the count of cells that have none of the column's."""
+    index = {level_key(code): float(level) for level, code in enumerate(column.codes)}
+    index |= {level_key(name): float(level) for level, name in enumerate(column.levels)}
+    index |= {key: float(level) for level, key in enumerate(level_keys(column.levels).values())}
+    index = {_SYNONYMS[key]: level for key, level in index.items() if key in _SYNONYMS} | index
+    text = raw.text(place)
+    if text.values and not any(level_key(label) in index for label in text.values):
+        text = Text(text.codes, [text.values.get(word, word) for word in text.words])
+    # In training, the source may have declared a level that looks like a gap or a number.
+    raw.columns[place] = replace(
+        text, declared=frozenset(() if column.is_checkbox else column.levels)
+    )
+    levels = to_levels(raw, place, column.missing)
+    if column.is_checkbox:
+        return read_checkbox(column.name, levels, column.levels[0])
+    otherwise = len(column.levels) - 1.0 if column.pooled else np.nan
+    unknown = levels.counts[[key not in index for key in levels.keys]].sum()
+    return recode(levels, [index.get(key, otherwise) for key in levels.keys]), int(unknown)
+
+
 def name_by_position(schema: Schema, raw: Raw, needs_target: bool = False) -> None:
     """Give the columns of a table without a header the names that they had in training."""
-    predictors = [column.name for column in schema.columns]
-    source = list(schema.source_columns) or [*predictors, schema.target]
+    whole = _whole_names(schema)
+    predictors = list(dict.fromkeys(whole.get(own.name, own.name) for own in schema.columns))
+    source = list(dict.fromkeys(whole.get(name, name) for name in schema.source_columns))
+    source = source or [*predictors, schema.target]
     needed = {*predictors, schema.target} if needs_target else set(predictors)
     orders = [
         [name for name in order if with_target or name != schema.target]

@@ -10,7 +10,7 @@ import numpy as np
 from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError
 from gapfit.tables.checks.shift import Shift
-from gapfit.tables.columns.align import find_columns, name_by_position
+from gapfit.tables.columns.align import find_columns, name_by_position, split_as_in_training
 from gapfit.tables.columns.cells import to_levels
 from gapfit.tables.columns.encode import encode_raw, side_by_side
 from gapfit.tables.columns.roles import kept_columns, take_weights
@@ -85,10 +85,11 @@ def labelled_table(
     raw.check_has_rows()
     if not raw.has_header:
         name_by_position(schema, raw, needs_target=True)
+    split_as_in_training(schema, raw)
     [place] = find_columns(schema, raw, [schema.target])
     name_classes(raw, place, class_names)
     labels = take_labels(raw, place, target, replace(settings, target=schema.target))
-    weights = None
+    weights = raw.weights
     if schema.weight and (places := matches(schema.weight, raw.names)):
         labels, weights = take_weights(raw, places[0], labels)
     elif schema.weight:

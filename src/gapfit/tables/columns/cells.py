@@ -10,32 +10,19 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.limits import LARGEST_NUMBER
 from gapfit.tables.read.gap_codes import as_missing
-from gapfit.tables.read.numbers import Mark, parse, shared_unit
 from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.read.words import Words, sort_words
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import (
     GAPS,
-    NUMERIC_GAPS,
-    fold,
     is_plain_number,
     level_key,
+    level_keys,
     override,
     quoted,
     tidy_all,
 )
 from gapfit.tables.table import Column
-
-
-@dataclass(frozen=True)
-class Words:
-    """A text column's distinct words, sorted into numbers, gaps and the rest."""
-
-    text: Text
-    numbers: Floats  # NaN for the gaps and the rest
-    is_stray: Mask
-    mark: Mark
-    unit: str  # that every number has beside it, if any
-    unsure: Mask  # numbers that the other decimal mark would read differently, if it might apply
 
 
 @dataclass(frozen=True)
@@ -47,36 +34,10 @@ class Levels:
     names: list[str]  # the commonest spelling
     counts: Ints
     merged: list[tuple[str, str]]  # a rarer spelling, and the name that it went to
+    values: list[str]  # each level's code, if the names are value labels
 
     def first_row(self, level: int) -> int:
         return int((self.codes == level).argmax())
-
-
-def sort_words(
-    text: Text, decimal: Mark | None, gap_codes: tuple[str, ...], unit: str | None = None
-) -> Words:
-    """`unit` is the only one that may stand beside a number. None means to look for one."""
-    gaps = NUMERIC_GAPS | set(map(fold, gap_codes))
-    words = tidy_all(text.words)
-    is_gap = np.array([word.casefold() in gaps for word in words], bool)
-    if unit is None:
-        unit = shared_unit(word for word, gap in zip(words, is_gap, strict=True) if not gap)
-    words = [word.removesuffix(unit) for word in words]
-    marks: tuple[Mark, Mark] = (",", ".") if decimal == "," else (".", ",")
-    mark, numbers = marks[0], np.array([parse(word, marks[0]) for word in words])
-    unsure = np.zeros(len(words), bool)
-    if any(marks[1] in word for word in words):
-        # A column may have its own mark, as when it was pasted in from elsewhere.
-        other = np.array([parse(word, marks[1]) for word in words])
-        if np.isnan(other).sum() < np.isnan(numbers).sum():
-            mark, numbers = marks[1], other
-        elif decimal is None and (np.isnan(other) == np.isnan(numbers)).all():
-            unsure = abs(other - numbers) > 0
-    is_percent = np.array([word.endswith("%") for word in words], bool) & ~np.isnan(numbers)
-    if (~is_percent & (abs(numbers) > 0) & ~is_gap).any():  # 12% beside 13 has no one scale
-        numbers[is_percent] = np.nan
-    numbers[is_gap] = np.nan
-    return Words(text, numbers, np.isnan(numbers) & ~is_gap, mark, unit, unsure & ~is_gap)
 
 
 def to_numbers(
@@ -112,24 +73,30 @@ def to_numbers(
 
 def to_levels(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Levels:
     text = raw.text(place)
-    words = tidy_all(text.words)
+    words, declared = tidy_all(text.words), level_keys(text.declared)
     if raw.decimal == ",":
-        words = [w.replace(",", ".") if is_plain_number(w.replace(",", ".")) else w for w in words]
-    is_gap = gap_mask(words, gap_codes)
-    word_keys = [None if gap else level_key(word) for word, gap in zip(words, is_gap, strict=True)]
-
+        pointed = ((word, word.replace(",", ".")) for word in words)
+        words = [
+            new if is_plain_number(new) and old not in declared else old for old, new in pointed
+        ]
+    word_keys = [
+        None if is_gap else declared.get(word) or level_key(word)
+        for word, is_gap in zip(words, gap_mask(text, gap_codes), strict=True)
+    ]
     names: dict[str, str] = {}
     merged, word_counts = [], text.counts()
     for _, word, key in sorted(zip((-word_counts).tolist(), words, word_keys, strict=True)):
         if key is not None:
-            name = key if is_plain_number(key) else word
+            name = key if is_plain_number(key) and word not in declared else word
             if names.setdefault(key, name) != name:
                 merged.append((name, names[key]))
     keys = sorted(names, key=lambda key: (float(key) if is_plain_number(key) else math.inf, key))
     index: dict[str | None, int] = {key: level for level, key in enumerate(keys)}
     level_of = np.array([index.get(key, -1) for key in word_keys], np.int64)
     counts = np.bincount(level_of + 1, word_counts, len(keys) + 1)[1:].astype(np.int64)
-    return Levels(level_of.take(text.codes), keys, [names[key] for key in keys], counts, merged)
+    shown = [names[key] for key in keys]
+    values = [text.values.get(name, name) for name in shown] if text.values else []
+    return Levels(level_of.take(text.codes), keys, shown, counts, merged, values)
 
 
 def has_fraction(values: Floats) -> bool:
@@ -173,6 +140,9 @@ def _check_words(
     if len(strays) <= 10:
         them = "it" if len(strays) == 1 else "them"
         remedy += f", or count {them} as missing with {as_missing(settings, strays)}"
+    if raw.has_header and raw.rows[row] == 1 and "header_rows" in raw.guesses:
+        more = override("header_rows", str(int(raw.guesses["header_rows"]) + 1))
+        remedy += f". If this row belongs to the header, set {more}"
     if not raw.has_header and raw.rows[row] == 1:
         remedy += ". If this row names the columns, set data.header=true"
     elif not is_settled:
@@ -181,10 +151,12 @@ def _check_words(
     raise InputError(f"{problem}. {remedy}.")
 
 
-def gap_mask(words: list[str], gap_codes: tuple[str, ...]) -> Mask:
-    """Which of these tidy words are gaps in a column of levels."""
-    coded = set(map(level_key, gap_codes))
-    is_gap = np.fromiter(map(GAPS.__contains__, words), bool, len(words))
+def gap_mask(text: Text, gap_codes: tuple[str, ...]) -> Mask:
+    """Which of its words are gaps in a column of levels."""
+    words, coded = tidy_all(text.words), set(map(level_key, gap_codes))
+    is_gap = np.fromiter(map((GAPS - text.declared).__contains__, words), bool, len(words))
     if coded:
         is_gap |= np.array([level_key(word) in coded for word in words], bool)
+    if coded and text.values:
+        is_gap |= np.array([text.values.get(word) in coded for word in words], bool)
     return is_gap

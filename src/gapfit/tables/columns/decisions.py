@@ -91,6 +91,11 @@ _DECISIONS = {
         "They usually mean that nothing was measured.",
         "If one means zero, write 0 in its cells.",
     ),
+    "limits": (
+        "Read values beyond a limit as the limit itself in {}.",
+        "They are known to be low or high, so they are no gaps.",
+        "To use another value, such as half the limit, write it in those cells.",
+    ),
     "unit": (
         "Dropped the unit beside the numbers in {}.",
         "It is the same in every cell.",

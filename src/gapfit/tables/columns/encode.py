@@ -13,17 +13,20 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.checks import shift
 from gapfit.tables.checks.numbers import USUAL_CODES
-from gapfit.tables.columns.align import find_columns, name_by_position
-from gapfit.tables.columns.cells import recode, to_levels, to_numbers
-from gapfit.tables.columns.checkbox import read_checkbox
+from gapfit.tables.columns.align import (
+    find_columns,
+    level_indices,
+    name_by_position,
+    split_as_in_training,
+)
+from gapfit.tables.columns.cells import to_numbers
 from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.read.raw import Raw, Text, matches, numbered
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import level_key, quoted
+from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Column, Finding, Schema
 
 _AS_NUMBER = {"true": "1", "false": "0"}
-_SYNONYMS = _AS_NUMBER | {number: word for word, number in _AS_NUMBER.items()}
 _NOTES = {
     "unknown": (
         "Levels that are unseen or rare in training stand in {}.",
@@ -119,6 +122,7 @@ def encode_raw(
 
     `more_codes` are gap codes that only this table has, for each of its columns.
     """
+    split_as_in_training(schema, raw)
     places = find_columns(schema, raw, [column.name for column in schema.columns])
     columns, shifts = [], []
     items: dict[str, list[str]] = {kind: [] for kind in _NOTES}
@@ -126,7 +130,7 @@ def encode_raw(
         if more_codes:
             column = replace(column, missing=column.missing + more_codes[place])
         if column.levels:
-            values, count = _level_indices(column, raw, place)
+            values, count = level_indices(column, raw, place)
             if count:
                 items["unknown"].append(f"{quoted(column.name)} ({counted(count, 'row')})")
         else:
@@ -183,18 +187,3 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
         rows = slice(start, start + 4096)
         values[rows] = np.array([column[rows] for column in columns]).T
     return values
-
-
-def _level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
-    levels = to_levels(raw, place, column.missing)
-    if column.is_checkbox:
-        return read_checkbox(column.name, levels, column.levels[0])
-    index = {
-        level_key(spelling): float(level)
-        for spellings in (column.codes, column.levels)
-        for level, spelling in enumerate(spellings)
-    }
-    index = {_SYNONYMS[key]: level for key, level in index.items() if key in _SYNONYMS} | index
-    otherwise = len(column.levels) - 1.0 if column.pooled else np.nan
-    unknown = levels.counts[[key not in index for key in levels.keys]].sum()
-    return recode(levels, [index.get(key, otherwise) for key in levels.keys]), int(unknown)

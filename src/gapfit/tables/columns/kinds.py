@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -14,11 +15,9 @@ from gapfit.tables.checks.numbers import odd_numbers
 from gapfit.tables.checks.shift import profile
 from gapfit.tables.columns.cells import (
     Levels,
-    Words,
     gap_mask,
     has_fraction,
     recode,
-    sort_words,
     to_levels,
     to_numbers,
 )
@@ -27,6 +26,7 @@ from gapfit.tables.columns.decisions import POOLED, Decisions
 from gapfit.tables.limits import MOST_LEVELS, spare_levels
 from gapfit.tables.read.gap_codes import codes_by_column
 from gapfit.tables.read.raw import Cells, Raw, Text
+from gapfit.tables.read.words import Words, is_numeric, is_wordy, sort_words
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import (
     GAPS,
@@ -85,7 +85,7 @@ class TypeInference:
                 reason = self._numeric_dates(place, numeric.values, low, high)
         elif isinstance(cells, Text):
             words = tidy_all(cells.words)
-            known = np.flatnonzero(~gap_mask(words, codes))
+            known = np.flatnonzero(~gap_mask(cells, codes))
             sample = [level_key(words[index]) for index in known[:200]]
             reason = useless.of_words(sample, cells.counts()[known])
             if reason == useless.DATES and self.settings.time == "auto":
@@ -131,10 +131,10 @@ class TypeInference:
             return None
         words = None
         if isinstance(cells, Text):
-            if not is_forced and _is_wordy(cells):
+            if not is_forced and is_wordy(cells):
                 return None
             words = sort_words(cells, raw.decimal, self.gap_codes[place])
-            if not is_forced and not _is_numeric(words):
+            if not is_forced and not is_numeric(words):
                 if not np.isnan(words.numbers).all():
                     self.decisions.items["mixed"].append(quoted(name))
                 return None
@@ -187,12 +187,18 @@ class TypeInference:
         if merged := [pair for pair in levels.merged if pair[1] in names]:
             example = " as ".join(map(quoted, merged[0]))
             self.decisions.items["merged"].append(f"{quoted(name)} ({example})")
+        values = tuple(compress(levels.values, is_kept))
         index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
-        column = Column(name, (*names, POOLED) if pooled else names, bool(pooled), missing=codes)
+        column = Column(
+            name, (*names, POOLED) if pooled else names, bool(pooled), values, missing=codes
+        )
         self.spares_used += max(len(column.levels) - MOST_LEVELS, 0)
         return Typed(place, column, recode(levels, index))
 
     def _note_words(self, name: str, words: Words) -> None:
+        if words.is_limit.any():
+            example = words.text.first(words.is_limit)[1]
+            self.decisions.items["limits"].append(f"{quoted(name)} ({quoted(example)})")
         if words.unit:
             self.decisions.items["unit"].append(f"{quoted(name)} ({words.unit})")
         if words.mark != (self.raw.decimal or words.mark):
@@ -225,26 +231,6 @@ def _trusted(raw: Raw, settings: DataSettings) -> list[list[float]]:
                 f"of {raw.source} and a number, as in [0,pulse:99]."
             )
     return [list(map(float, own)) for own in codes]
-
-
-def _is_wordy(text: Text) -> bool:
-    """Whether a sample holds next to no number. That spares parsing a million identifiers."""
-    if len(text.words) < 2000:
-        return False
-    sample = text.words[:: len(text.words) // 200]
-    return bool(sort_words(Text(np.arange(len(sample)), sample), None, ()).is_stray.mean() > 0.9)
-
-
-def _is_numeric(words: Words) -> bool:
-    """Whether the words are strays among numbers, rather than levels like 0, 1, 2 and 3+."""
-    counts = words.text.counts()
-    numbers, strays = counts[~np.isnan(words.numbers)], counts[words.is_stray]
-    if not len(numbers):
-        return False
-    if strays.sum() <= max(0.05 * numbers.sum(), min(2, numbers.sum() / 3)):
-        return True
-    is_measured = len(numbers) > max(10, 2 * len(strays))
-    return is_measured and (len(strays) <= 10 or strays.sum() <= 0.1 * numbers.sum())
 
 
 def _common_levels(levels: Levels, rows: int, most: int) -> Mask:

@@ -6,8 +6,9 @@ from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.checks.dates import days_of_words
-from gapfit.tables.columns.cells import sort_words, to_numbers
+from gapfit.tables.columns.cells import to_numbers
 from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.read.words import sort_words
 from gapfit.tables.spelling import quoted, tidy_all
 from gapfit.tables.table import Column
 
@@ -70,5 +71,6 @@ def read_times(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Floats:
 
 def kept_columns(raw: Raw, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     """These columns as they are written."""
+    names = tuple(part for name in names for part in raw.pairs.get(name, (name,)))
     texts = {raw.names[p]: raw.text(p) for p in (raw.find(name, "data.keep") for name in names)}
     return {name: tuple(np.array(t.words, object)[t.codes]) for name, t in texts.items()}

@@ -11,6 +11,7 @@ from gapfit.tables.checks import useless
 from gapfit.tables.checks.dates import ordering_date
 from gapfit.tables.checks.identifiers import Key
 from gapfit.tables.checks.relations import find_relations
+from gapfit.tables.codes_and_pairs import mark_codes, split_pairs
 from gapfit.tables.columns.cells import Levels, has_fraction, recode, to_levels
 from gapfit.tables.columns.kinds import Typed, TypeInference
 from gapfit.tables.columns.roles import read_times, take_weights
@@ -37,6 +38,8 @@ class Survey:
     def __init__(self, raw: Raw, settings: DataSettings, builtin: Codebook | None = None) -> None:
         raw.check_has_rows()
         raw.drop_blank_tail()
+        settings = split_pairs(raw, settings)
+        mark_codes(raw, settings)
         self.raw, self.settings, self.is_checked = raw, settings, builtin is None
         self.types = TypeInference(raw, settings, builtin.levels if builtin else {})
         self._roles: dict[int, str] = {}
@@ -118,6 +121,7 @@ class Survey:
             name_classes(raw, place, self.class_names)
             self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
             self.labels = take_labels(raw, place, self.target, settings)
+        self.weights = raw.weights
         if self.weight_place is not None:
             labels, self.weights = take_weights(raw, self.weight_place, self.labels)
             if place is not None and len(labels) < len(self.labels):  # a class may be gone

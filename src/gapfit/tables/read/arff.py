@@ -15,7 +15,6 @@ from gapfit.support.errors import InputError
 from gapfit.tables.read.delimited import read_below
 from gapfit.tables.read.dialect import Dialect, TextFile
 from gapfit.tables.read.header import Expected
-from gapfit.tables.read.numbers import parse
 from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import is_plain_number, quoted
@@ -52,11 +51,11 @@ def read_arff(file: TextFile, settings: DataSettings, expected: Expected) -> Raw
     names += ["{weight}"] * has_weights
     raw = read_below(file, dialect, start, names, sample, replace(settings, decimal="."), expected)
     if has_weights:
-        weights = raw.columns.pop(len(attributes))
-        if isinstance(weights, Text):
-            weights = np.array([parse(word, ".") for word in weights.words])[weights.codes]
-        raw.weights = weights
-        del raw.names[len(attributes)]
+        text = raw.text(len(attributes))
+        raw.weights = np.array(text.words, float)[text.codes]
+        del raw.names[len(attributes)], raw.columns[len(attributes)]
+        if not raw.weights.all():  # a row that weighs nothing is no case
+            raw.keep_rows(raw.weights > 0)
     for place, attribute in enumerate(attributes):
         if attribute.levels:
             raw.categorical.add(raw.names[place])
@@ -104,7 +103,7 @@ def _tokens(line: str) -> list[str]:
 def _row(line: str, attributes: list[_Attribute]) -> tuple[str, str]:
     """The line's cells as plain comma-separated ones, and its weight if it has one."""
     tokens, weight = _tokens(line), ""
-    if tokens[-3::2] == ["{", "}"] and is_plain_number(tokens[-2]):
+    if tokens[-3::2] == ["{", "}"] and is_plain_number(tokens[-2]) and float(tokens[-2]) >= 0:
         tokens, weight = tokens[: -4 if tokens[-4:-3] == [","] else -3], tokens[-2]
     cells = []
     if tokens[:1] == ["{"]:  # a sparse row lists places and values, and the rest are 0

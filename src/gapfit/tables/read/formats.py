@@ -33,14 +33,15 @@ _UNREADABLE = {
     "an SPSS portable file": rb".{40}ASCII SPSS PORT",
     "a MATLAB file": rb"MATLAB \d\.\d MAT",
     "an HDF5 file": rb"\x89HDF",
-    "an Arrow (Feather) file": rb"ARROW1\x00|FEA1",
+    "an Arrow (Feather) file": rb"ARROW1\x00|FEA1\x00",
     "a NumPy file": rb"\x93NUMPY",
     "a Python pickle": rb"\x80[\x02-\x05]",
-    "an SQLite database": rb"SQLite format",
+    "an SQLite database": rb"SQLite format 3\x00",
     "an Access database": rb".{4}Standard (Jet|ACE) DB",
     "a PDF document": rb"%PDF-",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
-    "an archive to unpack first": rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar[ \x00]",
+    "a 7z, RAR or zstd archive": rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd",
+    "a tar archive": rb".{256}\x00ustar",
     "JSON, but not JSON Lines": rb"\s*\[\s*[{\[]",
     "XML or HTML": rb"(?i)\s*<[?!]?(xml|doctype|html|table)",
 }
@@ -86,7 +87,7 @@ def _read_by_format(path: Path, settings: DataSettings, expected: Expected) -> R
     start = file.start()
     if file.is_workbook():
         return read_workbook(file, settings, expected)
-    if start.startswith(b"PAR1"):
+    if re.match(rb"PAR1(?![\w,;|\t\r\n])", start):  # and no column of that name
         from gapfit.tables.read.typed_files import read_parquet
 
         return read_parquet(file, settings)
@@ -103,7 +104,7 @@ def _read_text(file: Source, settings: DataSettings, expected: Expected) -> Raw:
     if encoding == "utf-8" and start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     for kind, magic in _UNREADABLE.items():
-        if re.match(magic, start):
+        if re.match(magic, start, re.DOTALL):
             raise InputError(f"{file.name} is {kind}, which gapfit cannot read. {_SAVE_AS}")
     text, beginning = TextFile(file, encoding), start.decode(encoding, "replace")
     if beginning.count("\0") > len(beginning) / 3 > 2:

@@ -102,18 +102,21 @@ class Profile:
 
     def holds_labels(self, record: Record, below: list[Record]) -> bool:
         """Whether it is a row of phrases that occur nowhere below, some of them over numbers."""
-        words, lower = record.filled, below[len(below) // 2 :]
-        if len(record.cells) != self.width or len(words) < max(2, 0.8 * self.used):
+        words = record.filled
+        is_full = len(record.cells) == self.width and len(words) >= max(2, 0.8 * self.used)
+        if not is_full or not any(" " in word for word in words):
             return False
-        if not any(" " in word for word in words) or any(map(self._is_value, words)):
+        if any(is_number(word) or self.is_gap(word) for word in words):
             return False
-        columns = zip(record.cells, *(row.cells for row in lower), strict=False)
-        labels = [label for label, *cells in columns if any(is_number(cell) for cell in cells)]
-        is_new = not any(self.recurs(record, place) for place in self.kinds if record.cells[place])
-        return is_new and 0 < len(labels) == len(set(labels))
-
-    def _is_value(self, word: str) -> bool:
-        return self.is_gap(word) or fold(word) in self.levels or not re.search(r"[^\W\d]{2}", word)
+        if sum(fold(word) in self.levels for word in words) > len(words) / 10:
+            return False
+        columns = list(zip(record.cells, *(row.cells for row in below), strict=False))
+        if any(label in cells for label, *cells in columns if label):
+            return False
+        labels = [label for label, *cells in columns if any(map(is_number, cells))]
+        # Neither <0.5 nor a row of "not known" throughout.
+        phrases = {label for label in labels if re.search(r"[^\W\d]{2}", label)}
+        return len(phrases) > len(labels) / 2
 
     def recurs(self, record: Record, place: int) -> bool:
         """Whether another row has the same word there. A repeated header is no other row."""

@@ -20,7 +20,7 @@ from gapfit.tables.spelling import quoted_list, tidy
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _TABLE_ENDINGS = (

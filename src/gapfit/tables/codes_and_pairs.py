@@ -1,0 +1,117 @@
+"""Columns that only look like numbers or words: codes such as 01001 and 1,3, and pairs (120/80)."""
+
+import re
+from dataclasses import replace
+from itertools import compress
+
+from gapfit.tables.columns.cells import gap_mask
+from gapfit.tables.read.gap_codes import codes_by_column, entries
+from gapfit.tables.read.numbers import UNIT, are_answers, are_padded_codes
+from gapfit.tables.read.raw import Raw, Text, matches
+from gapfit.tables.read.words import FEW_NUMBERS
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import NUMERIC_GAPS, override, quoted, quoted_list, tidy_all
+
+_NUMBER = r"\d{1,3}(?:[.,]\d+)?"
+_PAIR = re.compile(rf"({_NUMBER}|[-?]) ?/ ?({_NUMBER}|[-?])(?: ?(?:{UNIT.pattern}))?")
+_MONTH = re.compile(r"(^|/)0\d(/|$)")  # as in 03/21
+_MOST_JUDGED = 500  # of a column's distinct words
+
+
+def mark_codes(raw: Raw, settings: DataSettings) -> None:
+    """Declare the columns of codes to be categories, whose levels are as they are written."""
+    spared = _places(raw, settings.target, *settings.numeric)
+    for place, gap_codes in enumerate(codes_by_column(raw, settings)):
+        if isinstance(text := raw.columns[place], Text) and place not in spared:
+            words = _values(text, gap_codes)
+            may_be_decimals = raw.decimal == "," and all(word.count(",") < 2 for word in words)
+            is_padded = are_padded_codes(words) and not _is_often_zero(text)
+            if is_padded or (are_answers(words) and not may_be_decimals):
+                raw.columns[place] = replace(text, declared=frozenset(words))
+                raw.categorical.add(raw.names[place])
+
+
+def split_pairs(raw: Raw, settings: DataSettings) -> DataSettings:
+    """Make two columns of each column of pairs. In the settings returned, they stand for it."""
+    roles = settings.target, settings.group, settings.time, settings.weight
+    spared = _places(raw, *roles, *settings.ignore, *settings.categorical)
+    whole = list(raw.names)
+    for place, (name, gap_codes) in enumerate(
+        zip(whole, codes_by_column(raw, settings), strict=True)
+    ):
+        text = raw.columns[place + len(raw.names) - len(whole)]
+        is_free = place not in spared and not set(part_names(name)) & set(whole)
+        if isinstance(text, Text) and is_free and _are_pairs(text, gap_codes):
+            split_pair(raw, name, gap_codes)
+    if len(raw.names) == len(whole):
+        return settings
+    raw.note(
+        f"Read {quoted_list(raw.pairs)} as two numbers, as in "
+        f"{' and '.join(map(quoted, next(iter(raw.pairs.values()))))}.",
+        "A slash stands between two measurements there.",
+        f"If they are labels, set {override('categorical', [*settings.categorical, *raw.pairs])}.",
+        kind="column",
+    )
+
+    def parts(name: str) -> tuple[str, ...]:
+        return next(
+            (raw.pairs[whole[p]] for p in matches(name, whole) if whole[p] in raw.pairs), (name,)
+        )
+
+    def names(given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(part for name in given for part in parts(name))
+
+    def codes(given: list[str] | tuple[str, ...]) -> tuple[str, ...]:
+        split = (entry.rpartition(":") for entry in given)
+        return tuple(part + colon + code for name, colon, code in split for part in parts(name))
+
+    return replace(
+        settings,
+        use=names(settings.use),
+        numeric=names(settings.numeric),
+        missing=codes(entries(settings)),
+    )
+
+
+def part_names(name: str) -> tuple[str, str]:
+    return f"{name}/1", f"{name}/2"
+
+
+def split_pair(raw: Raw, name: str, gap_codes: tuple[str, ...]) -> None:
+    """A word that is no pair goes to both columns, where it is a gap or gets its error."""
+    place = raw.names.index(name)
+    text = raw.text(place)
+    halves = [
+        pair.groups() if not is_gap and (pair := _PAIR.fullmatch(word)) else (word, word)
+        for word, is_gap in zip(tidy_all(text.words), gap_mask(text, gap_codes), strict=True)
+    ]
+    raw.pairs[name] = raw.names[place : place + 1] = part_names(name)
+    raw.as_written |= dict.fromkeys(part_names(name), raw.as_written.pop(name, name))
+    raw.columns[place : place + 1] = [
+        Text(text.codes, [h[side] for h in halves]) for side in (0, 1)
+    ]
+
+
+def _is_often_zero(text: Text) -> bool:
+    """An amount that is padded to a field's width is often 00000. A code seldom is."""
+    is_zero = [len(word) > 3 and not word.strip("0") for word in tidy_all(text.words)]
+    return bool(text.counts()[is_zero].sum() > len(text.codes) / 10)
+
+
+def _are_pairs(text: Text, gap_codes: tuple[str, ...]) -> bool:
+    """A few, such as 1/2 and 3/4, are levels."""
+    words = _values(text, gap_codes)
+    pairs = list(filter(_PAIR.fullmatch, words))
+    is_varied = len(pairs) > min(FEW_NUMBERS, len(text.codes) / 2)
+    return is_varied and len(pairs) >= 0.8 * len(words) and not any(map(_MONTH.search, pairs))
+
+
+def _values(text: Text, gap_codes: tuple[str, ...]) -> list[str]:
+    """Its distinct words that are no gaps, or an even sample of them."""
+    sample = replace(text, words=tidy_all(text.words[:: len(text.words) // _MOST_JUDGED + 1]))
+    words = compress(sample.words, ~gap_mask(sample, gap_codes))
+    return [word for word in dict.fromkeys(words) if word.casefold() not in NUMERIC_GAPS]
+
+
+def _places(raw: Raw, *names: str | None) -> set[int]:
+    return {place for name in names if name for place in matches(name, raw.names)}
