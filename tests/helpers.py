@@ -14,8 +14,14 @@ ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
 # The smallest study that still goes through every step.
-QUICK = ["split.folds=3", "split.repeats=1", "evaluate.boosting=false", "inference.imputations=0"]
-QUICK_KEYS = {"folds": 3, "repeats": 1, "boosting": False}
+QUICK = [
+    "split.folds=3",
+    "split.repeats=1",
+    "evaluate.boosting=false",
+    "inference.imputations=0",
+    "train.form=linear",
+]
+QUICK_KEYS = {"folds": 3, "repeats": 1, "boosting": False, "form": "linear"}
 
 
 def call(*command, cwd, env=None, status=0):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gapfit import InputError, compare
-from gapfit.impute.settings import METHODS
+from gapfit.impute.settings import DEFAULT_METHODS
 from gapfit.study.fitting.train import train
 from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare, stratified_folds
@@ -45,7 +45,7 @@ def test_changing_held_out_rows_changes_nothing_fitted():
     altered = replace(table, values=values, labels=labels)
     changed = replace(cv, data=replace(cv.data, train=altered))
     pairs = list(zip(train(cv, settings), train(changed, settings), strict=True))
-    assert {fit.candidate.method for fit, _ in pairs} == set(METHODS)
+    assert {fit.candidate.method for fit, _ in pairs} == set(DEFAULT_METHODS)
     for before, after in pairs:
         np.testing.assert_array_equal(
             before.out_of_fold[0, witnesses], after.out_of_fold[0, witnesses]

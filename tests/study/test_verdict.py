@@ -1,4 +1,4 @@
-from dataclasses import replace
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,6 @@ import pytest
 
 from benchmarks.verdict import claims, noise_table, redundant_table
 from gapfit import InputError, compare
-from gapfit.study.advice.verdict import verdict
-from gapfit.study.candidates import Candidate
-from gapfit.study.records import Contrast
 from tests.helpers import QUICK_KEYS, clinic
 
 
@@ -22,23 +19,29 @@ def findings(frame, test=None, **keys):
 def test_noise_earns_no_claim():
     study = compare(noise_table(0), "y", boosting=False, repeats=2)
     assert not claims(study)
-    assert "cannot be told apart from always answering the commonest class" in study.verdict
+    assert study.verdict.startswith("The model shows no skill")
 
 
-def test_a_real_difference_is_named_with_its_interval():
-    study = compare(redundant_table(0), "y", boosting=False, repeats=2, indicator=False)
+def test_a_real_difference_is_named():
+    study = compare(
+        redundant_table(0), "y", boosting=False, repeats=2, indicator=False, form="linear"
+    )
     standings = {contrast.name: contrast.standing for contrast in study.choice.strategies}
     assert study.leaderboard["impute"][0] in ("model", "knn")
     assert standings["mean"] == "worse"
-    assert "95% interval" in study.verdict
-    assert "beats always answering" in study.verdict
+    assert re.search(r"clearly worse \([^)]*mean", study.verdict)
+    assert "beat guessing" in study.verdict
 
 
-def test_boosting_shows_when_a_linear_model_is_the_limit():
+def test_boosting_shows_what_straight_lines_miss_and_curves_earn_their_place():
     x = np.random.default_rng(0).normal(size=(600, 2))
     frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": (x**2).sum(axis=1) > 1.4})
-    study = compare(frame, "y", repeats=1)
-    assert "a linear model is the limit" in study.verdict
+    assert (
+        "Curves earned their place"
+        in compare(frame, "y", **QUICK_KEYS | {"form": ["linear", "curves"]}).verdict
+    )
+    study = compare(frame, "y", repeats=1, form="linear")
+    assert "misses a pattern that is found by gradient boosting" in study.verdict
     assert "has no gaps" in study.verdict
 
 
@@ -55,13 +58,14 @@ def test_candidates_that_fail_get_a_status_and_a_reason_and_the_rest_go_on():
     board = study.leaderboard
     assert board["status"].tolist() == ["converged", "diverged", "not_fitted", "not_fitted"]
     assert board["reason"][1:].str.contains("learning_rate|max_column_missing").all()
-    assert {"diverged", "not_fitted"} <= {finding.kind for finding in study.findings}
+    # drop was not chosen, so its reason stands in the leaderboard alone.
+    assert {"diverged", "not_fitted"} & {finding.kind for finding in study.findings} == {"diverged"}
 
 
 def test_a_model_that_stopped_short_is_not_credited_with_the_optimums_skill():
     keys = {"solver": "bgd", "learning_rate": 1e-6, "max_epochs": 1, "method": "mean"}
     study = compare(clinic(400), "outcome", boosting=False, **keys)
-    assert "beats" not in study.verdict
+    assert "beat guessing" not in study.verdict
     assert "No solver reached an optimum" in study.verdict
 
 
@@ -69,6 +73,8 @@ def test_without_a_usable_candidate_there_is_no_model():
     study = compare(clinic(40, gaps=0.6), "outcome", method="drop", **QUICK_KEYS)
     assert study.model is None
     assert study.verdict.startswith("No candidate")
+    assert not study.has_scores
+    assert study.findings[0].kind == "not_fitted"
 
 
 def test_a_sound_table_raises_no_alarm_even_when_sorted_by_class():
@@ -80,29 +86,26 @@ def test_a_sound_table_raises_no_alarm_even_when_sorted_by_class():
     [
         ("mostly_empty", lambda f: f["weight"].where(f.index % 4 == 0)),
         ("telling_gaps", lambda f: f["weight"].mask((f["outcome"] == "yes") & (f.index % 2 == 0))),
-        ("giveaway", lambda f: (f["outcome"] == "yes") * 100 + f.index % 7),
-        ("giveaway", lambda f: f["outcome"].map({"yes": "home", "no": "morgue"})),
     ],
 )
 def test_a_troubling_column_is_named(kind, column):
     assert '"extra"' in findings(clinic(300).assign(extra=column))[kind]
 
 
-def test_a_code_that_tells_the_class_of_its_other_rows_is_named_until_it_is_the_group():
+def test_giveaways_are_named_when_they_are_too_many_for_the_verdict():
+    frame = clinic(300)
+    is_case = frame["outcome"] == "yes"
+    frame = frame.assign(a=is_case * 100 + frame.index % 7, b=is_case, c=is_case.map(str) + "!")
+    assert '"a", "b" and "c"' in findings(frame)["giveaway"]
+
+
+def test_a_code_that_tells_the_class_of_its_other_rows_earns_no_skill():
     frame = clinic(60).loc[np.arange(300) // 5].assign(pulse=clinic(300)["pulse"].to_numpy())
     frame["chart"] = "C" + frame.index.astype(str)
-    assert '"chart"' in findings(frame)["giveaway"]
-    assert "giveaway" not in findings(frame, group="chart")
-
-
-def test_a_far_worse_strategy_is_not_offered_as_the_simple_choice():
-    def contrast(name, loss):
-        standing, rank = "tied" if loss > 0.6 else "chosen", Candidate(name, False, "").complexity
-        return Contrast(name, loss, loss - 0.6, -1, 1, 0.5, standing, rank)
-
-    choice = compare(clinic(), "outcome", **QUICK_KEYS).choice
-    rivals = [contrast("knn", 0.6), contrast("special", 0.61), contrast("mean", 1.3)]
-    assert "so special, the simplest" in verdict(replace(choice, strategies=rivals), True, ())
+    found, told = (
+        compare(frame, "outcome", **keys, **QUICK_KEYS) for keys in ({}, {"group": "chart"})
+    )
+    assert found.leaderboard.equals(told.leaderboard)
 
 
 def test_findings_about_rows_and_fits():

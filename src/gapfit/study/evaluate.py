@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from gapfit.inference.odds import odds_ratios
 from gapfit.study.advice.findings import findings
 from gapfit.study.advice.stress import stress_test
@@ -32,8 +30,7 @@ def evaluate(
     first = trials[0]
     settings, cv = first.settings, cv_of(first.settings)
     peers = [trial for trial in trials if conditions(trial) == conditions(first)]
-    choice = choose(peers, cv, in_full) if first.losses else None
-    has_gaps = bool(np.isnan(cv.data.train.values).any())
+    choice = choose(peers, cv, in_full)
     tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
     count, rounds = settings.inference.imputations, settings.impute.rounds
     study = Study(
@@ -41,12 +38,13 @@ def evaluate(
         cv,
         leaderboard(trials, swept),
         tuned,
-        verdict(choice, has_gaps, deciding_keys(peers, tuned)) if choice else no_verdict(first),
-        [*ranked_apart(settings, swept), *findings(cv, settings, peers)],
+        verdict(choice, cv, deciding_keys(peers, tuned)) if choice else no_verdict(first),
+        [*ranked_apart(settings, swept), *findings(cv, settings, peers, choice)],
         choice,
         odds_ratios(cv.data, count, rounds, settings.seed) if count else None,
     )
     if "ampute.share" in swept and choice:
-        stress, summary = stress_test([t for t in trials if folds_of(t) == folds_of(first)])
+        same_folds = [trial for trial in trials if folds_of(trial) == folds_of(first)]
+        stress, summary = stress_test(same_folds, cv.test_ratio)
         study = replace(study, stress=stress, stress_summary=summary)
     return study

@@ -6,10 +6,16 @@ from typing import Literal
 import pandas as pd
 
 from gapfit.model.model import Model
+from gapfit.study.candidates import Candidate
+from gapfit.study.scoring.performance import Performance
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation
+from gapfit.support.arrays import Floats
 from gapfit.tables.table import Finding
+
+# "equivalent" is surely close. "tied" only says that the evidence is too weak to tell.
+Standing = Literal["chosen", "equivalent", "tied", "worse", "better"]
 
 
 @dataclass(frozen=True)
@@ -22,8 +28,18 @@ class Contrast:
     low: float
     high: float
     p_value: float  # after Holm's adjustment
-    standing: Literal["chosen", "tied", "worse", "better"]
-    complexity: tuple[int, ...] = ()  # of a strategy
+    standing: Standing
+    candidate: Candidate | None = None  # None for a yardstick
+    complexity: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    """The columns that a very good score rests on, and the scores without them."""
+
+    columns: tuple[int, ...]
+    log_loss: float
+    error_rate: float
 
 
 @dataclass(frozen=True)
@@ -31,18 +47,36 @@ class Choice:
     """The chosen candidate, and the evidence about it."""
 
     trial: Trial
+    best: Trial  # the leaderboard's first row; `trial` may be simpler, or hold no rows
     model: Model
+    giveaway: Giveaway | None
     solvers: list[Trial]  # the chosen strategy under each solver, `trial` among them
-    strategies: list[Contrast]  # best first
+    strategies: list[Contrast]  # the chosen one, then the rest from the best on
     yardsticks: list[Contrast]
     expected: pd.DataFrame  # score, value, low, high: log_loss, error_rate, corrected for choosing
-    test_scores: pd.DataFrame | None  # score, value, low, high
+    held_out: Performance  # of the predictions out of fold
+    tested: Performance | None  # on the test table
+    importance: Floats  # of each of the table's columns
     coefficients: pd.DataFrame  # term, class, theta (user's units), effect (per spread or level)
     out_of_fold: pd.DataFrame  # row, repeat, fold, actual, prediction, p_<class>...
     test_predictions: pd.DataFrame | None  # row, actual, prediction, p_<class>...
-    confusion: pd.DataFrame  # actual, predicted, rows: of the test table, else of the first repeat
-    roc: pd.DataFrame  # class, false_positive_rate, true_positive_rate; out of fold
-    calibration: pd.DataFrame  # class, predicted, observed, rows; out of fold
+
+    @property
+    def test_scores(self) -> pd.DataFrame | None:
+        return self.tested.scores if self.tested else None
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Of the test table, if there is one."""
+        return (self.tested or self.held_out).confusion
+
+    @property
+    def roc(self) -> pd.DataFrame:
+        return self.held_out.roc
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        return self.held_out.calibration
 
 
 @dataclass(frozen=True)
@@ -53,15 +87,25 @@ class Study:
     cv: CrossValidation
     leaderboard: pd.DataFrame
     swept: tuple[str, ...]  # what a sweep varied besides the candidates, as leaderboard columns
-    verdict: str
+    verdict_parts: list[tuple[str, str]]  # each with its heading
     findings: list[Finding]
-    choice: Choice | None  # None if no candidate could be fitted
+    choice: Choice | None  # None if no candidate gives a model that may be saved
     # term, odds_ratio, ci_low, ci_high, p_value, missing_information, class, method,
     # complete_case_odds_ratio, complete_case_ci_low, complete_case_ci_high; NaN if not estimable
     odds_ratios: pd.DataFrame | None = None
     # mechanism, share, strategy, cv_log_loss, recovery_error, recovery_wrong
     stress: pd.DataFrame | None = None
     stress_summary: str = ""  # where the ranking changes
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(text for _, text in self.verdict_parts)
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether any candidate was usable."""
+        board = self.leaderboard
+        return bool((board["cv_log_loss"].notna() & (board["status"] != "diverged")).any())
 
     @property
     def model(self) -> Model | None:

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from gapfit.impute.settings import ImputeSettings
 from gapfit.logistic.settings import TrainSettings
+from gapfit.support.custom import checked, custom_key
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import Auto, key, parse, paths
 from gapfit.tables.settings import DataSettings
@@ -35,18 +36,25 @@ class AmputeSettings:
 
 @dataclass(frozen=True)
 class EvaluateSettings:
-    threshold: Annotated[float, Meta(gt=0, lt=1)] = key(
-        0.5, "the probability, between 0 and 1, from which the positive class is predicted"
+    threshold: Annotated[float, Meta(gt=0, lt=1)] | Auto = key(
+        "auto", "the probability from which the positive class is predicted; auto is 0.5"
     )
     miss_cost: Annotated[float, Meta(ge=1e-6, le=1e6)] | None = key(
         None, "how many false alarms one missed positive is worth, or null; it sets the threshold"
     )
     boosting: bool = key(True, "whether to score gradient boosting as a yardstick: true or false")
+    baselines: dict[str, Any] = custom_key(  # noqa: RUF009
+        "your own classifiers to score on the same folds: {name: {_target_: package.Class}}"
+    )
+
+    def __post_init__(self) -> None:
+        entries = checked("evaluate.baselines", self.baselines, ("prior", "boosting"))
+        object.__setattr__(self, "baselines", entries)
 
     @property
     def cutoff(self) -> float:
-        """The threshold in force."""
-        return 1 / (1 + self.miss_cost) if self.miss_cost else self.threshold
+        """The threshold in force. The cheapest one is 1 / (1 + cost) (Elkan 2001)."""
+        return 1 / (1 + (self.miss_cost or 1)) if self.threshold == "auto" else self.threshold
 
 
 @dataclass(frozen=True)
@@ -118,5 +126,6 @@ def swept_keys(jobs: list[Settings]) -> tuple[str, ...]:
 TABLE_PRESET = {
     "impute.indicator": [False, True],
     "train.solver": "newton",
+    "train.form": ["linear", "curves"],
     "inference.imputations": 0,
 }

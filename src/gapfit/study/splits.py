@@ -11,7 +11,7 @@ from gapfit.study.ampute import choose_cells
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
-from gapfit.tables.spelling import quoted
+from gapfit.tables.spelling import quoted, quoted_list
 from gapfit.tables.table import Dataset, Table
 
 MOST_REPEATS = 5
@@ -40,6 +40,7 @@ class CrossValidation:
     splits: tuple[Split, ...]  # repeat by repeat
     hidden_cells: Ints  # flat positions in the training values that `ampute` emptied
     hidden_values: Floats  # what stood there
+    is_forward: bool = False  # each split trains on the past, and holds out what follows
 
     @property
     def n_repeats(self) -> int:
@@ -56,9 +57,21 @@ class CrossValidation:
         return Split(0, -1, everything, ~everything)
 
     @property
+    def test_ratio(self) -> float:
+        """Held-out rows for each training row."""
+        if not self.is_forward:
+            return 1 / (self.n_folds - 1)
+        return float(np.mean([s.held_out.sum() / s.training.sum() for s in self.splits]))
+
+    @cached_property
+    def is_scored(self) -> Mask:
+        """Forward splits never hold out the earliest rows."""
+        return np.asarray(np.any([s.held_out for s in self.splits if not s.repeat], axis=0))
+
+    @cached_property
     def scored(self) -> Table:
         """The rows that have predictions out of fold."""
-        return self.data.train
+        return self.data.train.take(self.is_scored) if self.is_forward else self.data.train
 
     @cached_property
     def folds(self) -> Ints:
@@ -66,7 +79,7 @@ class CrossValidation:
         folds = np.empty((self.n_repeats, len(self.data.train.labels)), np.int64)
         for split in self.splits:
             folds[split.repeat, split.held_out] = split.fold
-        return folds
+        return folds[:, self.is_scored]
 
     def out_of_fold(self, predictions: Iterable[Any]) -> Floats:
         """(repeats, scored rows, classes), from each split's predictions for its held-out rows."""
@@ -77,27 +90,48 @@ class CrossValidation:
 
 
 def prepare(data: Dataset, settings: Settings) -> CrossValidation:
-    table, split = data.train, settings.split
-    repeats = split.repeats
-    if repeats == "auto":
-        repeats = min(max(ROWS_TO_SCORE // len(table.labels), 1), MOST_REPEATS)
-    random = np.random.default_rng(settings.seed)
-    folds = np.array(
-        [stratified_folds(table.labels, table.groups, split.folds, random) for _ in range(repeats)]
-    )
-    _check_classes(data, folds)
+    _check_decision(data, settings)
+    table, forward = data.train, _forward_splits(data, settings)
+    splits = forward or _shuffled_splits(data, settings)
     hidden = choose_cells(table.values, settings.ampute, settings.seed)
     truth = table.values.reshape(-1)[hidden]
     if len(hidden):
         values = table.values.copy()
         values.reshape(-1)[hidden] = np.nan
         data = replace(data, train=replace(table, values=values))
-    splits = [
+    return CrossValidation(data, tuple(splits), hidden, truth, is_forward=bool(forward))
+
+
+def _forward_splits(data: Dataset, settings: Settings) -> list[Split]:
+    """None unless they were asked for, or the table drifts."""
+    table, is_asked = data.train, settings.data.time != "auto"
+    if table.times is None:
+        return []
+    from gapfit.study.forward import drifts, forward_splits  # brings the solvers
+
+    periods = forward_splits(table, table.times, settings.split.folds)
+    if len(periods) < 2 and is_asked:
+        raise InputError(
+            f"{data.name} cannot be split in the order of {quoted(settings.data.time or '')}: it "
+            "needs two later periods whose past holds every class. Set data.time=null."
+        )
+    if len(periods) < 2 or not (is_asked or drifts(data.schema, table, settings.seed)):
+        return []
+    return [Split(0, fold, *rows) for fold, rows in enumerate(periods)]
+
+
+def _shuffled_splits(data: Dataset, settings: Settings) -> list[Split]:
+    table, count, repeats = data.train, settings.split.folds, settings.split.repeats
+    if repeats == "auto":
+        repeats = min(max(ROWS_TO_SCORE // len(table.labels), 1), MOST_REPEATS)
+    random = np.random.default_rng(settings.seed)
+    folds = [stratified_folds(table.labels, table.groups, count, random) for _ in range(repeats)]
+    _check_classes(data, np.array(folds))
+    return [
         Split(repeat, fold, fold_of != fold, fold_of == fold)
         for repeat, fold_of in enumerate(folds)
-        for fold in range(split.folds)
+        for fold in range(count)
     ]
-    return CrossValidation(data, tuple(splits), hidden, truth)
 
 
 def stratified_folds(labels: Ints, groups: Ints, folds: int, random: np.random.Generator) -> Ints:
@@ -126,10 +160,27 @@ def _check_classes(data: Dataset, folds: Ints) -> None:
         if (its_folds == its_folds[:, :1]).all(axis=1).any():
             cause, way_out = "are copies of one", ""
             if data.grouped_by:
-                cause = f"share too few values of {quoted(data.grouped_by)}"
-                way_out = " If such rows are unrelated, list that column in data.ignore alone."
+                cause = f"share too few values of {quoted_list(data.grouped_by)}"
+                way_out = " If such rows are unrelated, list such a column in data.ignore alone."
             raise InputError(
                 f"{data.name}: every row of class {quoted(name)} falls into one fold, which leaves "
                 f"none to learn it from. Its rows {cause}. Add rows, or merge the class with "
                 f"another.{way_out}"
             )
+
+
+def _check_decision(data: Dataset, settings: Settings) -> None:
+    classes, evaluate = data.schema.classes, settings.evaluate
+    if evaluate.miss_cost is not None and len(classes) > 2:
+        raise InputError(
+            f"evaluate.miss_cost needs two classes, and {data.name} has {len(classes)}. Name the "
+            "one that must not be missed with data.positive."
+        )
+    if data.is_positive_rarer and evaluate.threshold not in ("auto", 0.5):
+        rarer, other = (
+            quoted(classes[k]) for k in (data.schema.positive, 1 - data.schema.positive)
+        )
+        raise InputError(
+            f"{data.name}: evaluate.threshold={evaluate.threshold} could be meant for {rarer}, the "
+            f"positive class by default, or for {other}, which sorts last. Set data.positive."
+        )

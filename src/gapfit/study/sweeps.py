@@ -18,12 +18,13 @@ def lightened(trial: Trial) -> Trial:
 
 def ranked_apart(first: Settings, swept: tuple[str, ...]) -> Iterator[Finding]:
     values = first.as_cells()
-    if keys := [key for key in swept if key.partition(".")[0] in ("seed", "data", "split")]:
+    apart = ("seed", "data.", "split.", "evaluate.miss_cost")
+    if keys := [key for key in swept if key.startswith(apart)]:
         yield Finding(
             "ranked_apart",
             f"Each value of {listed(keys)} is ranked apart. The verdict and the model are for "
             f"{listed([f'{key}={values[key]}' for key in keys])}.",
-            "Other rows, columns or folds could win by luck or by a leak.",
+            "Their scores cannot be compared: one could win by luck, by a leak or by a lower cost.",
             "For another value's model, list that value first.",
         )
 

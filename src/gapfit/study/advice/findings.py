@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from gapfit.logistic.newton import SEPARABLE
+from gapfit.study.records import Choice
+from gapfit.study.scoring.alarms import alarms
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
-from gapfit.support.words import counted, listed
-from gapfit.tables.columns.groups import row_hashes
+from gapfit.support.words import called, counted, listed
+from gapfit.tables.checks.groups import hash_rows
 from gapfit.tables.table import Dataset, Finding
 
 MOSTLY_EMPTY = 0.5
@@ -19,26 +21,41 @@ RARE_SHARE = 0.2  # of an even share
 GIVEAWAY_SAMPLE = 20_000  # rows
 
 
-def findings(cv: CrossValidation, settings: Settings, trials: list[Trial]) -> list[Finding]:
-    """Gravest first. `trials` are in the leaderboard's order."""
-    data = cv.data
+def findings(
+    cv: CrossValidation, settings: Settings, trials: list[Trial], choice: Choice | None
+) -> list[Finding]:
+    """Gravest first. They speak of the chosen strategy or, without one, of all the `trials`."""
+    data, fitted = cv.data, choice.solvers if choice else trials
+    tested = choice.tested if choice else None
     return [
-        *_giveaways(data),
+        *(alarms(tested, choice.model.promise, "the test table") if choice and tested else ()),
+        *_drift(cv, settings),
+        *([] if choice and choice.giveaway else _giveaways(data)),
         *_shared_with_test(data),
-        *_separation(trials),
-        *_unfinished(trials),
+        *_separation(fitted),
+        *_unfinished(fitted),
         *_rare_classes(data, settings),
-        *_telling_gaps(data),
+        *_telling_gaps(data, trials),
         *_empty_columns(data),
-        *_rows_dropped(data, trials),
-        *_sampled_donors(data, trials),
+        *_rows_dropped(data, fitted),
+        *_sampled_donors(data, fitted),
         *_hidden_cells(cv),
         *data.findings,
     ]
 
 
+def _drift(cv: CrossValidation, settings: Settings) -> Iterator[Finding]:
+    if cv.is_forward and settings.data.time == "auto":
+        yield Finding(
+            "drift",
+            f'The table drifts with "{cv.data.timed_by}", so each fold holds out later rows.',
+            "Shuffled folds would let the model see the future, and promise too much.",
+            "If new rows will come from the same period as these, set data.time=null.",
+        )
+
+
 def _quoted(data: Dataset, columns: list[int]) -> str:
-    return listed([f'"{data.schema.columns[column].name}"' for column in columns])
+    return listed([called(data.schema.columns[column].name, "column") for column in columns])
 
 
 def _giveaways(data: Dataset) -> Iterator[Finding]:
@@ -71,9 +88,11 @@ def _giveaways(data: Dataset) -> Iterator[Finding]:
 def _shared_with_test(data: Dataset) -> Iterator[Finding]:
     if data.test is None:
         return
-    known, tested = (row_hashes(table.values, table.labels) for table in (data.train, data.test))
+    known, tested = (
+        hash_rows(list(table.values.T), table.labels) for table in (data.train, data.test)
+    )
     # Where few rows are distinct, as with a few categories, independent rows coincide.
-    repeats = int(tested.isin(known).sum()) if known.nunique() > 0.8 * len(known) else 0
+    repeats = int(np.isin(tested, known).sum()) if len(np.unique(known)) > 0.8 * len(known) else 0
     kin = int(np.isin(data.test.groups, data.train.groups).sum())
     seen = [f"{counted(repeats, 'duplicate')} of a training row"] * bool(repeats)
     seen += [f"{counted(kin, 'row')} of a group that is in training too"] * bool(kin)
@@ -98,8 +117,8 @@ def _separation(trials: list[Trial]) -> Iterator[Finding]:
         yield Finding(
             "separation",
             "The chosen model separates the training rows without one error.",
-            "The size of θ then comes from the penalty, not from the data.",
-            "Trust the predicted classes more than the coefficients.",
+            "The data then shows which way each column points, but not how strongly.",
+            "Trust the predicted classes more than the size of each effect.",
         )
 
 
@@ -110,7 +129,8 @@ def _unfinished(trials: list[Trial]) -> Iterator[Finding]:
         "max_epochs": (
             "stopped short of the optimum",
             "Their scores describe the solver's progress as much as the strategy.",
-            "Raise train.max_epochs, keep train.standardize on, or use newton.",
+            "Raise train.max_epochs"
+            + ("." if trials[0].settings.train.standardize else ", or set train.standardize=true."),
         ),
     }
     for status, (what, why, remedy) in advice.items():
@@ -125,7 +145,7 @@ def _rare_classes(data: Dataset, settings: Settings) -> Iterator[Finding]:
     counts = np.bincount(data.train.labels)
     floor = max(2 * settings.split.folds, RARE_SHARE * counts.mean())
     rare = [
-        f'"{name}" has {counted(count, "row")}'
+        f"{called(name, 'class')} has {counted(count, 'row')}"
         for name, count in zip(data.schema.classes, counts.tolist(), strict=True)
         if count < floor
     ]
@@ -134,11 +154,13 @@ def _rare_classes(data: Dataset, settings: Settings) -> Iterator[Finding]:
             "rare_class",
             f"Of {counts.sum():,} rows, {listed(rare)}.",
             "A rare class is hard to learn and to score, and the error rate hides its misses.",
-            "Go by log loss and sensitivity. Merge classes, or adjust evaluate.threshold.",
+            "Merge it with a similar class, or collect more rows of it."
+            if len(counts) > 2
+            else "Go by how many of its rows are found, not by the error rate.",
         )
 
 
-def _telling_gaps(data: Dataset) -> Iterator[Finding]:
+def _telling_gaps(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
     labels, is_gap = data.train.labels, np.isnan(data.train.values)
     sizes = np.bincount(labels)[:, None]
     gaps = np.array([is_gap[labels == k].sum(axis=0) for k in range(len(sizes))])
@@ -148,18 +170,20 @@ def _telling_gaps(data: Dataset) -> Iterator[Finding]:
     chi_squared = ((gaps[:, tested] - expected) ** 2 / (expected * (1 - share[tested]))).sum(axis=0)
     columns = tested[chdtrc(len(sizes) - 1, chi_squared) * len(tested) < 0.05].tolist()
     if columns:
+        is_tried = any(trial.candidate.indicator for trial in trials)
         yield Finding(
             "telling_gaps",
             f"Whether a cell is missing predicts the class, in {_quoted(data, columns)}.",
-            "Filling erases that clue, which holds only while data is recorded the same way.",
-            "Compare impute.indicator=[false,true], and ask why these cells are missing.",
+            "That clue holds only while data is recorded in the same way.",
+            "Ask why these cells are missing."
+            + ("" if is_tried else " To let the model use it, try impute.indicator=[false,true]."),
         )
 
 
 def _empty_columns(data: Dataset) -> Iterator[Finding]:
     shares = np.isnan(data.train.values).mean(axis=0)
     empty = [
-        f'"{column.name}" ({share:.0%})'
+        f"{called(column.name, 'column')} ({share:.0%})"
         for column, share in zip(data.schema.columns, shares, strict=True)
         if share > MOSTLY_EMPTY
     ]

@@ -7,7 +7,7 @@ from gapfit.study.scoring.score import Trial
 from gapfit.support.words import listed
 
 
-def stress_test(trials: list[Trial]) -> tuple[pd.DataFrame, str]:
+def stress_test(trials: list[Trial], test_ratio: float) -> tuple[pd.DataFrame, str]:
     """Each strategy's best row by mechanism and share, and where the lead changes hands."""
     best: dict[str, dict[float, dict[str, Trial]]] = {}
     for trial in trials:
@@ -23,11 +23,13 @@ def stress_test(trials: list[Trial]) -> tuple[pd.DataFrame, str]:
         for name, trial in by_name.items()
     ]
     table = pd.DataFrame(rows, columns=["mechanism", "share", "strategy", *figures])
-    summary = " ".join(_story(mechanism, by_share) for mechanism, by_share in best.items())
+    summary = " ".join(
+        _story(mechanism, by_share, test_ratio) for mechanism, by_share in best.items()
+    )
     return table.astype(dict.fromkeys(figures, float)), summary
 
 
-def _story(mechanism: str, by_share: dict[float, dict[str, Trial]]) -> str:
+def _story(mechanism: str, by_share: dict[float, dict[str, Trial]], test_ratio: float) -> str:
     leaders = {share: next(iter(by_name)) for share, by_name in by_share.items()}
     (_, first), *later = leaders.items()
     changes, beaten, leader = [], [], first
@@ -35,8 +37,7 @@ def _story(mechanism: str, by_share: dict[float, dict[str, Trial]]) -> str:
         if name != leader:
             changes.append(f"{name} at {share:.0%}")
         leader = name
-        trials = list(by_share[share].values())
-        contrasts = contrast_strategies(trials, trials[0].settings.split.folds)
+        contrasts = contrast_strategies(list(by_share[share].values()), test_ratio)
         if not any(c.name == first and c.standing != "worse" for c in contrasts):
             beaten.append(f"{share:.0%}")
     if not changes:

@@ -1,96 +1,136 @@
-"""The evidence in three plain sentences: the strategy, what to expect, the solver."""
+"""The verdict, in short sentences that need no training in machine learning."""
 
-from gapfit.study.ranking.yardsticks import BOOSTING, PRIOR
-from gapfit.study.records import Choice, Contrast
+import numpy as np
+
+from gapfit.study.advice.skill import has_skill, how_good, is_missing_most
+from gapfit.study.advice.treatment import treatment
+from gapfit.study.ranking.yardsticks import PRIOR
+from gapfit.study.records import Choice
 from gapfit.study.scoring.score import Trial
-from gapfit.support.words import counted, listed
+from gapfit.study.splits import CrossValidation
+from gapfit.support.words import called, counted, listed
+from gapfit.tables.spelling import override
 
 EXACT = 1e-6  # the gap within which a solver has reached the optimum itself
-CLOSE = 0.05  # of the log loss: a wider difference may be unproven, but is not worth the risk
+LEADING = 3  # columns
 
 
-def verdict(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
-    return " ".join([_strategy(choice, has_gaps, swept), _expectation(choice), _solver(choice)])
+def verdict(choice: Choice, cv: CrossValidation, swept: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Headings, each with its text. `swept` are the keys whose values decided the winner."""
+    parts = {
+        "How good it is": how_good(choice, cv),
+        "What it rests on": [*_columns(choice, cv), *_form(choice), *_better_models(choice)],
+        "The gaps": treatment(choice, cv.data),
+        "The settings": [*_tuned(choice, swept), *_solver(choice)],
+        "What to do next": [_next_step(choice, cv)],
+    }
+    return [(heading, " ".join(sentences)) for heading, sentences in parts.items() if sentences]
 
 
-def no_verdict(first: Trial) -> str:
-    own = f"{first.candidate.strategy} and {first.candidate.solver}"
-    return f"No candidate gave a usable model. With {own}, {first.fit.reason}."
-
-
-def _strategy(choice: Choice, has_gaps: bool, swept: tuple[str, ...]) -> str:
-    chosen, *others = choice.strategies
-    values = choice.trial.settings.as_cells()
-    tuned = [f"{key}={_typed(values[key])}" for key in swept]
-    at = f" with {listed(tuned)}" if tuned else ""
-    loss = f"cross-validated log loss {choice.trial.figure('cv_log_loss'):.3f}"
-    if not has_gaps:
-        return f"The table has no gaps, so the strategy makes no difference ({loss}{at})."
-    if not others:
-        return f"Only {chosen.name} was scored ({loss}{at})."
-    tied = [other.name for other in others if other.standing != "worse"]
-    worse = [other for other in others if other.standing == "worse"]
-    clauses = [f"Use {chosen.name}{at} ({loss})"]
-    if tied:
-        margin = max(CLOSE * chosen.log_loss, 0.01)
-        close = [c for c in others if c.name in tied and c.difference <= margin]
-        simplest = min([chosen, *close], key=lambda contrast: contrast.complexity).name
-        also = "" if simplest == chosen.name else f", so {simplest}, the simplest, would also do"
-        rivals = f"the other {len(tied)}" if len(tied) > 4 and not worse else listed(tied, 5)
-        clauses.append(f"{rivals} cannot be told apart from it{also}")
-    if worse:
-        margins = [f"{c.name} (by {_margin(c)})" for c in worse]
-        clauses.append(f"{listed(margins, 4)} {'is' if len(worse) == 1 else 'are'} worse")
-    return "; ".join(clauses) + "."
-
-
-def _expectation(choice: Choice) -> str:
-    loss, errors = choice.expected["value"]
-    yardsticks = {contrast.name: contrast for contrast in choice.yardsticks}
-    prior, boosting = yardsticks[PRIOR], yardsticks.get(BOOSTING)
-    relation = {"worse": "beats", "tied": "cannot be told apart from", "better": "is worse than"}
-    standing = "tied" if prior.standing == "worse" and loss >= prior.log_loss else prior.standing
-    threshold = choice.model.threshold
-    is_moved = threshold != 0.5 and len(choice.model.schema.classes) == 2
-    at = f" at a threshold of {threshold:g}" if is_moved else ""
-    sentence = (
-        f"On new rows, allowing for the choice, expect {errors:.1%} errors{at} and a log loss of "
-        f"{loss:.3f}, which {relation[standing]} always answering the commonest class "
-        f"(log loss {prior.log_loss:.3f})"
-    )
-    if boosting and boosting.standing == "better":
-        sentence += (
-            f"; gradient boosting gets {boosting.log_loss:.3f}, so a linear model is the limit"
+def no_verdict(first: Trial) -> list[tuple[str, str]]:
+    own = first.candidate
+    if first.losses:
+        text = (
+            f"{own.strategy} has a log loss of {first.losses.log_loss:.3f}, but no candidate that "
+            "worked may be saved. For a model, add mean to impute.method."
         )
-    return sentence + "."
+    else:
+        reason = f"With {own.strategy} and {own.solver}, {first.fit.reason}."
+        text = f"No candidate gave a usable model. {reason}"
+    return [("No model", text)]
 
 
-def _solver(choice: Choice) -> str:
-    own, reason = choice.trial.candidate, choice.trial.fit.reason
+def _columns(choice: Choice, cv: CrossValidation) -> list[str]:
+    columns, table = cv.data.schema.columns, cv.data.train
+    if giveaway := choice.giveaway:
+        names = listed([called(columns[place].name, "column") for place in giveaway.columns])
+        is_one = len(giveaway.columns) == 1
+        has_gaps = np.isnan(table.values[:, giveaway.columns]).any()
+        gaps = f", or on {'its' if is_one else 'their'} gaps" if has_gaps else ""
+        return [
+            f"This score rests on {names}{gaps}.",
+            f"Without {'it' if is_one else 'them'}, expect {giveaway.error_rate:.1%} errors "
+            f"(log loss {giveaway.log_loss:.3f}).",
+        ]
+    if not has_skill(choice):
+        return []
+    importance = choice.importance
+    leading = np.argsort(-importance, kind="stable")[:LEADING]
+    leading = leading[importance[leading] >= importance.max() / 4]
+    return [
+        f"The model leans most on {listed([called(columns[j].name, 'column') for j in leading])}."
+    ]
+
+
+def _form(choice: Choice) -> list[str]:
+    chosen, *others = choice.strategies
+    form = choice.trial.candidate.form
+    rival = next((c for c in others if c.candidate and c.candidate.form != form), None)
+    if not rival or not has_skill(choice):
+        return []
+    if form == "linear":
+        return ["Curves did not earn their place, so each number counts in a straight line."]
+    losses = f"log loss {chosen.log_loss:.3f} against {rival.log_loss:.3f}"
+    if rival.standing == "worse":
+        return [f"Curves earned their place: they beat straight lines ({losses})."]
+    return [f"It uses curves, whose lead over straight lines may be chance ({losses})."]
+
+
+def _better_models(choice: Choice) -> list[str]:
+    prior = next(contrast for contrast in choice.yardsticks if contrast.name == PRIOR)
+    better = [
+        f"{contrast.name} (log loss {contrast.log_loss:.3f})"
+        for contrast in choice.yardsticks
+        if contrast.standing == "better" and contrast.log_loss < prior.log_loss
+    ]
+    return [f"It misses a pattern that is found by {listed(better)}."] if better else []
+
+
+def _tuned(choice: Choice, swept: tuple[str, ...]) -> list[str]:
+    values = choice.trial.settings.as_cells()
+    tuned = [f"{key}={_as_typed(values[key])}" for key in swept]
+    return [f"Of the values tried, the best was {listed(tuned)}."] if tuned else []
+
+
+def _solver(choice: Choice) -> list[str]:
+    own, reason = choice.trial.candidate.solver, choice.trial.fit.reason
     converged = [trial for trial in choice.solvers if trial.fit.status == "converged"]
     if not converged:
-        return f"No solver reached an optimum; the model comes from {own.solver}: {reason}."
+        return [f"No solver reached an optimum; the model comes from {own}: {reason}."]
+    if len(choice.solvers) == 1:
+        return []
     exact = [trial for trial in converged if trial.figure("optimality_gap") <= EXACT]
     least = min(exact or converged, key=lambda trial: trial.figure("work"))
-    if len(choice.solvers) == 1:
-        return (
-            f"The {own.solver} solver converged in {counted(int(least.figure('epochs')), 'epoch')}."
-        )
-    source = "" if least is choice.trial else f"; the model comes from {own.solver}, the most exact"
-    return (
-        f"Of the solvers, {least.candidate.solver} reaches the optimum with least work "
-        f"({least.figure('work'):.0f} passes over the rows){source}."
+    sentence = (
+        f"Of {counted(len(choice.solvers), 'solver')}, {least.candidate.solver} finds the best fit "
+        f"with least work ({least.figure('work'):.0f} passes over the rows)."
+    )
+    return [sentence] + [f"The model comes from {own}, the most exact."] * (
+        least is not choice.trial
     )
 
 
-def _typed(value: object) -> str:
-    """As on the command line."""
+def _next_step(choice: Choice, cv: CrossValidation) -> str:
+    schema, evaluate = cv.data.schema, choice.trial.settings.evaluate
+    if choice.giveaway:
+        names = [schema.columns[place].name for place in choice.giveaway.columns]
+        ignored = override("ignore", [*choice.trial.settings.data.ignore, *names])
+        columns = listed([called(name, "column") for name in names])
+        return f"Check that {columns} will be known when you predict. If not, set {ignored}."
+    if not has_skill(choice):
+        return "Do not rely on this model. Look for more rows, or for more telling columns."
+    if is_missing_most(choice, schema) and evaluate.miss_cost is None and evaluate.cutoff == 0.5:
+        positive = called(schema.classes[schema.positive], "class")
+        return (
+            f"To find more of {positive}, say how many false alarms "
+            "a miss is worth, as in evaluate.miss_cost=5."
+        )
+    if cv.is_forward:
+        return "Use the model with gapfit predict, and check it each period with gapfit validate."
+    return "Check the model on fresh rows with gapfit validate, then use it with gapfit predict."
+
+
+def _as_typed(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _margin(contrast: Contrast) -> str:
-    digits = 3 if contrast.low >= 0.001 else 4
-    by, low, high = (f"{x:.{digits}f}" for x in (contrast.difference, contrast.low, contrast.high))
-    return f"{by}, 95% interval {low} to {high}"

@@ -1,17 +1,30 @@
-"""The chosen candidate: its model, and the evidence about it."""
+"""The candidate to hand over: its model, and the evidence about it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from gapfit.model.model import Model
-from gapfit.study.fitting.fill import final_filler
-from gapfit.study.ranking.evidence import contrast_strategies, contrast_yardstick, expected_scores
-from gapfit.study.ranking.yardsticks import yardsticks
+from gapfit.datasets.builtin import BUILTIN
+from gapfit.impute.contract import filler_class
+from gapfit.model.promise import Estimate, Promise
+from gapfit.study.fitting.final import final_model
+from gapfit.study.ranking.evidence import (
+    contrast_strategies,
+    contrast_yardstick,
+    expected_scores,
+    for_next_period,
+    is_equivalent,
+)
+from gapfit.study.ranking.giveaways import find_giveaway
+from gapfit.study.ranking.yardsticks import PRIOR, yardsticks
 from gapfit.study.records import Choice
 from gapfit.study.scoring import diagnostics
-from gapfit.study.scoring.score import Trial
+from gapfit.study.scoring.performance import Performance, performance
+from gapfit.study.scoring.score import Trial, rounded
+from gapfit.study.shapes import importance
 from gapfit.study.splits import CrossValidation
 
 # These keys change how the optimum is approached, not where it is.
@@ -20,57 +33,96 @@ SOLVER_KEYS = {
 }
 
 
-def choose(peers: list[Trial], cv: CrossValidation, in_full: Callable[[Trial], Trial]) -> Choice:
-    def setup(trial: Trial) -> dict[str, Any]:
-        return {
-            key: value for key, value in trial.settings.flat().items() if key not in SOLVER_KEYS
-        }
-
-    strategies: dict[str, Trial] = {}
+def choose(
+    peers: list[Trial], cv: CrossValidation, in_full: Callable[[Trial], Trial]
+) -> Choice | None:
+    """`peers` are ranked. None if no usable one may be saved."""
+    methods = {peer.candidate.method for peer in peers}
+    usable = [peer for peer in peers if peer.losses]
+    contenders = [peer for peer in usable if _may_be_saved(peer, is_alone=len(methods) == 1)]
+    if not contenders:
+        return None
+    chosen = _simplest_equivalent(_best_by_strategy(contenders), cv.test_ratio)
     solvers: dict[str, Trial] = {}
-    chosen_setup = setup(peers[0])
-    for peer in peers:
-        if peer.losses:
-            strategies.setdefault(peer.candidate.strategy, peer)
-        if peer.candidate.solver not in solvers and setup(peer) == chosen_setup:
+    for peer in (chosen, *peers):
+        if peer.candidate.solver not in solvers and _setup(peer) == _setup(chosen):
             solvers[peer.candidate.solver] = in_full(peer)
-    trial = solvers[peers[0].candidate.solver]
-    fit, settings, data, folds = trial.fit, trial.settings, cv.data, cv.n_folds
-    assert fit.design and fit.theta is not None and fit.out_of_fold is not None
-    filler = final_filler(cv, settings, fit.candidate.method)
+    trial = solvers[chosen.candidate.solver]
+    fit, settings, data = trial.fit, trial.settings, cv.data
+    assert fit.out_of_fold is not None
+
+    strategies, references = _best_by_strategy([chosen, *usable]), yardsticks(cv, settings)
     own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
-    tested = (
-        (data.schema, data.test, fit.on_test, trial)
-        if data.test and fit.on_test is not None
-        else None
+    rivals = [peer for peer in contenders if peer is not chosen]
+    expected = expected_scores(
+        [t.losses for t in (chosen, *rivals) if t.losses], own, settings.seed
     )
-    roc, calibration = diagnostics.curves(cv, trial)
+    if cv.is_forward:
+        expected = for_next_period(expected, cv, trial)
+    held_out = performance(data.schema, cv.scored, fit.out_of_fold, settings.evaluate.cutoff)
+    tested = None
+    if data.test and fit.on_test is not None:
+        tested = performance(data.schema, data.test, fit.on_test, settings.evaluate.cutoff)
+    model = replace(final_model(cv, settings, fit), promise=_promise(expected, held_out))
+    importances = importance(cv, fit, model)
     return Choice(
         trial=trial,
-        model=Model(
-            data.schema,
-            fit.candidate.method,
-            filler,
-            fit.design,
-            fit.theta,
-            settings.evaluate.threshold,
-        ),
+        best=usable[0],
+        model=model,
         solvers=list(solvers.values()),
-        strategies=contrast_strategies(list(strategies.values()), folds),
+        strategies=contrast_strategies(strategies, cv.test_ratio),
         yardsticks=[
-            contrast_yardstick(name, losses, list(strategies.values()), folds)
-            for name, losses in yardsticks(cv, settings).items()
+            contrast_yardstick(name, losses, strategies, cv.test_ratio)
+            for name, losses in references.items()
         ],
-        expected=expected_scores(
-            [peer.losses for peer in peers if peer.losses], own, settings.seed
-        ),
-        test_scores=diagnostics.scores_with_intervals(*tested) if tested else None,
+        expected=expected,
+        held_out=held_out,
+        tested=tested,
+        importance=importances,
+        giveaway=find_giveaway(cv, trial, importances, references[PRIOR]),
         coefficients=diagnostics.coefficients(data.schema, fit),
         out_of_fold=diagnostics.out_of_fold(cv, trial),
-        test_predictions=diagnostics.predictions(*tested) if tested else None,
-        confusion=diagnostics.confusion(
-            *(tested or (data.schema, cv.scored, fit.out_of_fold[0], trial))
+        test_predictions=(
+            diagnostics.predictions(data.schema, data.test, fit.on_test, trial)
+            if data.test and fit.on_test is not None
+            else None
         ),
-        roc=roc,
-        calibration=calibration,
     )
+
+
+def _promise(expected: pd.DataFrame, held_out: Performance) -> Promise:
+    log_loss, errors = expected[["value", "low", "high"]].to_numpy().tolist()
+    rates = tuple(held_out.rates["observed"].tolist())
+    auc = rounded(held_out["auc"].value)
+    return Promise(Estimate(*log_loss), Estimate(*errors), auc, rates, held_out.rows)
+
+
+def _may_be_saved(trial: Trial, is_alone: bool) -> bool:
+    """A model that holds a user's rows travels with them, so it needs leave."""
+    filler, settings = filler_class(trial.candidate.method), trial.settings
+    has_leave = is_alone or settings.impute.save_rows or settings.data.source in BUILTIN
+    return filler.can_be_saved and (has_leave or not filler.holds_rows)
+
+
+def _best_by_strategy(ranked: list[Trial]) -> list[Trial]:
+    best: dict[str, Trial] = {}
+    for trial in ranked:
+        best.setdefault(trial.candidate.strategy, trial)
+    return list(best.values())
+
+
+def _simplest_equivalent(ranked: list[Trial], test_ratio: float) -> Trial:
+    best = ranked[0]
+    equivalents = [
+        trial
+        for trial in ranked
+        if trial.fit.status in ("converged", best.fit.status)
+        and trial.losses
+        and best.losses
+        and is_equivalent(trial.losses, best.losses, test_ratio)
+    ]
+    return min(equivalents, key=lambda trial: trial.candidate.complexity)
+
+
+def _setup(trial: Trial) -> dict[str, Any]:
+    return {key: value for key, value in trial.settings.flat().items() if key not in SOLVER_KEYS}

@@ -7,23 +7,33 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from gapfit.study.records import Contrast
+from gapfit.model.predictions import decide
+from gapfit.study.records import Contrast, Standing
+from gapfit.study.scoring.metrics import row_losses
 from gapfit.study.scoring.score import Losses, Trial
+from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 
 LEVEL = 0.05
 NEGLIGIBLE = 1e-4  # a difference in log loss that no user would act on, however sure it is
+MARGIN = 0.01  # of the log loss: a strategy that is surely this close is equivalent
 RESAMPLES = 1000
 
 
-def paired(other: Losses, chosen: Losses, folds: int) -> tuple[float, float, float]:
+def paired(other: Losses, chosen: Losses, test_ratio: float) -> tuple[float, float, float]:
     """The difference in log loss, half its 95% interval, and its p-value (Nadeau, Bengio 2003)."""
     differences, difference = other.by_split - chosen.by_split, other.log_loss - chosen.log_loss
     # Folds share training rows, so their losses vary less than those of new samples would.
-    error = float(np.sqrt(differences.var(ddof=1) * (1 / len(differences) + 1 / (folds - 1))))
+    error = float(np.sqrt(differences.var(ddof=1) * (1 / len(differences) + test_ratio)))
     freedom = len(differences) - 1
     p_value = 2 * stdtr(freedom, -abs(difference) / max(error, 1e-12))
     return difference, float(stdtrit(freedom, 1 - LEVEL / 2)) * error, float(p_value)
+
+
+def is_equivalent(one: Losses, other: Losses, test_ratio: float) -> bool:
+    """Whether the whole interval of their difference lies inside the margin (Schuirmann 1987)."""
+    difference, reach, _ = paired(one, other, test_ratio)
+    return abs(difference) + reach <= max(MARGIN * min(one.log_loss, other.log_loss), NEGLIGIBLE)
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -34,27 +44,27 @@ def holm(p_values: Sequence[float]) -> Floats:
     return adjusted
 
 
-def contrast_strategies(strategies: Sequence[Trial], folds: int) -> list[Contrast]:
+def contrast_strategies(strategies: Sequence[Trial], test_ratio: float) -> list[Contrast]:
     """Each strategy against the first, which is the chosen one."""
     (_, chosen), *rivals = _distinct(strategies).items()
-    adjusted = holm([paired(losses, chosen, folds)[2] for _, losses in rivals])
+    adjusted = holm([paired(losses, chosen, test_ratio)[2] for _, losses in rivals])
     p_values = {key: p for (key, _), p in zip(rivals, adjusted, strict=True)}
     contrasts = []
     for trial in strategies:
         assert trial.losses
         p_value = p_values.get(trial.losses.by_split.tobytes(), 1.0)
-        contrast = _contrast(trial.candidate.strategy, trial.losses, chosen, folds, p_value)
-        contrasts.append(replace(contrast, complexity=trial.candidate.complexity))
+        contrast = _contrast(trial.candidate.strategy, trial.losses, chosen, test_ratio, p_value)
+        contrasts.append(replace(contrast, candidate=trial.candidate))
     return [replace(contrasts[0], standing="chosen"), *contrasts[1:]]
 
 
 def contrast_yardstick(
-    name: str, losses: Losses, strategies: Sequence[Trial], folds: int
+    name: str, losses: Losses, strategies: Sequence[Trial], test_ratio: float
 ) -> Contrast:
     """A yardstick against the chosen strategy, allowing for that being the best of several."""
     chosen, *rivals = _distinct(strategies).values()
-    p_value = holm([paired(losses, other, folds)[2] for other in (chosen, *rivals)])[0]
-    return _contrast(name, losses, chosen, folds, p_value)
+    p_value = holm([paired(losses, other, test_ratio)[2] for other in (chosen, *rivals)])[0]
+    return _contrast(name, losses, chosen, test_ratio, p_value)
 
 
 def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.DataFrame:
@@ -75,6 +85,8 @@ def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.
     # The overall winner's mean over the same resamples is known to be its plain score. Taking
     # the difference removes most of the resampling noise.
     resampled += own - (left_out @ sums[0].T).mean(axis=0)
+    # A simpler candidate may have been chosen, and is not credited with the winner's loss.
+    resampled[:, 0] += max(own[0] - resampled[:, 0].mean(), 0)
     value = resampled.mean(axis=0)
     low, high = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], axis=0)
     # Resampling cannot show errors that never happened. The rule of three allows for them.
@@ -86,13 +98,38 @@ def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.
     )
 
 
+def for_next_period(expected: pd.DataFrame, cv: CrossValidation, trial: Trial) -> pd.DataFrame:
+    """Widened to a prediction interval: periods differ by more than the luck of their rows."""
+    assert trial.fit.out_of_fold is not None
+    log_p, table, periods = trial.fit.out_of_fold[0], cv.scored, cv.n_folds
+    is_wrong = (
+        decide(log_p, cv.data.schema.positive, trial.settings.evaluate.cutoff) != table.labels
+    )
+    weights = np.ones(len(log_p)) if table.weights is None else table.weights
+    by_period = np.array(
+        [np.bincount(cv.folds[0], weights * v) for v in (row_losses(log_p, table.labels), is_wrong)]
+    ) / np.bincount(cv.folds[0], weights)
+    spread = by_period.std(axis=1, ddof=1) * np.sqrt(1 + 1 / periods)
+    reach = stdtrit(periods - 1, 1 - LEVEL / 2) * spread
+    return expected.assign(
+        low=np.minimum(expected["low"], expected["value"] - reach).clip(0),
+        high=np.minimum(np.maximum(expected["high"], expected["value"] + reach), [np.inf, 1]),
+    ).round(6)
+
+
 def _distinct(strategies: Sequence[Trial]) -> dict[bytes, Losses]:
     return {t.losses.by_split.tobytes(): t.losses for t in strategies if t.losses}
 
 
-def _contrast(name: str, other: Losses, chosen: Losses, folds: int, p_value: float) -> Contrast:
-    difference, reach, _ = paired(other, chosen, folds)
-    is_real = p_value < LEVEL and abs(difference) > NEGLIGIBLE
+def _contrast(
+    name: str, other: Losses, chosen: Losses, test_ratio: float, p_value: float
+) -> Contrast:
+    difference, reach, _ = paired(other, chosen, test_ratio)
+    standing: Standing = "tied"
+    if is_equivalent(other, chosen, test_ratio):
+        standing = "equivalent"
+    elif p_value < LEVEL:
+        standing = "worse" if difference > 0 else "better"
     return Contrast(
         name,
         other.log_loss,
@@ -100,5 +137,5 @@ def _contrast(name: str, other: Losses, chosen: Losses, folds: int, p_value: flo
         difference - reach,
         difference + reach,
         float(p_value),
-        "tied" if not is_real else "worse" if difference > 0 else "better",
+        standing,
     )

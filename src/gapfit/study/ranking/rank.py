@@ -17,12 +17,13 @@ def folds_of(trial: Trial) -> str:
 
 
 def conditions(trial: Trial) -> object:
-    """The folds, and the cells hidden. Only candidates that share both can be compared."""
-    return folds_of(trial), trial.settings.ampute
+    """The folds, the cells hidden and the cost of a miss, which rivals must share."""
+    return folds_of(trial), trial.settings.ampute, trial.settings.evaluate.miss_cost
 
 
 def ranked(trials: list[Trial]) -> list[Trial]:
     places = {own: place for place, own in enumerate(dict.fromkeys(map(conditions, trials)))}
+    has_thresholds = len({trial.settings.evaluate.cutoff for trial in trials}) > 1
 
     def order(trial: Trial) -> tuple[Any, ...]:
         tolerance = trial.settings.train.tol
@@ -34,7 +35,11 @@ def ranked(trials: list[Trial]) -> list[Trial]:
             STATUSES.index(trial.fit.status),
             trial.candidate.complexity,
             SOLVERS.index(trial.candidate.solver),
-            abs(trial.settings.evaluate.threshold - 0.5),  # log loss is blind to it
+            # Log loss is blind to the threshold, so its mistakes settle that.
+            trial.figure("cv_cost" if trial.settings.evaluate.miss_cost else "cv_error_rate")
+            if has_thresholds
+            else 0,
+            abs(trial.settings.evaluate.cutoff - 0.5),
             0 if tolerance == "auto" else tolerance,
             trial.figure("work"),
         )

@@ -1,0 +1,54 @@
+"""Whether a very good score rests on one or two columns, as it does when they leak the outcome."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gapfit.study.fitting.plan import narrowed
+from gapfit.study.fitting.train import train
+from gapfit.study.records import Giveaway
+from gapfit.study.scoring.score import Losses, Trial, held_out_losses
+from gapfit.study.splits import CrossValidation
+from gapfit.support.arrays import Floats
+
+VERY_GOOD = 0.55  # of the prior's loss
+# Without a giveaway, the loss is this many times larger, and larger by this share of the prior's.
+TIMES, SHARE = 1.6, 0.15
+
+
+def find_giveaway(
+    cv: CrossValidation, trial: Trial, importance: Floats, prior: Losses
+) -> Giveaway | None:
+    """Refit without each of the two leading columns, and without both, which may be copies."""
+    assert trial.losses
+    own = trial.losses.log_loss
+    if own > VERY_GOOD * prior.log_loss:
+        return None
+    leading = np.argsort(-importance, kind="stable")[:2].tolist()
+    both = _without(cv, trial, leading) or prior
+
+    def is_far_worse(worse: Losses, loss: float) -> bool:
+        return worse.log_loss > max(TIMES * loss, loss + SHARE * prior.log_loss)
+
+    if not is_far_worse(both, own):
+        return None
+    alone = {column: _without(cv, trial, [column]) or prior for column in leading}
+    needed = [column for column in leading if is_far_worse(alone[column], own)]
+    if len(needed) == 1 and not is_far_worse(both, alone[needed[0]].log_loss):
+        leading, both = needed, alone[needed[0]]
+    rows, _, errors = both.by_unit.sum(axis=1)
+    return Giveaway(tuple(leading), both.log_loss, float(errors / rows))
+
+
+def _without(cv: CrossValidation, trial: Trial, columns: list[int]) -> Losses | None:
+    """The candidate's losses over the first repeat; None if nothing is left to fit."""
+    kept = np.setdiff1d(np.arange(len(cv.data.schema.columns)), columns)
+    if not len(kept):
+        return None
+    splits = tuple(split for split in cv.splits if split.repeat == 0)
+    cv = narrowed(replace(cv, data=replace(cv.data, test=None), splits=splits), kept)
+    settings = replace(trial.candidate, solver="newton").alone_in(trial.settings)
+    [fit] = train(cv, settings, progress=False)
+    if fit.out_of_fold is None:
+        return None
+    return held_out_losses(cv, fit.out_of_fold, settings.evaluate.cutoff)
