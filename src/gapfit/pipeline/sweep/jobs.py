@@ -111,7 +111,9 @@ def reason_of(error: Exception) -> str:
 def _shared_fill(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
     """Jobs that differ only in how they train fill each fold once."""
     impute = replace(settings.impute, method=(), indicator=())
-    kept = _kept_fills((cv.data.digest, settings.seed, settings.split, settings.ampute, impute))
+    kept = _kept_fills(
+        (cv.data.digest, settings.seed, settings.split, settings.ampute, repr(impute))
+    )
     filled = kept.get((method, split.name)) or fill_split(cv, settings, method, split)
     if (len(filled.gaps) + len(filled.rows)) * (len(cv.splits) + 1) < KEPT_GAPS:
         kept[method, split.name] = filled
