@@ -21,6 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL_DIR", type=path, help="a study's model/")
     add_table(parser)
     add("--keep", "--id", metavar="COLUMN", action="append", help="copy it to the output")
+    about = "add each row's reasons, the range that its gaps leave, and what to measure next"
+    add("--explain", action="store_true", help=about)
     add("--out", metavar="FILE", type=path, help="default: standard output")
 
 
@@ -28,7 +30,6 @@ def main(arguments: Namespace) -> None:
     import pandas as pd
 
     from gapfit.model.model import load_model
-    from gapfit.model.predictions import prediction_table
     from gapfit.support.spreadsheet import to_csv
     from gapfit.tables.load import read_rows
 
@@ -51,7 +52,12 @@ def main(arguments: Namespace) -> None:
     values, kept, findings = read_rows(model.schema, table, settings.data, keep)
     for finding in findings:
         _note(f"{finding.seen} {finding.remedy}")
-    predictions = prediction_table(model.schema, model.log_proba(values), model.threshold)
+    if arguments.explain and model.copula is None:
+        _note(
+            "This model was saved by gapfit 0.1.0, which did not keep all that --explain needs. "
+            "Run its study again to fill the blanks."
+        )
+    predictions = model.table_of(values, arguments.explain)
     _write(to_csv(pd.concat([kept, predictions], axis=1) if keep else predictions), out, table)
 
 

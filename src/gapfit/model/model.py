@@ -2,12 +2,12 @@
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from gapfit.impute.contract import BaseFiller, strategy
 from gapfit.logistic.objective import log_probabilities, scores
 from gapfit.model import storage
 from gapfit.model.classifier import FittedClassifier
+from gapfit.model.explain.contributions import Contributions
+from gapfit.model.explain.copula import Copula
+from gapfit.model.explain.explanation import explanation
 from gapfit.model.predictions import decide, prediction_table, toward_positive
 from gapfit.model.promise import Promise
 from gapfit.model.tables import coefficients, significant
@@ -34,10 +37,16 @@ from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows
 from gapfit.terms.design import Design
 
+RawRows: TypeAlias = pd.DataFrame | ArrayLike
+Names: TypeAlias = Sequence[str] | str
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(FittedClassifier):
-    """Scores raw rows: columns in any order, extra columns, gaps anywhere, unseen levels."""
+    """Scores raw rows: columns in any order, extra columns, gaps anywhere, unseen levels.
+
+    A batch in which a column has changed its unit is refused, unless `allow_shift` names it.
+    """
 
     schema: Schema = saved("schema")  # of just the columns that it needs
     method: str = saved("strategy")
@@ -45,6 +54,7 @@ class Model(FittedClassifier):
     design: Design = saved("design")
     theta: Floats = saved("theta")
     threshold: float = saved("threshold")
+    copula: Copula | None = saved("copula", None)  # for the range that a row's gaps leave open
     promise: Promise | None = saved("promise", None)
     recalibrated_from: str = saved("recalibrated_from", "")  # that model's digest
     # Whether `classes_` is sorted as scikit-learn expects, with "Yes" before "no".
@@ -63,7 +73,9 @@ class Model(FittedClassifier):
         promise: Promise,
     ) -> Self:
         """`values` are the training rows, with their gaps, in the columns of `schema`."""
-        return cls(schema, method, filler, design, theta, threshold, promise, sorts_classes=True)
+        copula = Copula.learn(values, Contributions(design, theta).level_ranks(schema))
+        fitted = schema, method, filler, design, theta, threshold
+        return cls(*fitted, copula=copula, promise=promise, sorts_classes=True)
 
     def __repr__(self) -> str:
         return f"<Model of {self.schema.target!r} from {counted(len(self.columns), 'column')}>"
@@ -84,46 +96,69 @@ class Model(FittedClassifier):
         names = self.columns, self.schema.classes, self.method, self.threshold
         return sha256(json.dumps(names).encode() + self.theta.astype("<f8").tobytes()).hexdigest()
 
-    def predict(self, rows: pd.DataFrame | ArrayLike) -> NDArray[Any]:
+    def predict(self, rows: RawRows, allow_shift: Names = ()) -> NDArray[Any]:
         """The predicted class of each row."""
-        log_p = self.log_proba(self._values(rows))
+        log_p = self.log_proba(self._values(rows, allow_shift))
         return class_values(self.schema)[decide(log_p, self.schema.positive, self.threshold)]
 
-    def predict_proba(self, rows: pd.DataFrame | ArrayLike) -> Floats:
+    def predict_proba(self, rows: RawRows, allow_shift: Names = ()) -> Floats:
         """A row of probabilities for each row, with a column for each of `classes_`."""
-        return np.exp(self.log_proba(self._values(rows)).take(self._class_order, axis=1))
+        return np.exp(
+            self.log_proba(self._values(rows, allow_shift)).take(self._class_order, axis=1)
+        )
 
-    def decision_function(self, rows: pd.DataFrame | ArrayLike) -> Floats:
+    def decision_function(self, rows: RawRows, allow_shift: Names = ()) -> Floats:
         """The log odds of `classes_[1]` or, with more classes, each one's log probability."""
-        log_p = self.log_proba(self._values(rows)).take(self._class_order, axis=1)
+        log_p = self.log_proba(self._values(rows, allow_shift)).take(self._class_order, axis=1)
         return log_p[:, 1] - log_p[:, 0] if log_p.shape[1] == 2 else log_p
 
-    def predict_table(self, rows: pd.DataFrame | ArrayLike) -> pd.DataFrame:
-        """The columns that `gapfit predict` writes: prediction, p_<class>..."""
-        return prediction_table(self.schema, self.log_proba(self._values(rows)), self.threshold)
+    def predict_table(
+        self, rows: RawRows, explain: bool = False, allow_shift: Names = ()
+    ) -> pd.DataFrame:
+        """The columns that `gapfit predict` writes: prediction, p_<class>...
 
-    @one_blas_thread()
-    def transform(self, rows: pd.DataFrame | ArrayLike) -> pd.DataFrame:
+        `explain` adds reason_1 to reason_3, p_low, p_high and measure_next.
+        """
+        return self.table_of(self._values(rows, allow_shift), explain)
+
+    def explain(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
+        """What each column or pair adds to a row's score, and the `baseline`, in log odds.
+
+        A row sums to the log odds of the positive class. With more classes, `result[name]` holds
+        one class's parts, and the softmax of their sums gives the probabilities.
+        """
+        frame = as_frame(rows)
+        values, contributions = self._values(frame, allow_shift), self._contributions
+        parts = contributions.of(Rows(values, self._fill(values)))
+        return contributions.frame(self.schema, parts).set_axis(frame.index)
+
+    def transform(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
         """A copy of the rows in which each cell that the model takes for a gap holds its fill."""
         frame = as_frame(rows).copy()
-        values = self._values(frame)
-        filled = self.filler.fill(values)
+        values = self._values(frame, allow_shift)
+        filled = self._fill(values)
         for j, place in enumerate(places_in(self.schema, frame)):
             gaps = np.flatnonzero(np.isnan(values[:, j]))
             cells = put_back(frame.iloc[:, place], self.schema.columns[j], gaps, filled[gaps, j])
             frame.isetitem(place, cells)  # type: ignore[arg-type]
         return frame
 
-    @one_blas_thread()
     def log_proba(self, values: Floats) -> Floats:
         """Of rows that are typed by the schema already, and in the order of its classes."""
-        filler: BaseFiller = self.filler
 
         def piece(rows: slice) -> Floats:
-            x = self.design.matrix(Rows(values[rows], filler.fill(values[rows])))
-            return log_probabilities(scores(x, self.theta))
+            return self._log_proba(Rows(values[rows], self.filler.fill(values[rows])))
 
-        return np.vstack(for_pieces(piece, len(values), self.theta.shape[1]))
+        return self._by_piece(piece, len(values))
+
+    def table_of(self, values: Floats, explain: bool = False) -> pd.DataFrame:
+        """`predict_table`, of rows that are typed already."""
+        if not explain:
+            return prediction_table(self.schema, self.log_proba(values), self.threshold)
+        rows = Rows(values, self._fill(values))
+        log_p = self._by_piece(lambda part: self._log_proba(rows.take(part)), len(values))
+        table = prediction_table(self.schema, log_p, self.threshold)
+        return table.join(explanation(self.schema, self._contributions, self.copula, rows, log_p))
 
     def narrow(self, values: Floats, schema: Schema) -> Floats:
         """The model's own columns of `values`, which has all those of `schema`."""
@@ -149,13 +184,29 @@ class Model(FittedClassifier):
         storage.write(self, self.digest, folder)
         (folder / "theta.csv").write_bytes(to_csv(significant(self.coefficients())))
 
+    @one_blas_thread()
+    def _fill(self, values: Floats) -> Floats:
+        filler: BaseFiller = self.filler
+        return filler.fill(values)
+
+    def _log_proba(self, rows: Rows) -> Floats:
+        return log_probabilities(scores(self.design.matrix(rows), self.theta))
+
+    @one_blas_thread()
+    def _by_piece(self, work: Callable[[slice], Floats], rows: int) -> Floats:
+        return np.vstack(for_pieces(work, rows, self.theta.shape[1]))
+
+    @property
+    def _contributions(self) -> Contributions:
+        return Contributions(self.design, toward_positive(self.schema) * self.theta)
+
     @property
     def _class_order(self) -> Ints:
         classes = class_values(self.schema)
         return np.argsort(classes) if self.sorts_classes else np.arange(len(classes))
 
-    def _values(self, rows: pd.DataFrame | ArrayLike) -> Floats:
-        values, findings = frame_values(self.schema, as_frame(rows))
+    def _values(self, rows: RawRows, allow_shift: Names) -> Floats:
+        values, findings = frame_values(self.schema, as_frame(rows), allow_shift)
         for finding in findings:
             warnings.warn(f"{finding.seen} {finding.remedy}", stacklevel=3)
         return values
