@@ -127,6 +127,7 @@ def test_a_file_without_a_header_loses_no_row(write, text, shape):
     [
         ("party,vote\n" + "left,y\nright,n\nleft,n\n" * 4, ["party", "vote"]),
         ("0,1,2,3,4,5\n3,1,4,1,5,9\n2,7,1,8,2,8\n", list("012345")),
+        ('"a","b"\n"1","x;y"\n"2","x;y"\n', ["a", "b"]),
         ("body mass\n3.5\n4.5\n", ["body mass"]),
         ("a,a,\n1,2,3\n4,5,6\n", ["a", "a.1", "Unnamed: 2"]),
         ('"two\nlines",b\n1,2\n3,4\n', ["two lines", "b"]),

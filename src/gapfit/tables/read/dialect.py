@@ -157,6 +157,7 @@ def _fit(dialect: Dialect, lines: list[str], expected: Expected) -> float:
     cells = [cell for record in even[:10] for cell in record.filled[:100]]
     clean = sum(is_number(cell) or not _OTHER_SEPARATOR.search(cell) for cell in cells)
     fit = len(even) / len(lower) * (0.3 + 0.7 * clean / len(cells))
+    fit += 0.01 * (len(records[0].cells) == width)  # in a tie, the first row decides
     is_named = any(len(r.cells) == width and expected.hits(r.cells[:100]) for r in records[:5])
     if dialect.separator != " ":
         return fit + is_named
