@@ -1,6 +1,6 @@
 """How often the odds ratios' 95% intervals hold the true coefficient.
 
-python -m benchmarks.coverage [TABLES]
+python -m benchmarks.coverage [TABLES [CASE ...]]
 """
 
 import sys
@@ -48,25 +48,48 @@ def simulated_table(seed, rows=500, visits=1):
     return frame.mask(is_gap).assign(y=y)
 
 
-def covered(seed):
-    frame, visits = simulated_table(seed), simulated_table(seed, visits=5)
-    filled = MeanImputer().set_output(transform="pandas").fit_transform(frame.drop(columns="y"))
-    truth, found = np.exp(pd.Series(TRUE_COEFFICIENTS)), {}
-    for name, table, group in (
-        ("pooled", frame, None),
-        ("mean fill", filled.assign(y=frame["y"]), None),
-        ("visits, grouped", visits.assign(patient=visits.index // 5), "patient"),
-        ("visits, not grouped", visits, None),
-    ):
-        settings = Settings().updated({"data.target": "y", "data.group": group, "seed": seed})
-        odds = odds_ratios(from_frame(table, settings.data), settings).set_index("term")
-        odds = odds.reindex(truth.index)
-        found[name] = (odds["ci_low"] <= truth) & (truth <= odds["ci_high"])
-    return pd.DataFrame(found)
+def mean_filled(frame):
+    imputer = MeanImputer().set_output(transform="pandas")
+    return imputer.fit_transform(frame.drop(columns="y")).assign(y=frame["y"])
+
+
+def surveyed(seed):
+    """One class is sampled more often the older a row is, and the weights undo that."""
+    frame = simulated_table(seed, rows=1500)
+    chance = np.where(frame["y"], 0.15 + 0.5 * special.expit(2 * frame["age"]), 0.3)
+    return frame.assign(w=1000 / chance)[np.random.default_rng([seed, 1]).random(1500) < chance]
+
+
+def visits(seed):
+    return simulated_table(seed, visits=5).assign(patient=np.arange(500) // 5)
+
+
+# Name: a table for each seed, and the keys that it is read with.
+CASES = {
+    "pooled": (simulated_table, {}),
+    "mean fill": (lambda seed: mean_filled(simulated_table(seed)), {}),
+    "80 rows": (lambda seed: simulated_table(seed, rows=80), {}),
+    "visits": (visits, {"data.group": "patient"}),
+    "weighted": (surveyed, {"data.weight": "w"}),
+}
+
+
+def covered(case, seed):
+    """For each term that got an interval, whether it holds the truth."""
+    make, keys = CASES[case]
+    settings = Settings().updated({"data.target": "y", **keys})
+    data = from_frame(make(seed), settings.data)
+    odds = odds_ratios(data, settings.inference.imputations, settings.impute.rounds, seed)
+    truth = np.exp(pd.Series(TRUE_COEFFICIENTS))
+    odds = odds.set_index("term").reindex(truth.index)
+    # The truth is against these levels, which in a small table may not be the commonest.
+    is_comparable = odds["ci_low"].notna() & odds["against_level"].isin(["", "no", "absent"])
+    return ((odds["ci_low"] <= truth) & (truth <= odds["ci_high"]))[is_comparable]
 
 
 if __name__ == "__main__":
-    tables = int(sys.argv[1]) if sys.argv[1:] else 500
-    results = pd.concat(Parallel(-1)(delayed(covered)(seed) for seed in range(tables)))
-    print(results.groupby(level=0, sort=False).mean().round(3).to_string())
-    print(results.mean().round(3).to_string())
+    seeds, found = range(int(sys.argv[1]) if sys.argv[1:] else 500), {}
+    for case in sys.argv[2:] or CASES:
+        results = pd.concat(Parallel(-1)(delayed(covered)(case, seed) for seed in seeds))
+        found[case] = {**results.groupby(level=0, sort=False).mean(), "all": results.mean()}
+    print(pd.DataFrame(found).round(3).to_string())

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy.stats import norm, t
+from scipy.stats import chi2_contingency, norm, t
 from statsmodels.stats.sandwich_covariance import cov_cluster
 
 from benchmarks.coverage import TRUE_COEFFICIENTS, simulated_table
 from gapfit import InputError, compare
-from gapfit.inference.odds import odds_ratios, rubin
+from gapfit.impute.multiple import draw_table
+from gapfit.inference.odds import BENT, odds_findings, odds_ratios
+from gapfit.inference.pooling import rubin
 from gapfit.inference.unpenalised import Estimate
 from gapfit.study.ampute import anchor_column, choose_cells
 from gapfit.study.settings import AmputeSettings, Settings
@@ -92,6 +96,71 @@ def test_separation_gets_firth_and_a_hopeless_term_gets_no_interval():
     assert 1 < sign["ci_low"] < sign["ci_high"] < 1e5
     assert table.loc[["weight", "twice"], "method"].eq("cannot be estimated").all()
     assert table.loc[["weight", "twice"], "ci_low"].isna().all()
+
+
+def test_none_of_30_against_14_of_70_is_significant():
+    sizes = [30, 14, 56]
+    frame = pd.DataFrame({"dosed": np.repeat([1, 0, 0], sizes), "y": np.repeat([0, 1, 0], sizes)})
+    row = odds_of(frame, "y").iloc[0]
+    # In a 2 × 2 table, Firth's test is the likelihood ratio test with a half added to each cell.
+    expected = chi2_contingency([[0.5, 30.5], [14.5, 56.5]], False, "log-likelihood").pvalue
+    assert row["p_value"] == pytest.approx(expected, rel=1e-3)
+    assert row["ci_high"] < 1
+
+
+@pytest.mark.parametrize("values", [(0, 1), (1, 0), (2.5, 40), ("no", "yes")])
+@pytest.mark.parametrize("rows", [1, 4, 5])
+def test_a_flag_needs_five_rows_however_it_is_written(values, rows):
+    frame = clinic(200, gaps=0).assign(rare=np.repeat(values, [200 - rows, rows]))
+    table = odds_of(frame)
+    assert table["ci_low"].isna().tolist() == ((table["column"] == "rare") & (rows < 5)).tolist()
+    assert ['"rare' in finding.seen for finding in odds_findings(table)] == [True] * (rows < 5)
+
+
+def test_more_terms_than_rows_of_the_rarest_class_cannot_be_read():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 12))).add_prefix("x")
+    table = odds_of(frame.assign(y=np.repeat(list("abc"), [150, 140, 10])), "y")
+    assert table["odds_ratio"].isna().all()
+    (finding,) = odds_findings(table)
+    assert finding.seen.startswith("The odds ratios cannot be read: 12 terms")
+
+
+def test_a_bent_shape_is_noted_beside_its_ratio():
+    data = from_frame(clinic(gaps=0), Settings().updated({"data.target": "outcome"}).data)
+    table = odds_ratios(data, 2, 1, 0, bent=["pulse", "pain"])
+    assert table.loc[table["note"] == BENT, "term"].tolist() == ["pulse"]
+
+
+@pytest.mark.parametrize("unit", [0.01, 1000])
+def test_weighted_rows_get_statsmodels_survey_errors_in_any_unit(unit):
+    frame = clinic(400, gaps=0)
+    weights = np.random.default_rng(0).lognormal(size=400)
+    data = from_frame(frame, Settings().updated({"data.target": "outcome"}).data)
+    table = odds_ratios(replace(data, train=replace(data.train, weights=unit * weights)), 2, 1, 0)
+    design = sm.add_constant(pd.get_dummies(frame, prefix_sep="=")[table["term"]].astype(float))
+    y = frame["outcome"] == table["class"][0]
+    model = sm.GLM(y, design, sm.families.Binomial(), var_weights=weights / weights.mean())
+    expected = model.fit(cov_type="HC0")
+    wider = np.maximum(expected.bse * np.sqrt(400 / 393), model.fit(tol=1e-12).bse)
+    np.testing.assert_allclose(np.log(table["odds_ratio"]), expected.params[1:], atol=1e-6)
+    errors = np.log(table["ci_high"] / table["ci_low"]) / (2 * t.ppf(0.975, 393))
+    np.testing.assert_allclose(errors, wider[1:], rtol=1e-5)
+
+
+def test_fills_follow_a_rows_group(monkeypatch):
+    random, drawn = np.random.default_rng(0), []
+    height = random.normal(size=60).repeat(5)
+    frame = pd.DataFrame({"height": height, "y": random.integers(2, size=300)})
+    frame = frame.assign(patient=frame.index // 5, other=random.normal(size=300))
+    frame.loc[::4, "height"] = np.nan
+
+    def spy(*arguments):
+        drawn.append(draw_table(*arguments))
+        return drawn[-1]
+
+    monkeypatch.setattr("gapfit.inference.odds.draw_table", spy)
+    odds_of(frame, "y", **{"data.group": "patient", "inference.imputations": 2})
+    assert np.corrcoef(drawn[0][::4, 0], height[::4])[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("mechanism", ["mcar", "mar", "mnar"])

@@ -1,162 +1,207 @@
-"""Odds ratios with intervals that own up to the gaps: multiple imputation and Rubin's rules.
+"""Odds ratios with intervals that allow for the gaps, by multiple imputation.
 
 The imputations here see the label. So they stay inside this module, away from the model.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 from gapfit.impute.multiple import draw_table
+from gapfit.inference.pooling import FIGURES, pool
 from gapfit.inference.unpenalised import Estimate, estimate
-from gapfit.support.arrays import Floats, Ints
+from gapfit.logistic.objective import Problem
+from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.progress import progress_bar
 from gapfit.support.threads import one_blas_thread, parallel_map
-from gapfit.tables.table import Dataset
+from gapfit.support.words import counted, listed
+from gapfit.tables.table import Dataset, Finding, Schema, Table
 from gapfit.terms.contract import Rows, Term
 from gapfit.terms.design import unscaled_matrix
 from gapfit.terms.levels import Levels
 from gapfit.terms.number import Number
 
 FIRTH_BELOW = 5  # rows of the rarest class for each term
-FEWEST_OBSERVED = 5  # rows, or groups of rows, behind a term
+FEWEST_ROWS = 5  # or groups of rows, behind a term
 MOST_COEFFICIENTS = 1000
+
 NOT_ESTIMABLE = "cannot be estimated"
+TOO_FEW_ROWS = f"fewer than {FEWEST_ROWS} rows, or groups of rows, have it"
+TOO_MANY_TERMS = "too many terms for the rows of the rarest class"
+TOO_LARGE = f"more than {MOST_COEFFICIENTS:,} coefficients"
+UNDETERMINED = "the table cannot tell it from other terms"
+BENT = "its shape is bent, so this is only an average per unit"
 
 
 @one_blas_thread()
-def odds_ratios(data: Dataset, imputations: int, rounds: int, seed: int) -> pd.DataFrame:
-    """A row for each term and class: per unit of a number, or against the commonest level."""
-    schema, values = data.schema, data.train.values
-    classes, labels, groups = list(schema.classes), data.train.labels, data.train.groups
-    if len(classes) == 2 and schema.positive == 1:  # the reference class goes last
-        classes, labels = classes[::-1], 1 - labels
-    terms, about = _terms(data)
+def odds_ratios(
+    data: Dataset, imputations: int, rounds: int, seed: int, bent: Collection[str] = ()
+) -> pd.DataFrame:
+    """A row for each term and class: per unit of a number, or against the commonest level.
 
-    def design(table: Floats) -> Floats:
-        return unscaled_matrix(terms, Rows(table, table))
-
-    is_complete = ~np.isnan(values).any(axis=1)
-    shape = len(classes) - 1, len(about)
-    on_complete, method = _pool(
-        lambda _: design(values[is_complete]), 1, labels[is_complete], groups[is_complete], shape
-    )
-    table = on_complete.copy()
-    if not is_complete.all():
-        table, method = _pool(
-            lambda number: design(_draw(data, rounds, seed, number)),
-            imputations,
-            labels,
-            groups,
-            shape,
-        )
-    table.insert(0, "term", np.tile(about["term"], shape[0]))
-    is_thin = np.tile(about["observed"] < FEWEST_OBSERVED, shape[0])
-    table.iloc[is_thin, 1:] = np.nan
-    table["class"], table["against_class"] = np.repeat(classes[:-1], shape[1]), classes[-1]
-    table["against_level"] = np.tile(about["reference"], shape[0])
-    table["method"] = np.where(table["odds_ratio"].isna(), NOT_ESTIMABLE, method)
-    on_complete = on_complete[["odds_ratio", "ci_low", "ci_high"]]
-    return table.join(on_complete.mask(pd.Series(is_thin), axis=0).add_prefix("complete_case_"))
-
-
-def rubin(estimates: list[Estimate], freedom: float) -> tuple[Floats, Floats, Floats, Floats]:
-    """Pooled coefficient, its error, its degrees of freedom, and the share of information missing.
-
-    `freedom` is what one complete table would have (Barnard and Rubin 1999).
+    `bent` names the numeric columns whose effect is known not to be a straight line.
     """
-    m, coefficients = len(estimates), np.array([each.coefficients for each in estimates])
-    within = np.mean([each.variances for each in estimates], axis=0)
-    if m == 1:  # nothing was missing
-        return coefficients[0], np.sqrt(within), np.full(within.shape, freedom), 0 * within
-    between = (1 + 1 / m) * coefficients.var(axis=0, ddof=1)
-    share = between / (within + between)
-    observed = (freedom + 1) / (freedom + 3) * freedom * (1 - share)
-    pooled_freedom = 1 / (share**2 / (m - 1) + 1 / observed)
-    missing = share + (1 - share) * 2 / (pooled_freedom + 3)
-    return coefficients.mean(axis=0), np.sqrt(within + between), pooled_freedom, missing
+    schema, train = data.schema, data.train
+    terms, about = _terms(schema, train)
+    classes = list(schema.classes)
+    if len(classes) == 2 and schema.positive == 1:  # the reference class goes last
+        classes, train = classes[::-1], replace(train, labels=1 - train.labels)
+    figures = partial(_figures, terms, len(classes))
+
+    complete = train.take(np.flatnonzero(~np.isnan(train.values).any(axis=1)))
+    table = on_complete = figures(complete, lambda _: complete.values, 1)
+    if len(complete.labels) < len(train.labels):
+        table = figures(train, _imputer(schema, train, rounds, seed), imputations)
+
+    about = pd.concat([about.assign(**{"class": name}) for name in classes[:-1]], ignore_index=True)
+    table = table.join(on_complete[FIGURES[:3]].add_prefix("complete_case_")).join(about)
+    table["against_class"] = classes[-1]
+    table.loc[
+        table["column"].isin(bent) & (table["level"] == "") & (table["note"] == ""), "note"
+    ] = BENT
+    first = ["term", *FIGURES, "class", "against_class", "against_level", "method"]
+    return table[[*first, *table.filter(like="complete_case_"), "column", "level", "note"]]
 
 
-def _terms(data: Dataset) -> tuple[list[Term], pd.DataFrame]:
-    """The terms, and a row for each of their columns. The commonest level is the reference."""
+def odds_findings(table: pd.DataFrame) -> Iterator[Finding]:
+    """Why the table of `odds_ratios` lacks some or all of its figures."""
+    terms = counted(table["term"].nunique(), "term")
+    if table["note"].isin([TOO_MANY_TERMS, TOO_LARGE]).any():
+        is_large = (table["note"] == TOO_LARGE).any()
+        yield Finding(
+            "odds_unreadable",
+            f"The odds ratios cannot be read: {terms} "
+            + (f"give {TOO_LARGE}." if is_large else "are too many for the rarest class."),
+            "Each term needs several rows of every class, or its ratio is mostly chance. The "
+            "model's predictions and scores are not affected.",
+            "Name the few columns that you want ratios for, with data.use.",
+        )
+    elif len(rare := table.loc[table["note"] == TOO_FEW_ROWS, "term"].unique()):
+        names = listed([f'"{term}"' for term in rare])
+        yield Finding(
+            "odds_of_few_rows",
+            f"Too few rows have {names} to give an odds ratio.",
+            f"A ratio from fewer than {FEWEST_ROWS} rows would describe those rows alone.",
+            "If you need one, merge the rare values with related ones.",
+        )
+
+
+def _terms(schema: Schema, train: Table) -> tuple[list[Term], pd.DataFrame]:
+    """The terms, and a row about each of their columns. The commonest level is the reference."""
     terms: list[Term] = []
     about = []
-    for index, column in enumerate(data.schema.columns):
-        cells = data.train.values[:, index]
-        cells, groups = cells[cells == cells], data.train.groups[cells == cells]
+    for index, column in enumerate(schema.columns):
         if not column.levels:
             terms.append(Number(index))
-            about.append((column.name, "", _count(groups)))
+            about.append((column.name, column.name, "", ""))
             continue
-        commonest = int(np.bincount(cells.astype(int), minlength=1).argmax())
+        cells = train.values[:, index]
+        seen = cells == cells
+        weights = None if train.weights is None else train.weights[seen]
+        commonest = int(np.bincount(cells[seen].astype(int), weights, minlength=1).argmax())
         others = tuple(level for level in range(len(column.levels)) if level != commonest)
         terms.append(Levels(index, others))
         about += [
-            (name, column.levels[commonest], _count(groups[cells == level]))
-            for name, level in zip(terms[-1].names(data.schema), others, strict=True)
+            (name, column.name, column.levels[level], column.levels[commonest])
+            for name, level in zip(terms[-1].names(schema), others, strict=True)
         ]
-    return terms, pd.DataFrame(about, columns=["term", "reference", "observed"])
+    return terms, pd.DataFrame(about, columns=["term", "column", "level", "against_level"])
 
 
-def _count(groups: Ints) -> int:
-    return len(np.unique(groups))
-
-
-def _draw(data: Dataset, rounds: int, seed: int, number: int) -> Floats:
-    values = np.column_stack([data.train.values, data.train.labels])
-    values[:, np.isnan(values).all(axis=0)] = 0
-    levels = np.append(data.schema.levels, len(data.schema.classes))
-    random = np.random.default_rng([seed, 3, number])
-    return draw_table(values, levels, data.train.groups, rounds, random)
-
-
-def _pool(
-    design: Callable[[int], Floats], count: int, labels: Ints, groups: Ints, shape: tuple[int, int]
-) -> tuple[pd.DataFrame, str]:
-    """The figures from `count` tables, and the one method that fitted them all."""
-    n_classes, terms, units = shape[0] + 1, shape[1], _count(groups)
-    is_grouped, unknowns = units < len(labels), shape[0] * (terms + 1)
-    freedom: float = len(labels) - unknowns
-    if is_grouped:
+def _figures(
+    terms: list[Term], n_classes: int, train: Table, filled: Callable[[int], Floats], count: int
+) -> pd.DataFrame:
+    """The figures from `count` filled tables, all fitted by one method, and a note on each."""
+    is_rare = _is_rare(terms, train)
+    rows, units, width = len(train.labels), len(np.unique(train.groups)), len(is_rare)
+    rarest, unknowns = (
+        np.bincount(train.labels, minlength=n_classes).min(),
+        (n_classes - 1) * (width + 1),
+    )
+    # Weights say how much a row counts, not how many were observed, so their unit cannot matter.
+    weights = None if train.weights is None else train.weights * rows / train.weights.sum()
+    is_robust = units < rows or weights is not None
+    freedom: float = rows - unknowns
+    if is_robust:
         freedom = min(freedom, units - 1)
     elif count == 1:  # the usual normal theory
         freedom = np.inf
-    nothing = _summary([Estimate(*np.full((2, *shape), np.nan))], freedom), NOT_ESTIMABLE
-    events = np.bincount(labels, minlength=n_classes).min()
-    if not events or unknowns > min(len(labels) / 2, MOST_COEFFICIENTS):
-        return nothing
-    if is_grouped and units < FEWEST_OBSERVED:
-        return nothing
 
     def fit(firth: bool, number: int) -> Estimate | None:
-        return estimate(design(number), labels, n_classes, firth, groups if is_grouped else None)
+        values = filled(number)
+        x = unscaled_matrix(terms, Rows(values, values))
+        problem = Problem(x, train.labels, n_classes, 0.0, weights)
+        return estimate(problem, firth, train.groups if is_robust else None, count)
 
-    for firth in [True] if events < FIRTH_BELOW * terms else [False, True]:
-        estimates = []
-        with progress_bar("Odds ratios", count) as bar:
-            for result in parallel_map(partial(fit, firth), range(count), len(labels) * terms):
-                if result is None:
-                    break
-                estimates.append(result)
-                bar.update()
-            else:
-                return _summary(estimates, freedom), "Firth" if firth else "maximum likelihood"
-    return nothing
+    table, method = pd.DataFrame(np.nan, range(unknowns - n_classes + 1), FIGURES), ""
+    if rarest <= width or unknowns > rows / 2:
+        return table.assign(method=NOT_ESTIMABLE, note=TOO_MANY_TERMS)
+    if unknowns > MOST_COEFFICIENTS:
+        return table.assign(method=NOT_ESTIMABLE, note=TOO_LARGE)
+    for firth in [] if is_rare.all() else [True] if rarest < FIRTH_BELOW * width else [False, True]:
+        if estimates := _fit_all(partial(fit, firth), count, rows * width):
+            table, method = pool(estimates, freedom), "Firth" if firth else "maximum likelihood"
+            break
+    is_rare = np.tile(is_rare, n_classes - 1)
+    table.loc[is_rare] = np.nan
+    is_absent = table["odds_ratio"].isna()
+    note = np.select([is_rare, is_absent], [TOO_FEW_ROWS, UNDETERMINED], "")
+    return table.assign(method=np.where(is_absent, NOT_ESTIMABLE, method), note=note)
 
 
-def _summary(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:
-    coefficient, error, freedom, missing = rubin(estimates, complete_freedom)
-    reach = stdtrit(freedom, 0.975) * error
-    with np.errstate(over="ignore"):
-        figures = {
-            "odds_ratio": np.exp(coefficient),
-            "ci_low": np.exp(coefficient - reach),
-            "ci_high": np.exp(coefficient + reach),
-            "p_value": 2 * stdtr(freedom, -abs(coefficient) / error),
-            "missing_information": missing,
-        }
-    table = pd.DataFrame({name: figure.ravel() for name, figure in figures.items()})
-    return table.where(np.isfinite(table["ci_high"]) & (table["ci_low"] > 0), axis=0)
+def _fit_all(fit: Callable[[int], Estimate | None], count: int, cells: int) -> list[Estimate]:
+    """An estimate from each table, or none at all."""
+    estimates = []
+    with progress_bar("Odds ratios", count) as bar:
+        for result in parallel_map(fit, range(count), cells):
+            if result is None:
+                return []
+            estimates.append(result)
+            bar.update()
+    return estimates
+
+
+def _is_rare(terms: list[Term], train: Table) -> Mask:
+    """For each column of the terms: do too few groups have any but its commonest value?"""
+    x = unscaled_matrix(terms, Rows(train.values, train.values))
+    sources = np.repeat([term.column for term in terms], [term.width for term in terms])
+    counts = []
+    for cells, source in zip(x.T, sources, strict=True):
+        seen = ~np.isnan(train.values[:, source])
+        # A value that nearly all rows share is also the median.
+        differs = seen & (cells != np.median(cells[seen])) if seen.any() else seen
+        counts.append(len(np.unique(train.groups[differs])))
+    return np.array(counts) < FEWEST_ROWS
+
+
+def _imputer(schema: Schema, train: Table, rounds: int, seed: int) -> Callable[[int], Floats]:
+    """Gives the filled table of each number. Whatever the analysis uses must inform the fills."""
+    values = np.column_stack([train.values, train.labels])
+    values[:, np.isnan(values).all(axis=0)] = 0
+    levels = np.append(schema.levels, len(schema.classes))
+    extra = [] if train.weights is None else [np.log(train.weights)]
+    if len(np.unique(train.groups)) < 0.9 * len(values):
+        extra += _group_means(values, levels, train.groups)
+    values, levels = np.column_stack([values, *extra]), np.pad(levels, (0, len(extra)))
+
+    def draw(number: int) -> Floats:
+        random = np.random.default_rng([seed, 3, number])
+        return draw_table(values, levels, train.groups, rounds, random)
+
+    return draw
+
+
+def _group_means(values: Floats, levels: Ints, groups: Ints) -> Iterator[Floats]:
+    """Of each number and each level, what the other rows of a row's group show on average.
+
+    Fills that ignore the group make its rows look independent, and the intervals too narrow.
+    """
+    for cells, count in zip(values.T, levels, strict=True):
+        seen = cells == cells
+        others = np.bincount(groups, seen)[groups] - seen
+        for term in [cells == level for level in range(1, count)] if count else [cells]:
+            deviation = np.where(seen, term - term[seen].mean(), 0)
+            yield (np.bincount(groups, deviation)[groups] - deviation) / np.maximum(others, 1)

@@ -1,13 +1,14 @@
-"""Unpenalised coefficients against the last class, with variances, for intervals."""
+"""One complete table's coefficients against the last class, and how sure they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, eigh, qr
+from scipy.linalg import eigh, qr
 
-from gapfit.logistic.curvature import information
+from gapfit.inference.firth import Likelihood, fit_firth
+from gapfit.inference.profile import Profile, profile
 from gapfit.logistic.newton import find_optimum
-from gapfit.logistic.objective import Problem, log_probabilities, scores, with_ones
+from gapfit.logistic.objective import Problem
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.kernels import column_moments
 
@@ -18,33 +19,43 @@ class Estimate:
 
     coefficients: Floats
     variances: Floats
+    profile: Profile | None = None  # under Firth's correction
 
 
 def estimate(
-    x: Floats, y: Ints, n_classes: int, firth: bool, groups: Ints | None = None
+    problem: Problem, firth: bool, groups: Ints | None = None, tables: int = 1
 ) -> Estimate | None:
     """By maximum likelihood or with Firth's correction; None if that has no finite answer.
 
-    Rows that share one of `groups` may depend on each other.
+    Rows that share one of `groups` may depend on each other. It will be one of `tables` estimates.
     """
-    _, center, spread = column_moments(x)
-    x = (x - center) / spread
+    _, center, spread = column_moments(problem.x)
+    x = (problem.x - center) / spread
     kept, is_collinear = _independent_columns(x)
     if not len(kept):
         return None
-    x = np.ascontiguousarray(x[:, kept])
-    theta = _firth(x, y, n_classes) if firth else _maximum_likelihood(x, y, n_classes)
+    problem = replace(problem, x=np.ascontiguousarray(x[:, kept]))
+    likelihood = Likelihood(problem)
+    theta = fit_firth(likelihood) if firth else _maximum_likelihood(problem)
     if theta is None:
         return None
-    covariance = np.asarray(np.linalg.inv(_information(x, theta)), np.float64)
-    variances = covariance.diagonal().reshape(theta.shape)
+    covariance = np.linalg.inv(likelihood.information(theta, likelihood.weights)).astype(np.float64)
+    variances: Floats = covariance.diagonal().reshape(theta.shape)
     if groups is not None:
         # Residuals vanish near separation, and the sandwich with them. So it may only widen.
-        variances = np.maximum(variances, _sandwich(x, y, theta, covariance, groups))
-    both = np.full((2, n_classes - 1, len(spread)), np.nan)
-    both[:, :, kept] = theta[:, 1:] / spread[kept], variances[:, 1:] / spread[kept] ** 2
-    both[:, :, is_collinear] = np.nan
-    return Estimate(*both)
+        variances = np.maximum(variances, _sandwich(likelihood, theta, covariance, groups))
+
+    def by_term(figures: Floats, power_of_unit: int = 0) -> Floats:
+        every = np.full((*figures.shape[:-1], len(spread)), np.nan)
+        every[..., kept] = figures / spread[kept] ** power_of_unit
+        return np.where(is_collinear, np.nan, every)
+
+    result = Estimate(by_term(theta[:, 1:], 1), by_term(variances[:, 1:], 2))
+    if not firth:
+        return result
+    found = profile(likelihood, theta, variances, tables)
+    found = Profile(by_term(found.reach, 1), by_term(found.power), by_term(found.z_of_zero))
+    return replace(result, profile=found)
 
 
 def _independent_columns(x: Floats) -> tuple[Ints, Mask]:
@@ -56,64 +67,20 @@ def _independent_columns(x: Floats) -> tuple[Ints, Mask]:
     return np.sort(order[: len(gram) - relations.shape[1]]), (relations**2).sum(axis=1) > 1e-8
 
 
-def _maximum_likelihood(x: Floats, y: Ints, n_classes: int) -> Floats | None:
-    optimum = find_optimum(Problem(x, y, n_classes, 0.0))
+def _maximum_likelihood(problem: Problem) -> Floats | None:
+    optimum = find_optimum(problem)
     if optimum.failure:
         return None
-    return -optimum.theta if n_classes == 2 else optimum.theta[:-1] - optimum.theta[-1]
+    return -optimum.theta if problem.n_classes == 2 else optimum.theta[:-1] - optimum.theta[-1]
 
 
-def _information(x: Floats, theta: Floats) -> Floats:
-    every_class = theta if len(theta) == 1 else np.vstack([theta, np.zeros(theta.shape[1])])
-    return information(x, every_class)[: theta.size, : theta.size]
-
-
-def _log_probabilities(x: Floats, theta: Floats) -> Floats:
-    return log_probabilities(np.column_stack([scores(x, theta), np.zeros(len(x))]))
-
-
-def _sandwich(x: Floats, y: Ints, theta: Floats, covariance: Floats, groups: Ints) -> Floats:
+def _sandwich(likelihood: Likelihood, theta: Floats, covariance: Floats, groups: Ints) -> Floats:
     """Cluster-robust variances (Liang and Zeger 1986)."""
-    residuals = np.eye(len(theta) + 1)[y] - np.exp(_log_probabilities(x, theta))
-    group = np.unique(groups, return_inverse=True)[1]
+    residuals = likelihood.counts - likelihood.weights * np.exp(likelihood.log_probabilities(theta))
+    group, rows = np.unique(groups, return_inverse=True)[1], len(groups)
     by_group = np.column_stack(
-        [np.bincount(group, own * term) for own in residuals.T[:-1] for term in with_ones(x).T]
+        [np.bincount(group, own * term) for own in residuals[:-1] for term in likelihood.rows.T]
     )
-    small_sample = len(by_group) / (len(by_group) - 1) * (len(x) - 1) / (len(x) - theta.size)
+    small_sample = len(by_group) / (len(by_group) - 1) * (rows - 1) / (rows - theta.size)
     variances: Floats = small_sample * ((by_group @ covariance) ** 2).sum(axis=0)
     return variances.reshape(theta.shape)
-
-
-def _firth(x: Floats, y: Ints, n_classes: int) -> Floats | None:
-    """Maximise log likelihood + ½ log det(information) by Fisher scoring (Firth 1993)."""
-    rows, outputs = with_ones(x), n_classes - 1
-    is_class = np.eye(n_classes)[y]
-
-    def objective(theta: Floats) -> tuple[float, Floats, Floats]:
-        log_h = _log_probabilities(x, theta)
-        matrix = _information(x, theta)
-        sign, log_determinant = np.linalg.slogdet(matrix)
-        value = (log_h * is_class).sum() + log_determinant / 2 if sign > 0 else -np.inf
-        return value, np.exp(log_h[:, :-1]), matrix
-
-    theta = np.zeros((outputs, rows.shape[1]))
-    value, h, matrix = objective(theta)
-    for _ in range(500):
-        inverse = cho_solve(cho_factor(matrix), np.eye(theta.size))
-        halfway = (rows @ inverse.reshape(*theta.shape, -1)).reshape(outputs, len(x), *theta.shape)
-        leverage = np.einsum("kila,ia->ikl", halfway, rows)
-        # The derivative of log det(information) in each row's scores.
-        slope = np.einsum("ikk->ik", leverage) - 2 * np.einsum("ikl,il->ik", leverage, h)
-        slope = h * (slope - (h * slope).sum(axis=1, keepdims=True))
-        gradient = (is_class[:, :-1] - h + slope / 2).T @ rows
-        step = (inverse @ gradient.ravel()).reshape(theta.shape)
-        if (decrement := float(np.vdot(step, gradient))) < 1e-9:
-            return theta
-        for size in 0.5 ** np.arange(30):
-            new_value, h, matrix = objective(theta + size * step)
-            if new_value >= value + 0.25 * size * decrement:
-                break
-        else:
-            return None
-        theta, value = theta + size * step, new_value
-    return None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from gapfit.inference.odds import BENT
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.canvas import INSET, Canvas, Chart
@@ -13,8 +14,6 @@ from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
 from gapfit.report.formats import short, two_places
 from gapfit.study.records import Study
-from gapfit.tables.table import Schema
-from gapfit.terms.levels import Levels
 
 MOST_CLASSES, MOST_TERMS = 4, 50
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
@@ -33,18 +32,20 @@ def forests(study: Study) -> Iterator[Chart]:
     for number, table in enumerate(by_class[:MOST_CLASSES], 1):
         name = "odds_ratios" if len(by_class) == 1 else f"odds_ratios_{number}"
         shown = table.iloc[np.sort(largest(-table["p_value"].fillna(2).to_numpy(), MOST_TERMS))]
-        yield _forest(shown, data.schema, has_gaps).chart(
+        yield _forest(shown, has_gaps).chart(
             name,
             "Right of the dashed line, a term raises the odds with all else held equal: per unit "
             "of a number, or against the level named above it. A hollow mark leaves the "
             "direction open."
+            + " Where a number's shape is bent, its ratio is only an average over its range."
+            * bool((shown["note"] == BENT).any())
             + cut(len(shown), len(table), "terms, those with the smallest p-values")
             + cut(MOST_CLASSES, len(by_class), "classes"),
             table,
         )
 
 
-def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Canvas:
+def _forest(table: pd.DataFrame, has_gaps: bool) -> Canvas:
     known = table[table["odds_ratio"].notna()].iloc[0]
     own, other = (fitted(known[key], 100) for key in ("class", "against_class"))
     canvas = Canvas(
@@ -56,7 +57,7 @@ def _forest(table: pd.DataFrame, schema: Schema, has_gaps: bool) -> Canvas:
     canvas.legend(legend + [("complete rows only", COMPLETE)] * bool(has_both))
 
     table = table.sort_values("against_level", key=lambda level: level != "", kind="stable")
-    labels, rows = _outline(table, schema)
+    labels, rows = _outline(table)
     notes = [""] * len(labels)
     for row, ratio in zip(rows, table["odds_ratio"], strict=True):
         notes[row] = short(ratio, 2) if ratio < 0.1 else two_places(ratio)
@@ -84,17 +85,12 @@ def _frame(table: pd.DataFrame) -> tuple[float, float]:
     return np.nanmin(reach), np.nanmax(reach)
 
 
-def _outline(table: pd.DataFrame, schema: Schema) -> tuple[list[str], list[int]]:
+def _outline(table: pd.DataFrame) -> tuple[list[str], list[int]]:
     """Labels, with a heading over the numbers and over each column's levels; each term's row."""
-    levels = {
-        Levels(place, (index,)).names(schema)[0]: (column.name, level)
-        for place, column in enumerate(schema.columns)
-        for index, level in enumerate(column.levels)
-    }
     labels: list[str] = []
     rows, latest = [], None
-    for term, reference in zip(table["term"], table["against_level"], strict=True):
-        column, label = levels[term] if reference else ("", term)
+    for name, level, reference, note in table[["column", "level", "against_level", "note"]].values:
+        column, label = (name, level) if reference else ("", name + " (bent)" * (note == BENT))
         if column != latest:
             heading = f"{fitted(column, 140)}, against {fitted(reference, 140)}"
             labels.append(heading if reference else "numbers, per unit")
