@@ -231,10 +231,12 @@ def small_limits(monkeypatch):
 
 def test_what_is_really_unpacked_is_counted(write, small_limits):
     rows = b"1,2\n" * 500_000
+    book = zipped({"xl/workbook.xml": "", "xl/sharedStrings.xml": rows})
     for content in (
         gzip.compress(b"a,b\n" + rows) * 2 + gzip.compress(b"1,2\n"),
         zipped({"a.csv": rows}),
-        zipped({"xl/workbook.xml": "", "xl/sharedStrings.xml": rows}),
+        book,
+        book.replace(len(rows).to_bytes(4, "little"), bytes([9, 0, 0, 0])),  # a false size
     ):
         with pytest.raises(InputError, match="100 times its packed size"):
             read_table(write(content))

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import re
+import sys
 import zipfile
 from typing import Any
 
@@ -63,30 +64,31 @@ def _look_inside(file: Source) -> bool:
         return True  # the old .xls, which is not packed
     size, has_merged_cells = 0, "xl/workbook.bin" in names
     with file.open() as stream, zipfile.ZipFile(stream) as archive:
-        for name in names:
-            ends, rest = [], b""  # each row's last cell
-            with archive.open(name) as part:
+        check_unpacked(file.name, sum(member.file_size for member in archive.filelist), file.size)
+        for member in archive.filelist:
+            member.file_size = sys.maxsize  # read to its real end, whatever size it claims
+            ends: dict[bytes, bytes] = {}  # for each column in which a row ends, the last such row
+            before, rest = size, b""
+            with archive.open(member) as part:
                 while block := part.read(2**20):
                     size += len(block)
                     check_unpacked(file.name, size, file.size)
-                    if name.startswith("xl/worksheets/"):
+                    if member.filename.startswith("xl/worksheets/"):
                         *rows, rest = (rest[-(2**16) :] + block).split(b"row>")
-                        ends += [cell.groups() for cell in map(_LAST_CELL.match, rows) if cell]
+                        ends |= {cell[1]: cell[2] for cell in map(_LAST_CELL.match, rows) if cell}
                         has_merged_cells |= b"mergeCell" in rest
             if ends:
-                _check_extent(file.name, ends, archive.getinfo(name).file_size)
+                _check_extent(file.name, ends, size - before)
     return has_merged_cells
 
 
-def _check_extent(source: str, ends: list[Any], size: int) -> None:
+def _check_extent(source: str, ends: dict[bytes, bytes], size: int) -> None:
     """Calamine lays out the whole rectangle up to a stray cell. A real cell takes some 30 bytes."""
-    rows = dict(ends)
-    letters = max(rows, key=lambda own: (len(own), own))
-    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-    if width * int(ends[-1][1]) > max(MOST_EMPTY_CELLS, size):
-        cells = dict.fromkeys(
-            b"".join(end).decode() for end in [(letters, rows[letters]), ends[-1]]
-        )
+    widest = max(ends, key=lambda letters: (len(letters), letters))
+    lowest = max(ends, key=lambda letters: int(ends[letters]))
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(widest)))
+    if width * int(ends[lowest]) > max(MOST_EMPTY_CELLS, size):
+        cells = dict.fromkeys((letters + ends[letters]).decode() for letters in (widest, lowest))
         raise InputError(
             f"{source} has a sheet that is nearly empty, yet reaches out to {' and '.join(cells)}. "
             "Delete the stray cells, or save the table as CSV."
