@@ -37,7 +37,7 @@ def test_boosting_shows_what_straight_lines_miss_and_curves_earn_their_place():
     x = np.random.default_rng(0).normal(size=(600, 2))
     frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": (x**2).sum(axis=1) > 1.4})
     assert (
-        "Curves earned their place"
+        " earned their place"
         in compare(frame, "y", **QUICK_KEYS | {"form": ["linear", "curves"]}).verdict
     )
     study = compare(frame, "y", repeats=1, form="linear")
@@ -112,7 +112,7 @@ def test_findings_about_rows_and_fits():
     frame = clinic()
     assert "4 duplicates" in findings(frame, pd.concat([clinic(20, seed=3), frame[:4]]))["overlap"]
     rare = frame.assign(outcome=["odd"] * 4 + frame["outcome"].tolist()[4:])
-    assert '"odd" has 4 rows' in findings(rare)["rare_class"]
+    assert '"odd" has only 4' in findings(rare)["rare_class"]
     assert (
         f"lost {150 - len(frame.dropna())} of 150" in findings(frame, method="drop")["rows_dropped"]
     )

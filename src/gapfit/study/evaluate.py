@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from gapfit.inference.odds import odds_ratios
+from gapfit.inference.odds import odds_findings, odds_ratios
 from gapfit.study.advice.findings import findings
 from gapfit.study.advice.stress import stress_test
 from gapfit.study.advice.verdict import no_verdict, verdict
@@ -33,15 +33,17 @@ def evaluate(
     choice = choose(peers, cv, in_full)
     tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
     count, rounds = settings.inference.imputations, settings.impute.rounds
+    odds = odds_ratios(cv.data, count, rounds, settings.seed) if count else None
+    found = [*ranked_apart(settings, swept), *findings(cv, settings, peers, choice)]
     study = Study(
         settings,
         cv,
         leaderboard(trials, swept),
         tuned,
         verdict(choice, cv, deciding_keys(peers, tuned)) if choice else no_verdict(first),
-        [*ranked_apart(settings, swept), *findings(cv, settings, peers, choice)],
+        found if odds is None else [*found, *odds_findings(odds)],
         choice,
-        odds_ratios(cv.data, count, rounds, settings.seed) if count else None,
+        odds,
     )
     if "ampute.share" in swept and choice:
         same_folds = [trial for trial in trials if folds_of(trial) == folds_of(first)]

@@ -145,7 +145,7 @@ def _rare_classes(data: Dataset, settings: Settings) -> Iterator[Finding]:
     counts = np.bincount(data.train.labels)
     floor = max(2 * settings.split.folds, RARE_SHARE * counts.mean())
     rare = [
-        f"{called(name, 'class')} has {counted(count, 'row')}"
+        f"{called(name, 'class')} has only {count:,}"
         for name, count in zip(data.schema.classes, counts.tolist(), strict=True)
         if count < floor
     ]

@@ -34,14 +34,14 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
         _found(confusion, schema),
         *_cost(choice, confusion, schema),
     ]
+    guessing = "guessing from the class sizes"
     if has_skill(choice):
-        sentences.append(f"Its probabilities beat guessing from the class sizes ({losses}).")
+        sentences.append(f"Its probabilities beat {guessing} ({losses}).")
+    elif loss < _prior(choice).log_loss:
+        doubt = f"its lead over {guessing} may be chance"
+        sentences.insert(0, f"The model shows no skill that can be trusted: {doubt} ({losses}).")
     else:
-        relation = "worse than" if _prior(choice).standing == "better" else "no surer than"
-        sentences.insert(
-            0,
-            f"The model shows no skill: it is {relation} guessing from the class sizes ({losses}).",
-        )
+        sentences.insert(0, f"The model shows no skill: it does not beat {guessing} ({losses}).")
     if cv.is_forward:
         sentences.append("These figures come from predicting later rows from earlier ones.")
     return sentences

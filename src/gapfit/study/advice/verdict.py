@@ -68,12 +68,13 @@ def _form(choice: Choice) -> list[str]:
     rival = next((c for c in others if c.candidate and c.candidate.form != form), None)
     if not rival or not has_skill(choice):
         return []
+    curves = "Curves, which let an effect bend or depend on a second column,"
     if form == "linear":
-        return ["Curves did not earn their place, so each number counts in a straight line."]
-    losses = f"log loss {chosen.log_loss:.3f} against {rival.log_loss:.3f}"
+        return [f"{curves} did not earn their place."]
+    losses = f"log loss {chosen.log_loss:.3f} against {rival.log_loss:.3f} for straight lines"
     if rival.standing == "worse":
-        return [f"Curves earned their place: they beat straight lines ({losses})."]
-    return [f"It uses curves, whose lead over straight lines may be chance ({losses})."]
+        return [f"{curves} earned their place ({losses})."]
+    return [f"{curves} are used, though their lead may be chance ({losses})."]
 
 
 def _better_models(choice: Choice) -> list[str]:

@@ -13,7 +13,7 @@ from gapfit.support.arrays import Floats
 
 VERY_GOOD = 0.55  # of the prior's loss
 # Without a giveaway, the loss is this many times larger, and larger by this share of the prior's.
-TIMES, SHARE = 1.6, 0.15
+TIMES, SHARE = 1.5, 0.15
 
 
 def find_giveaway(
