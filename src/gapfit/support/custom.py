@@ -84,19 +84,28 @@ def blamed(path: str) -> Iterator[None]:
 
 def digest(entries: Mapping[str, Any]) -> str:
     """Changes with the code of each `_target_`'s package, and of the user's modules it imports."""
-    if not entries:
-        return ""
-    _allow_local_modules()
+    hashes = sorted(
+        hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest() + file.name
+        for file in _code_files(entries)
+    )
+    return hashlib.sha256("\n".join(hashes).encode()).hexdigest()[:24] if entries else ""
+
+
+def local_files(entries: Mapping[str, Any]) -> list[Path]:
+    """The files behind `digest` that belong to no installed package."""
+    return sorted(file for file in _code_files(entries) if not _is_installed(file))
+
+
+def _code_files(entries: Mapping[str, Any]) -> Iterator[Path]:
     named = {target.partition(".")[0].partition(":")[0] for target in _targets(dict(entries))}
-    waiting, seen, hashes = set(named), set(), []
+    waiting, seen = set(named), set()
     while waiting:
+        _allow_local_modules()
         seen.add(package := waiting.pop())
         for file in _source_files(package, even_if_installed=package in named):
-            source = file.read_bytes().replace(b"\r\n", b"\n")
-            hashes.append(f"{package} {file.name} {hashlib.sha256(source).hexdigest()}")
+            yield file
             if not _is_installed(file):
-                waiting |= _imported_packages(source) - seen
-    return hashlib.sha256("\n".join(sorted(hashes)).encode()).hexdigest()[:24]
+                waiting |= _imported_packages(file.read_bytes()) - seen
 
 
 def _make(node: Any) -> Any:
