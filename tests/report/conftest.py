@@ -24,6 +24,7 @@ QUICK = {
     "inference.imputations": 0,
     "impute.method": ["mean", "special"],
     "train.solver": "newton",
+    "train.form": "linear",
     "train.l2": 10,
     "train.max_epochs": 30,
 }

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
-from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.labels import fitted, fitted_apart
 from gapfit.report.drawing.scales import MOST_TICKS, log_ticks
 from gapfit.report.formats import exact, score, short
 
@@ -30,6 +30,17 @@ def test_a_label_as_matplotlib_draws_it_stays_within_its_room(text, room):
 def test_long_names_that_differ_at_the_end_stay_distinct():
     labels = {fitted(f"systolic blood pressure at visit {n}", 100) for n in range(100)}
     assert len(labels) == 100
+
+
+def test_long_names_that_differ_in_the_middle_show_where():
+    names = [f"systolic pressure at {visit} visit, sitting, left arm" for visit in ("1st", "2nd")]
+    first, second = fitted_apart(names, 100)
+    assert "1st" in first and "2nd" in second
+
+
+@given(st.lists(st.text("ab ", max_size=60), unique=True, max_size=30))
+def test_shortened_labels_stay_distinct(texts):
+    assert len(set(fitted_apart(texts, 80))) == len(texts)
 
 
 @given(st.floats(-12, 3), st.floats(0.35, 20))

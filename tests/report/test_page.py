@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gapfit.report import glossary
 from gapfit.report.page import write_report
+from gapfit.report.terminal import summary
 
 ALWAYS = {
     *("strategies", "confusion", "predictions", "roc", "calibration"),
     *("coefficients", "convergence", "theta_paths"),
 }
+TESTED = ALWAYS | {"calibration_test", "decision_curve"}  # two classes and a test table
 
 
 def words(page):
@@ -29,11 +32,11 @@ def labels(written, figure):
 @pytest.mark.parametrize(
     ("name", "figures"),
     [
-        ("horses", ALWAYS | {"gaps", "odds_ratios"}),
-        ("pair", ALWAYS | {"decision"}),
+        ("horses", TESTED | {"gaps", "odds_ratios"}),
+        ("pair", TESTED | {"decision"}),
         ("wide", ALWAYS | {"gaps"}),
-        ("sweep", ALWAYS | {"gaps", "sweep_train_learning_rate", "sweep_train_standardize"}),
-        ("stress", ALWAYS | {"gaps", "stress_mcar", "stress_mnar"}),
+        ("sweep", TESTED | {"gaps", "sweep_train_learning_rate", "sweep_train_standardize"}),
+        ("stress", TESTED | {"gaps", "stress_mcar", "stress_mnar"}),
         ("diverged", {"gaps"}),
     ],
 )
@@ -41,7 +44,8 @@ def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, f
     written = report(name)
     files = {path.name for path in (written.folder / "figures").iterdir()}
     assert files == {f"{figure}.{kind}" for figure in figures for kind in ("svg", "csv")}
-    assert written.page.count("<figcaption>") == len(figures)
+    captioned = [figure for figure in figures if not figure.startswith("stress")]  # they share one
+    assert written.page.count("<figcaption>") == len(captioned)
     for figure in figures:
         assert (written.folder / f"figures/{figure}.svg").read_text("utf-8") in written.page
 
@@ -49,7 +53,8 @@ def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, f
 @pytest.mark.parametrize("name", ["horses", "diverged"])
 def test_verdict_comes_first_then_findings_then_leaderboard(report, name):
     study, text = report(name).study, words(report(name).page)
-    order = [study.verdict, study.findings[0].seen, study.findings[0].remedy, "best first"]
+    order = [f"{heading} {part}" for heading, part in study.verdict_parts]
+    order += [study.findings[0].seen, study.findings[0].remedy, "best first"]
     places = [text.index(part) for part in order]
     assert places == sorted(places)
     assert study.cv.data.credit in text
@@ -59,8 +64,45 @@ def test_key_figures_carry_their_intervals(report):
     choice, text = report("horses").study.choice, words(report("horses").page)
     _, value, low, high = choice.expected.iloc[0]
     assert f"Log loss on new rows {value:.3f} {low:.3f} to {high:.3f}" in text
-    value, low, high = choice.test_scores.set_index("score").loc["error_rate"]
+    value, low, high = choice.tested["error_rate"][:3]
     assert f"Test errors {value:.1%} {low:.1%} to {high:.1%}" in text
+
+
+def test_every_rate_names_its_class_and_every_strategy_is_explained(report):
+    text = words(report("horses").page)
+    for name in "sensitivity", "specificity", "ppv", "npv":
+        label, meaning = glossary.SCORES[name]
+        assert f"{label} " + meaning.format('"lived"') in text
+    assert "mean: fill each gap with its column's mean" in text
+
+
+def test_the_test_table_has_its_own_calibration(report):
+    written = report("horses")
+    bins = pd.read_csv(written.folder / "figures/calibration_test.csv")
+    lived = written.study.cv.data.test.labels == written.study.cv.data.schema.positive
+    assert bins["rows"].sum() == len(lived)
+    assert bins["observed"] @ bins["rows"] == pytest.approx(lived.sum())
+
+
+def test_the_chosen_row_is_marked_wherever_it_stands(report, tmp_path):
+    study = report("horses").study
+    board = study.leaderboard.iloc[::-1].reset_index(drop=True)
+    longer = pd.concat([board.head(1)] * 30 + [board], ignore_index=True)
+    write_report(study := replace(study, leaderboard=longer), tmp_path)
+    section = (tmp_path / "report.html").read_text("utf-8").partition('id="leaderboard"')[2]
+    [row] = re.findall('<tr class="marked">(.*?)</tr>', section, flags=re.DOTALL)
+    own = study.choice.trial.candidate
+    assert words(f"<body>{row}").startswith(f"{own.method} false linear {own.solver}")
+    assert re.search(rf"\n\* +{own.method} +False +linear +{own.solver}", summary(study))
+
+
+def test_no_gaps_and_one_solver_leave_nothing_to_compare(report):
+    written = report("pair")
+    text = words(written.page)
+    assert "1 candidate," in text and "1 candidate on" in summary(written.study)
+    assert not {"mean", "special"} & set(labels(written, "strategies"))
+    assert "How the solvers compare" not in text
+    assert "How the solvers compare" in report("horses").page
 
 
 def test_routine_findings_are_folded_away(report):

@@ -142,7 +142,7 @@ def test_holm_matches_statsmodels(p_values):
 def test_the_paired_test_is_students_with_nadeau_and_bengios_variance():
     a, b = np.random.default_rng(0).normal([[0.6], [0.5]], 0.1, (2, 25))
     t = stats.ttest_rel(a, b).statistic * np.sqrt((1 / 25) / (1 / 25 + 1 / 4))
-    _, _, p_value = paired(Losses(a.mean(), a, None), Losses(b.mean(), b, None), folds=5)
+    _, _, p_value = paired(Losses(a.mean(), a, None), Losses(b.mean(), b, None), test_ratio=1 / 4)
     assert p_value == pytest.approx(2 * stats.t.sf(abs(t), 24))
 
 
@@ -171,7 +171,7 @@ def test_the_leaderboard_can_be_recomputed_from_the_predictions_and_the_model(cl
     assert best["test_log_loss"] == pytest.approx(loss, abs=1e-5)
     errors = np.mean(model.predict(frame) != frame["outcome"])
     assert best["train_error_rate"] == pytest.approx(errors, abs=1e-5)
-    curve = study.choice.roc[study.choice.roc["class"] == str(classes[-1])]
+    curve = study.choice.held_out.roc.query(f"`class` == '{classes[-1]}'")
     area = metrics.auc(curve["false_positive_rate"], curve["true_positive_rate"])
     auc = metrics.roc_auc_score(held_out["actual"] == str(classes[-1]), p[:, -1])
     assert area == pytest.approx(auc, abs=0.005)

@@ -1,11 +1,24 @@
-"""Numbers as people read them."""
+"""Numbers and names as people read them."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from gapfit.support.words import called
+from gapfit.tables.table import Schema
+
 NO_FIGURE = "–"
-PERCENTAGES = ("error_rate", "accuracy", "sensitivity", "specificity", "wrong", "information")
+PERCENTAGES = (
+    "rate",
+    "accuracy",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "wrong",
+    "information",
+)
 
 
 def short(value: Any, digits: int = 3) -> str:
@@ -40,3 +53,21 @@ def two_places(value: float) -> str:
 
 def span(low: str, high: str) -> str:
     return NO_FIGURE if NO_FIGURE in (low, high) else f"{low} to {high}"
+
+
+def class_name(name: str) -> str:
+    return called(name, "class", quotes=False)
+
+
+def column_name(name: str) -> str:
+    return called(name, "column", quotes=False)
+
+
+def for_display(schema: Schema) -> Schema:
+    """With "column 5" for "5", so that the names of its terms say so too."""
+    columns = (replace(column, name=column_name(column.name)) for column in schema.columns)
+    return replace(schema, columns=tuple(columns))
+
+
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else score(value)

@@ -4,8 +4,10 @@ import textwrap
 
 import pandas as pd
 
+from gapfit.report.listings.candidates import distinct, leading
 from gapfit.study.records import Study
 from gapfit.support.words import counted, printable
+from gapfit.tables.table import Finding
 
 MOST_ROWS = 20
 WIDTH = 100
@@ -13,6 +15,7 @@ ROUTINE = ("mostly_empty", "rows_dropped", "telling_gaps")  # the page has them,
 FIGURES = {
     "cv_log_loss": ("log loss", "{:.4f}"),
     "cv_error_rate": ("errors", "{:.1%}"),
+    "cv_cost": ("cost", "{:.3f}"),
     "cv_auc": ("AUC", "{:.3f}"),
     "test_error_rate": ("test errors", "{:.1%}"),
     "optimality_gap": ("gap", "{:.1g}"),
@@ -22,29 +25,43 @@ FIGURES = {
 
 
 def summary(study: Study) -> str:
-    board, data = study.leaderboard, study.cv.data
-    top = board.head(MOST_ROWS)
-    shown = top[["impute", "indicator", "solver", *study.swept, "status"]].astype(str)
+    (board, names), cv = distinct(study), study.cv
+    top = leading(board, MOST_ROWS)
+    shown = top[[*names, "status"]].astype(str)
     for column, (title, style) in FIGURES.items():
-        if top[column].notna().any():
+        if column in top and top[column].notna().any():
             shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]
-    repeats, folds = study.cv.n_repeats, study.cv.n_folds
+    shown.insert(0, "", ["*" if is_chosen else "" for is_chosen in top["chosen"]])
+    splits = f"{cv.n_repeats} x {cv.n_folds} folds"
+    if cv.is_forward:
+        splits = counted(cv.n_folds, "forward split")
     lines = [
-        f"{data.name}: {len(data.train.labels):,} rows, "
-        f"{counted(len(data.schema.columns), 'predictor')}, "
-        f"{counted(len(board), 'candidate')} on {repeats} x {folds} folds, best first",
+        f"{cv.data.name}: {len(cv.data.train.labels):,} rows, "
+        f"{counted(len(cv.data.schema.columns), 'predictor')}, "
+        f"{counted(len(board), 'candidate')} on {splits}, best first"
+        + (" (* chosen)" if study.choice else ""),
         "",
         shown.to_string(index=False),
         *([f"... and {len(board) - MOST_ROWS:,} more"] if len(board) > MOST_ROWS else []),
-        "",
     ]
-    notes = [f"{f.seen} {f.remedy}" for f in study.findings if f.kind not in ROUTINE]
-    lines += [_wrapped(note, "note: ") for note in notes] + [""] * bool(notes)
-    lines += [_wrapped(text) for text in (study.verdict, study.stress_summary) if text]
-    return printable("\n".join(lines))
+    stress = [("With more gaps", study.stress_summary)] if study.stress_summary else []
+    table = printable("\n".join(lines))
+    return f"{table}\n\n{conclusion(study.findings, study.verdict_parts + stress)}"
 
 
-def _wrapped(text: str, label: str = "") -> str:
+def conclusion(findings: list[Finding], verdict_parts: list[tuple[str, str]]) -> str:
+    """The verdict comes last, where the eye lands."""
+    told = " ".join(text for _, text in verdict_parts)
+    notes = [
+        _wrapped(f"{finding.seen} {finding.remedy}", "note: ")
+        for finding in findings
+        if finding.kind not in ROUTINE and finding.seen not in told
+    ]
+    parts = [f"{heading}\n{_wrapped(text, '  ')}" for heading, text in verdict_parts]
+    return printable("\n".join([*notes, *[""] * bool(notes), *parts]))
+
+
+def _wrapped(text: str, label: str) -> str:
     return textwrap.fill(
         text,
         WIDTH,

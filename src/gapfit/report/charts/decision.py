@@ -11,6 +11,7 @@ from gapfit.report.charts.limits import commonest_classes, cut, evenly
 from gapfit.report.drawing import palette
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.formats import class_name, for_display
 from gapfit.study.records import Choice, Study
 from gapfit.support.arrays import Floats
 
@@ -19,8 +20,8 @@ GRID = 60
 
 
 def decision_line(study: Study, choice: Choice) -> Iterator[Chart]:
-    data, schema = study.cv.data, study.cv.data.schema
-    if len(schema.columns) != 2 or schema.levels.any():
+    data, schema = study.cv.data, for_display(study.cv.data.schema)
+    if len(schema.columns) != 2 or len(choice.model.columns) != 2 or schema.levels.any():
         return
     parts, count = [], 0
     for name, table in ("training", data.train), ("test", data.test):
@@ -37,7 +38,7 @@ def decision_line(study: Study, choice: Choice) -> Iterator[Chart]:
     hollow: palette.Look = {"markerfacecolor": palette.WHITE, "markersize": 5.5}
 
     canvas = Canvas("The decision line")
-    legend = [(fitted(name, 100), palette.dots(**look)) for name, look in looks.items()]
+    legend = [(fitted(class_name(name), 100), palette.dots(**look)) for name, look in looks.items()]
     canvas.legend(legend + [("test row", palette.dots(palette.GREY, **hollow))] * bool(data.test))
     axes = canvas.panel(260, schema.columns[1].name, left=56, right=24)
     across, up = _steps(points["x"]), _steps(points["y"])

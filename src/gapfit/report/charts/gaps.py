@@ -9,6 +9,7 @@ from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.palette import BLUE, FAINT
+from gapfit.report.formats import column_name
 from gapfit.study.records import Study
 
 MOST_COLUMNS = 40
@@ -31,7 +32,7 @@ def gap_map(study: Study) -> Iterator[Chart]:
 
     canvas = Canvas("Where the gaps are", f"{incomplete:,} of {len(table):,} columns have gaps")
     shares = [f"{s:.0%}" if s >= 0.01 else "<1%" for s in table["share"].iloc[shown]]
-    axes = canvas.rows(table["column"].iloc[shown].tolist(), shares, PITCH)
+    axes = canvas.rows(list(map(column_name, table["column"].iloc[shown])), shares, PITCH)
     axes.set_xlim(0, count)
     axes.grid(False)
     rows, edges = np.arange(len(shown)), np.append(0, sizes.cumsum())

@@ -19,11 +19,14 @@ def evenly(count: int, most: int) -> Ints:
     return np.arange(kept) * count // max(kept, 1)
 
 
-def commonest_classes(study: Study) -> list[str]:
+def commonest(counts: Ints) -> Ints:
     """The classes that charts have room for, in their usual order."""
+    return np.sort(largest(counts, MOST_CLASSES))
+
+
+def commonest_classes(study: Study) -> list[str]:
     data = study.cv.data
-    places = largest(np.bincount(data.train.labels), MOST_CLASSES)
-    return [data.schema.classes[place] for place in sorted(places)]
+    return [data.schema.classes[place] for place in commonest(np.bincount(data.train.labels))]
 
 
 def cut(shown: int, count: int, which: str) -> str:

@@ -10,6 +10,7 @@ from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.formats import class_name, for_display
 from gapfit.study.fitting.records import History
 from gapfit.study.fitting.train import COST_DECIMALS
 from gapfit.study.records import Choice, Study
@@ -29,15 +30,15 @@ def convergence(choice: Choice) -> Iterator[Chart]:
     floor, gaps = table["cost"].min(), table["gap"].clip(SMALLEST_GAP, LARGEST_GAP)
     margin = max(ceiling - floor, 1e-3) / 20
 
-    canvas = Canvas("How fast each solver gets there")
+    canvas = Canvas("The way to the lowest cost")
     looks = palette.by_name(histories)
     canvas.legend(
         (name if statuses[name] == "converged" else f"{name} ({statuses[name]})", look)
         for name, look in looks.items()
     )
-    cost_axes = canvas.panel(170, "cost J")
+    cost_axes = canvas.panel(170, "cost")
     cost_axes.set_ylim(floor - margin, ceiling + margin)
-    gap_axes = canvas.panel(190, "gap to the optimum")
+    gap_axes = canvas.panel(190, "gap to the lowest cost")
     scales.logarithmic(gap_axes, "y", gaps.min(), gaps.max())
     for name, history in histories.items():
         costs, gap = history.costs.clip(max=10 * ceiling), history.gaps.clip(SMALLEST_GAP)
@@ -48,8 +49,8 @@ def convergence(choice: Choice) -> Iterator[Chart]:
     canvas.x_label("epoch")
     yield canvas.chart(
         "convergence",
-        "All solvers lower the same cost, and a marker shows where each stopped. The lower panel "
-        "magnifies what is left to gain; an epoch of newton is more work than one of the others.",
+        "A marker shows where a solver stopped. The lower panel magnifies what is left to gain."
+        + " An epoch of newton is more work than one of the others." * (len(histories) > 1),
         table,
     )
 
@@ -57,14 +58,16 @@ def convergence(choice: Choice) -> Iterator[Chart]:
 def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     fit, histories = choice.trial.fit, _histories(choice)
     assert fit.history and fit.design
+    if fit.candidate.form != "linear":  # a curve's weights mean little one by one
+        return
     classes, spread = output_names(study.cv.data.schema), fit.design.spread
     final = fit.history.thetas[-1, :, 1:] * spread
     outputs, terms = np.divmod(largest(abs(final).ravel(), len(palette.COLOURS)), len(spread))
-    all_names = fit.names(study.cv.data.schema)
+    all_names = fit.names(for_display(study.cv.data.schema))
     names = [all_names[term] for term in terms]
     if len(classes) > 1:
         names = [
-            f"{fitted(name, 200)} → {fitted(classes[output], 100)}"
+            f"{fitted(name, 200)} → {fitted(class_name(classes[output]), 100)}"
             for name, output in zip(names, outputs, strict=True)
         ]
     reach = max(abs(final).max(), 1e-6)
@@ -86,9 +89,9 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
     canvas.x_label("epoch")
     yield canvas.chart(
         "theta_paths",
-        "Each line is a coefficient on its way from zero, per standard deviation if its column "
-        "holds numbers. Solvers that reach the optimum end at the same values."
-        + cut(len(names), final.size, "coefficients, the largest"),
+        "Each line is a weight on its way from zero, per standard deviation if its column "
+        "holds numbers. A solver that reaches the lowest cost levels off."
+        + cut(len(names), final.size, "weights, the largest"),
         pd.DataFrame(np.vstack(parts), columns=["solver", "epoch", *names]).infer_objects(),
     )
 

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gapfit.report.charts.limits import evenly
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.canvas import INSET, Canvas, Chart
+from gapfit.report.drawing.labels import FONT_SIZE
 from gapfit.report.formats import short
 from gapfit.study.records import Study
 from gapfit.support.words import listed
 
 MECHANISMS = {
-    "mcar": "any cell is as likely to be hidden as any other",
-    "mar": "cells are hidden by the value in another column",
-    "mnar": "cells are hidden by their own value",
+    "mcar": ("Hidden at random (mcar)", "any cell is as likely to be hidden as any other"),
+    "mar": ("Hidden by another column (mar)", "as if a test were done only on older patients"),
+    "mnar": ("Hidden by their own value (mnar)", "as if high incomes went unreported"),
 }
 PANELS = {
     "cv_log_loss": ("held-out log loss", 170),
@@ -27,23 +29,17 @@ def stress(study: Study) -> Iterator[Chart]:
     if study.stress is None:
         return
     whole = study.stress.sort_values(["strategy", "share"])
-    for mechanism, meaning in MECHANISMS.items():
+    for mechanism, titles in MECHANISMS.items():
         table = whole[whole["mechanism"] == mechanism]
         if table.empty:
             continue
-        canvas = Canvas(f"More gaps under {mechanism}", meaning)
+        canvas = Canvas(*titles)
         canvas.legend(palette.by_name(whole["strategy"]).items())
         for column in PANELS:
             if whole[column].notna().any():
                 _panel(canvas, table, whole, column)
         canvas.x_label("share of observed cells hidden")
-        yield canvas.chart(
-            f"stress_{mechanism}",
-            "Lower is better: where the top panel's lines cross, the ranking changes, and a line "
-            "ends where its strategy can no longer be fitted. Below is how far each strategy's "
-            "fills were from the cells that were hidden.",
-            table,
-        )
+        yield canvas.chart(f"stress_{mechanism}", "", table)
 
 
 def _panel(canvas: Canvas, table: pd.DataFrame, whole: pd.DataFrame, column: str) -> None:
@@ -58,6 +54,7 @@ def _panel(canvas: Canvas, table: pd.DataFrame, whole: pd.DataFrame, column: str
         line = table[table["strategy"] == name]
         y = line[column].mask(line[column] > high, rim)
         axes.plot(line["share"], y, linewidth=1.2, **look)
+    axes.locator_params("y", nbins=5, min_n_ticks=4)
     axes.update_datalim([(shares.min(), low), (shares.max(), high)])
     axes.set_ylim(low - 0.08 * span, high + (0.35 if high < values.max() else 0.08) * span)
     axes.set_yticks(
@@ -69,6 +66,9 @@ def _panel(canvas: Canvas, table: pd.DataFrame, whole: pd.DataFrame, column: str
         note = f"off the scale, up to {short(beyond[column].max())}: {names}"
         axes.axhline(rim, **marks.GUIDE)
         axes.text(0, 0.9, note, transform=axes.transAxes, size=10, **INSET)
+    marked = np.unique(shares)
+    axes.set_xticks(marked[evenly(len(marked), scales.MOST_TICKS)])
+    axes.tick_params(labelsize=FONT_SIZE + 1)  # these figures stand three abreast, and so smaller
     scales.percent(axes.xaxis)
     if column == "recovery_wrong":
         scales.percent(axes.yaxis)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -13,6 +12,7 @@ from gapfit.report.drawing import palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.formats import exact
+from gapfit.study.candidates import Candidate
 from gapfit.study.ranking.choice import SOLVER_KEYS
 from gapfit.study.records import Study
 
@@ -22,15 +22,15 @@ AXIS_WIDTH = 320
 PANELS = {
     "cv_log_loss": "cross-validated log loss",
     "cv_error_rate": "cross-validated error rate",
+    "cv_cost": "cost of the errors, a row",
     "optimality_gap": "gap to the optimum",
 }
 
 
 def sweeps(study: Study) -> Iterator[Chart]:
     board = study.leaderboard
-    board = board.assign(
-        strategy=board["impute"] + np.where(board["indicator"], " + indicators", "")
-    )
+    rows = board[["impute", "indicator", "solver", "form"]].itertuples(index=False)
+    board = board.assign(strategy=[Candidate(*row).strategy for row in rows])
     for key in study.swept:
         if study.stress is None or not key.startswith("ampute."):
             yield from _against(key, board)
@@ -38,7 +38,9 @@ def sweeps(study: Study) -> Iterator[Chart]:
 
 def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
     by = "solver" if key in SOLVER_KEYS else "strategy"
-    panels = [column for column in PANELS if by == "solver" or column != "optimality_gap"]
+    panels = [column for column in PANELS if column in board]
+    if by != "solver":
+        panels.remove("optimality_gap")
     # The leaderboard is sorted, so the first row for a line and a value is the best.
     table = board[[by, key, "status", *panels]].assign(value=board[key].map(exact))
     table = table.drop_duplicates([by, "value"])

@@ -18,7 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
 from gapfit.report.drawing import scales, svg
-from gapfit.report.drawing.labels import FONT_SIZE, fitted, width
+from gapfit.report.drawing.labels import FONT_SIZE, fitted, fitted_apart, width
 from gapfit.report.drawing.palette import FAINT, GREY, INK, RULE, WHITE, Look
 
 WIDTH, MARGIN, LINE = 380, 6, 15
@@ -55,7 +55,7 @@ INSET: dict[str, Any] = {"color": GREY, "bbox": {"facecolor": WHITE, "linewidth"
 class Chart:
     name: str  # of its files
     svg: str
-    caption: str  # how to read it
+    caption: str  # how to read it; empty if the page says that for several
     table: pd.DataFrame  # the numbers behind it
 
 
@@ -93,8 +93,9 @@ class Canvas:
     def legend(self, entries: Iterable[tuple[str, Look]]) -> None:
         x: float = MARGIN
         self.bottom += 2
-        for name, look in entries:
-            label = fitted(name, RIGHT_EDGE - 40)
+        looks = dict(entries)
+        labels = fitted_apart(list(looks), RIGHT_EDGE - 40)
+        for label, look in zip(labels, looks.values(), strict=True):
             key = 8 if look.get("linestyle") == "none" else 20
             if x + key + 4 + width(label) > RIGHT_EDGE:
                 x, self.bottom = MARGIN, self.bottom + LINE
@@ -145,12 +146,13 @@ class Canvas:
         axes = self.panel(pitch * len(labels), left=room + 2 * MARGIN + 2, right=right)
         axes.set(ylim=(len(labels) - 0.5, -0.5), yticks=[])
         axes.locator_params("x", nbins=int(WIDTH - room - right) // 55)
+        shortened = iter(fitted_apart(own, room))
         for row, label in enumerate(labels):
             y = self.top + pitch * (row + 0.5)
             if row in headings:
                 self.text(MARGIN, y, fitted(label, WIDTH - right - MARGIN), **INSET)
             else:
-                self.text(MARGIN + room, y, fitted(label, room), ha="right")
+                self.text(MARGIN + room, y, next(shortened), ha="right")
             if notes and notes[row]:
                 self.text(RIGHT_EDGE, y, notes[row], ha="right", color=GREY)
         return axes

@@ -1,8 +1,10 @@
 """Fit text to a width, as measured in Matplotlib's own font, which every machine has."""
 
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 from matplotlib import font_manager, get_data_path
@@ -25,6 +27,23 @@ def fitted(text: str, room: float, size: float = FONT_SIZE) -> str:
     spare = room / size - _ems("…")
     head, tail = _start(text, 0.55 * spare), _start(text[::-1], 0.45 * spare)[::-1]
     return f"{head}…{tail}"
+
+
+def fitted_apart(texts: Sequence[str], room: float, size: float = FONT_SIZE) -> list[str]:
+    """Texts that would be shortened alike show where they differ, or else get a number."""
+    alike: dict[str, list[str]] = defaultdict(list)
+    for text in dict.fromkeys(texts):
+        alike[fitted(text, room, size)].append(text)
+    labels: dict[str, str] = {}
+    for group in alike.values():
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*group, strict=False))
+        head = group[0][: len(list(shared))] if len(group) > 1 else ""
+        start = max(head.rfind(" ") + 1, len(head) - 4)  # a little of the word in which they part
+        for text in group:
+            label = fitted(f"…{text[start:]}" if start else text, room, size)
+            is_taken = label in labels.values()
+            labels[text] = fitted(f"{len(labels) + 1}: {text}", room, size) if is_taken else label
+    return [labels[text] for text in texts]
 
 
 def _start(text: str, ems: float) -> str:

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import ArrayLike
 
 from gapfit.report.drawing.canvas import LINE, WIDTH, Canvas
-from gapfit.report.drawing.labels import FONT_SIZE, fitted, width
+from gapfit.report.drawing.labels import FONT_SIZE, fitted_apart, width
 from gapfit.report.drawing.palette import BLUE, GREY, INK, RED, WHITE
 from gapfit.support.arrays import Floats
 
@@ -46,12 +46,12 @@ def grid(
 
     top, longest = canvas.top + pitch * len(rows) + 4, max(map(width, columns))
     if longest <= step - 2:
-        for x, name in zip(centres, columns, strict=True):
-            canvas.text(x, top + LINE / 2, fitted(name, step), ha="center")
+        for x, name in zip(centres, fitted_apart(columns, step), strict=True):
+            canvas.text(x, top + LINE / 2, name, ha="center")
         canvas.bottom = top + LINE
         return
     size = int(min(FONT_SIZE, step / 1.15))
     upright = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "size": size}
-    for x, name in zip(centres, columns, strict=True):
-        canvas.text(x + 0.35 * size, top - 2, fitted(name, LONGEST_UPRIGHT, size), **upright)
+    for x, name in zip(centres, fitted_apart(columns, LONGEST_UPRIGHT, size), strict=True):
+        canvas.text(x + 0.35 * size, top - 2, name, **upright)
     canvas.bottom = top + min(longest * size / FONT_SIZE, LONGEST_UPRIGHT) + 2

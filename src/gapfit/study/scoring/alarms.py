@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from gapfit.model.promise import Promise
 from gapfit.study.scoring.performance import Performance
+from gapfit.support.words import called
 from gapfit.tables.table import Finding
 
 LEVEL = 0.05 / 3
@@ -42,9 +43,9 @@ def _rates(found: Performance, widening: float, where: str) -> Iterator[Finding]
         points = f"{100 * abs(expected - observed):.1f} percentage points"
         yield Finding(
             "rates_differ",
-            f'Predicted risks of "{name}" are too {"high" if z < 0 else "low"} in {where}, by '
-            f"{points}: the model expects {percent(expected)} of the rows, but it is "
-            f"{percent(observed)}.",
+            f"Predicted risks of {called(name, 'class')} are too {'high' if z < 0 else 'low'} in "
+            f"{where}, by {points}: the model expects {percent(expected)} of the rows, "
+            f"but it is {percent(observed)}.",
             "Its probabilities, and any threshold set on them, mislead for such rows.",
             RECALIBRATE,
         )
@@ -56,10 +57,9 @@ def _loss(found: Performance, promise: Promise, where: str) -> Iterator[Finding]
     if loss.value - promised.value > max(ndtri(1 - LEVEL) * error, LOSS_MARGIN * promised.value):
         yield Finding(
             "outside_promise",
-            f"The model does worse in {where} than was promised: its log loss is "
-            f"{loss.value:.3f}, against {promised.low:.3f} to {promised.high:.3f}, and "
-            f"{percent(found['error_rate'].value)} of its answers are wrong, against "
-            f"{percent(promise.error_rate.value)}.",
+            f"The model predicts worse in {where} than was promised: its log loss, a charge for "
+            f"being confidently wrong, is {loss.value:.3f} against a promised {promised.low:.3f} "
+            f"to {promised.high:.3f}.",
             "Its promise covers only rows like those that it learned from.",
             "Look for columns that changed. If new rows will be like these, train on such rows.",
         )

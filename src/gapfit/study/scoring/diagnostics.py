@@ -5,7 +5,6 @@ import pandas as pd
 
 from gapfit.model.predictions import class_names, output_names, prediction_table
 from gapfit.study.fitting.records import Fit
-from gapfit.study.scoring.performance import performance
 from gapfit.study.scoring.score import Trial
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
@@ -58,20 +57,3 @@ def predictions(schema: Schema, table: Table, log_p: Floats, trial: Trial) -> pd
     frame.insert(0, "row", table.rows)
     frame.insert(1, "actual", class_names(schema, table.labels))
     return frame
-
-
-def scores_with_intervals(
-    schema: Schema, table: Table, log_p: Floats, trial: Trial
-) -> pd.DataFrame:
-    return performance(schema, table, log_p, trial.settings.evaluate.cutoff).scores
-
-
-def confusion(schema: Schema, table: Table, log_p: Floats, trial: Trial) -> pd.DataFrame:
-    return performance(schema, table, log_p, trial.settings.evaluate.cutoff).confusion
-
-
-def curves(cv: CrossValidation, trial: Trial) -> tuple[pd.DataFrame, pd.DataFrame]:
-    assert trial.fit.out_of_fold is not None
-    cutoff = trial.settings.evaluate.cutoff
-    found = performance(cv.data.schema, cv.scored, trial.fit.out_of_fold, cutoff)
-    return found.roc, found.calibration

@@ -1,0 +1,55 @@
+"""Write a page, as one file that needs no network and no script, and its figures as files."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from gapfit.model.tables import significant
+from gapfit.report.drawing.canvas import Chart
+from gapfit.report.drawing.svg import SIGNATURE
+from gapfit.report.terminal import ROUTINE
+from gapfit.support.spreadsheet import to_csv
+from gapfit.support.words import called, counted, listed
+
+MOST_CELLS = 50_000  # of a table that is written beside its figure
+
+
+def write_page(folder: Path, template: str, charts: dict[str, list[Chart]], **values: Any) -> None:
+    """`charts` are by the section of the page that they stand in."""
+    _write_figures([chart for section in charts.values() for chart in section], folder / "figures")
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "called": called,
+        "counted": counted,
+        "listed": listed,
+        "sentences": _sentences,
+    }
+    environment.globals["ROUTINE"] = ROUTINE
+    page = environment.get_template(template).render(charts=charts, **values)
+    (folder / "report.html").write_bytes(page.encode(errors="replace"))
+
+
+def _write_figures(charts: list[Chart], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    # An earlier study's figure would pass for this one's. Files of other makers stay.
+    for path in folder.glob("*.svg"):
+        if SIGNATURE.encode() in path.read_bytes():
+            path.unlink()
+            path.with_suffix(".csv").unlink(missing_ok=True)
+    for chart in charts:
+        (folder / f"{chart.name}.svg").write_bytes(chart.svg.encode())
+        if chart.table.size <= MOST_CELLS:
+            (folder / f"{chart.name}.csv").write_bytes(to_csv(significant(chart.table, 6)))
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=\.) (?=[A-Z])", text)

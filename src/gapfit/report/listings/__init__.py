@@ -1,0 +1,1 @@
+"""The tables and key figures of the pages, as text."""

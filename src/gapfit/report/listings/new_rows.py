@@ -1,0 +1,62 @@
+"""What only a validation has: the promise beside its scores, subgroups, and shifted columns."""
+
+from gapfit.report import glossary
+from gapfit.report.formats import NO_FIGURE, column_name, score, short, span
+from gapfit.report.listings.listing import KeyFigure, Listing, Noted
+from gapfit.report.listings.scores import answers, key_figure, with_interval
+from gapfit.support.words import called
+from gapfit.validation.records import Validation
+from gapfit.validation.verdict import CHANGES
+
+MOST_COLUMNS = 200
+
+
+def key_figures(validation: Validation) -> list[KeyFigure]:
+    found, promise = validation.performance, validation.model.promise
+
+    def beside_promise(name: str) -> KeyFigure:
+        label, meaning = glossary.score(name, found)
+        is_as_promised = name == "log_loss" or found.threshold == validation.model.threshold
+        if is_as_promised and (own := getattr(promise, name, None)):
+            meaning += f" (promised: {span(score(own.low, name), score(own.high, name))})"
+        return key_figure(label, name, found, meaning)
+
+    name = called(found.schema.classes[found.focus], "class")
+    rate = f"share that is {name} (expected: {score(found['expected_rate'].value, 'rate')})"
+    return [
+        key_figure("Observed rate", "observed_rate", found, rate),
+        beside_promise("error_rate"),
+        *answers(found),
+        beside_promise("log_loss"),
+    ]
+
+
+def subgroups(validation: Validation) -> Listing:
+    found = validation.performance
+    names = ["observed_rate", "expected_rate", "error_rate", "log_loss", "auc"]
+    if found.thresholds is not None:
+        names += ["sensitivity", "specificity", "calibration_slope"]
+    rows: list[list[str | Noted]] = []
+    for group in validation.groups:
+        rows.append([Noted(group.name, "differs" if group.differs else ""), f"{group.rows:,}"])
+        own = group.estimates
+        rows[-1] += [with_interval(name, own[name]) if own else NO_FIGURE for name in names]
+    header: list[str | Noted] = ["Subgroup", "Rows"]
+    header += [Noted(*glossary.score(name, found)) for name in names]
+    marked = [row for row, group in enumerate(validation.groups) if group.differs]
+    return Listing(header, rows, 1, marked=marked)
+
+
+def shifts(validation: Validation) -> Listing:
+    shown = sorted(validation.shifts, key=lambda shift: not shift.problem)[:MOST_COLUMNS]
+    rows: list[list[str | Noted]] = [
+        [
+            Noted(column_name(shift.column), CHANGES.get(shift.problem, "")),
+            *(score(share, "rate") for share in (shift.gaps_before, shift.gaps_now)),
+            *(short(mean, 4) for mean in (shift.mean_before, shift.mean_now)),
+        ]
+        for shift in shown
+    ]
+    times = [Noted(what, when) for what in ("Gaps", "Mean") for when in ("in training", "here")]
+    marked = [row for row, shift in enumerate(shown) if shift.problem]
+    return Listing(["Column", *times], rows, 1, len(validation.shifts) - len(rows), marked)

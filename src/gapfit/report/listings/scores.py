@@ -1,0 +1,88 @@
+"""How predictions did: key figures, scores and thresholds."""
+
+from collections.abc import Mapping, Sequence
+
+from gapfit.report import glossary
+from gapfit.report.formats import score, short, span
+from gapfit.report.listings.listing import KeyFigure, Listing, Noted
+from gapfit.study.records import Choice
+from gapfit.study.scoring.performance import Performance
+from gapfit.support.words import called
+
+THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+def with_interval(name: str, ends: Sequence[float]) -> Noted:
+    """`ends` begin with the value, its low and its high."""
+    value, low, high = (score(end, name) for end in ends[:3])
+    return Noted(value, span(low, high))
+
+
+def key_figure(label: str, name: str, found: Performance, meaning: str = "") -> KeyFigure:
+    meaning = meaning or glossary.score(name, found)[1]
+    return KeyFigure(label, *with_interval(name, found[name]), meaning)
+
+
+def answers(found: Performance) -> list[KeyFigure]:
+    """What the error rate hides: how many of a class are found, and how often that is right."""
+    if found.thresholds is None:
+        return [key_figure("Found, by class", "balanced_accuracy", found)]
+    return [key_figure("Found", "sensitivity", found), key_figure("Alarms right", "ppv", found)]
+
+
+def key_figures(choice: Choice) -> list[KeyFigure]:
+    expected = choice.expected.set_index("score")
+
+    def promised(label: str, name: str) -> KeyFigure:
+        ends = with_interval(name, list(expected.loc[name].to_numpy()))
+        return KeyFigure(label, *ends, glossary.SCORES[name][1])
+
+    figures = [promised("Errors on new rows", "error_rate"), *answers(choice.held_out)]
+    figures += [promised("Log loss on new rows", "log_loss")]
+    if choice.tested:
+        meaning = "on the test table, which had no say in the choice"
+        figures += [key_figure("Test errors", "error_rate", choice.tested, meaning)]
+    return figures
+
+
+def all_scores(columns: Mapping[str, Performance | None], with_rates: bool = True) -> Listing:
+    """A column for each set of predictions. The first one names the class."""
+    given = {title: found for title, found in columns.items() if found}
+    first = next(iter(given.values()))
+    same_class = all(found.focus == first.focus for found in given.values())
+    rows = [
+        [
+            Noted(*glossary.score(name, first)),
+            *(with_interval(name, found[name]) for found in given.values()),
+        ]
+        for name in glossary.SCORES
+        if name not in glossary.OF_ONE_CLASS or (with_rates and same_class)
+    ]
+    return Listing(["Score", *(Noted(title, "95% interval") for title in given)], rows, 1)
+
+
+def class_rates(found: Performance) -> Listing:
+    rows = [
+        [called(name, "class", quotes=False), f"{count:,}", *(score(s, "rate") for s in shares)]
+        for name, count, *shares, _ in found.rates.itertuples(index=False)
+    ]
+    return Listing(["Class", "Rows", "Observed", "Expected"], rows, 1)
+
+
+def thresholds(found: Performance) -> Listing:
+    assert found.thresholds is not None
+    table, own = found.thresholds, found.at_threshold["threshold"]
+    is_useful = table["threshold"].isin(THRESHOLDS) & (table["found"] > 0)
+    is_useful &= table["threshold"] >= min(found["observed_rate"].value / 8, 0.1)
+    table = table[is_useful | (table["threshold"] == own)]
+    rows = [
+        [
+            f"{short(100 * row['threshold'])}%",
+            *(f"{row[name]:,.0f}" for name in ("found", "missed", "false_alarms")),
+            *(score(row[name], name) for name in ("ppv", "npv")),
+        ]
+        for _, row in table.iterrows()
+    ]
+    header: list[str | Noted] = ["Act from", "Found", "Missed", "False alarms"]
+    header += [Noted("PPV", "alarms right"), Noted("NPV", "all-clears right")]
+    return Listing(header, rows, 1, marked=[table["threshold"].tolist().index(own)])

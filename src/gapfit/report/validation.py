@@ -1,0 +1,38 @@
+"""A validation's files: report.html with its figures, metrics.json, subgroups.csv and model/."""
+
+import json
+from pathlib import Path
+
+from gapfit.report.charts import performance
+from gapfit.report.charts.subgroups import subgroups
+from gapfit.report.drawing.canvas import house_style
+from gapfit.report.files import write_page
+from gapfit.report.listings import new_rows, scores
+from gapfit.support.spreadsheet import to_csv
+from gapfit.validation.records import Validation
+
+
+def write_validation(validation: Validation, folder: Path) -> None:
+    found, new = (validation.performance, "these rows"), validation.recalibration
+    with house_style():
+        charts = {
+            "predictions": [
+                *performance.calibration(*found),
+                *performance.confusion(*found),
+                *performance.roc(*found),
+                *performance.precision_recall(*found),
+            ],
+            "thresholds": [*performance.decision_curve(*found)],
+            "subgroups": [*subgroups(validation)],
+        }
+        if new:
+            after = new.held_out, "recalibrated", "calibration_after"
+            charts["recalibration"] = [*performance.calibration(*after)]
+    write_page(
+        folder, "validation.html", charts, validation=validation, scores=scores, new_rows=new_rows
+    )
+    (folder / "subgroups.csv").write_bytes(to_csv(validation.subgroups))
+    text = json.dumps(validation.scores, indent=2, ensure_ascii=False)
+    (folder / "metrics.json").write_bytes(f"{text}\n".encode())
+    if new:
+        new.model.save(folder / "model")

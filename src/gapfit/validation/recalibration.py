@@ -1,0 +1,62 @@
+"""A copy of a model whose probabilities are corrected on new rows (Steyerberg et al. 2004)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gapfit.model.model import Model
+from gapfit.model.promise import Estimate, Promise
+from gapfit.study.scoring.calibration import corrected, correction
+from gapfit.study.scoring.performance import Performance, performance
+from gapfit.study.scoring.uncertainty import Sample
+from gapfit.study.splits import stratified_folds
+from gapfit.support.arrays import Floats, Mask
+from gapfit.support.errors import InputError
+from gapfit.tables.spelling import quoted
+from gapfit.tables.table import Table
+
+FOLDS = 5
+ENOUGH_CASES = 100  # of each class, to judge a slope (Collins et al. 2016)
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    model: Model
+    intercepts: list[float]  # the positive class's, or one for each of many classes
+    slope: float  # 1 where it was left alone
+    held_out: Performance  # each row under a correction that was learned without it
+
+
+def recalibrate(model: Model, table: Table, log_p: Floats, before: Performance) -> Recalibration:
+    schema, sample, labels = model.schema, Sample.of(table), table.labels
+    cases = [len(np.unique(sample.groups[labels == k])) for k in range(len(schema.classes))]
+    if min(cases) < FOLDS:
+        raise InputError(
+            f"To recalibrate, each class needs at least {FOLDS} unrelated rows, but "
+            f"{quoted(schema.classes[np.argmin(cases)])} has {min(cases)}. Add rows, or validate "
+            "without recalibrating."
+        )
+    # A slope that may be 0 or less would turn the model's ranking round.
+    with_slope = min(cases) >= ENOUGH_CASES and before["calibration_slope"].low > 0
+
+    def learn(rows: Mask | slice) -> tuple[Floats, float]:
+        return correction(log_p[rows], labels[rows], sample.weights[rows], with_slope)
+
+    folds = stratified_folds(labels, sample.groups, FOLDS, np.random.default_rng(0))
+    out_of_fold = np.empty_like(log_p)
+    for fold in range(FOLDS):
+        out_of_fold[folds == fold] = corrected(log_p[folds == fold], *learn(folds != fold))
+    held_out = performance(schema, table, out_of_fold, before.threshold)
+
+    intercepts, slope = learn(slice(None))
+    if len(intercepts) == 2:
+        intercepts = intercepts[[schema.positive]] - intercepts[1 - schema.positive]
+    promise = Promise(
+        log_loss=Estimate(*held_out["log_loss"][:3]),
+        error_rate=Estimate(*held_out["error_rate"][:3]),
+        auc=held_out["auc"].value,
+        class_rates=tuple(held_out.rates["observed"]),
+        rows=held_out.rows,
+    )
+    copy = replace(model.recalibrated(intercepts, slope, promise), threshold=before.threshold)
+    return Recalibration(copy, intercepts.tolist(), slope, held_out)

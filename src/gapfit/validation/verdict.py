@@ -1,0 +1,121 @@
+"""Whether the model still holds, in plain sentences."""
+
+import math
+
+from gapfit.model.model import Model
+from gapfit.model.promise import Promise
+from gapfit.study.scoring.alarms import percent
+from gapfit.study.scoring.performance import Performance
+from gapfit.support.words import called, counted, listed
+from gapfit.tables.checks.shift import Shift
+from gapfit.tables.table import Finding
+from gapfit.validation.recalibration import ENOUGH_CASES, Recalibration
+from gapfit.validation.subgroups import FEWEST_ROWS, Subgroup
+
+CHANGES = {
+    "unit": "seems to be in another unit",
+    "absent": "is wholly missing",
+    "gaps": "has far more gaps",
+    "shifted": "has shifted",
+}
+
+
+def holds(found: Performance, alarms: list[Finding]) -> bool | None:
+    if alarms:
+        return False
+    # Rows outside the commonest class are what shows that the model tells classes apart.
+    return True if found.rows - found.counts.max() >= FEWEST_ROWS else None
+
+
+def standing(found: Performance, alarms: list[Finding], promise: Promise | None) -> str:
+    rows, commonest = counted(found.rows, "row"), _name(found, int(found.counts.argmax()))
+    others = found.rows - int(found.counts.max())
+    if alarms:
+        return " ".join([*(alarm.seen for alarm in alarms), "So it does not hold as it stands."])
+    if not others:
+        return (
+            f"These rows cannot show whether the model holds: every one of them is {commonest}. "
+            "Scores that need another class are blank."
+        )
+    if not holds(found, alarms):
+        return (
+            f"These {rows} are too few to show whether the model holds: "
+            f"all but {others} are {commonest}."
+        )
+    expected, observed = (percent(found[f"{rate}_rate"].value) for rate in ("expected", "observed"))
+    sentences = [
+        f"The model still holds on these {rows}: they give no clear sign against it.",
+        f"It expects {expected} of them to be {_name(found, found.focus)}, and {observed} are.",
+    ]
+    if others < ENOUGH_CASES:
+        sentences += [
+            f"With only {others} that are not {commonest}, a modest fault would not show."
+        ]
+    if promise is None:
+        sentences += ["It was saved without a promise, so only its probabilities were checked."]
+    return " ".join(sentences)
+
+
+def quality(found: Performance, model: Model) -> str:
+    promised = ""
+    if found.threshold != model.threshold:
+        promised = f" at a threshold of {found.threshold:.3g}"
+    elif model.promise:
+        promised = f", where {percent(model.promise.error_rate.value)} were promised"
+    commonest = int(found.rates["observed"].argmax())
+    sentences = [f"{percent(found['error_rate'].value)} of its answers are wrong{promised}."]
+    if not math.isnan(found["auc"].value):
+        sentences += [
+            f"Always answering {_name(found, commonest)} would get "
+            f"{percent(1 - found.rates['observed'][commonest])} wrong."
+        ]
+        if found.thresholds is not None:
+            hits, missed, false = map(int, found.at_threshold[["found", "missed", "false_alarms"]])
+            sentences += [
+                f"It finds {hits:,} of the {hits + missed:,} rows of {_name(found, found.focus)}, "
+                f"with {counted(false, 'false alarm')}."
+            ]
+    if found["auc"].low <= 0.5:
+        sentences += ["These rows do not show that it tells the classes apart better than chance."]
+    return " ".join(sentences)
+
+
+def by_subgroup(column: str, groups: list[Subgroup]) -> str:
+    column = called(column, "column")
+    if names := [group.name for group in groups if group.differs]:
+        return f"It performs differently where {column} is {listed(names, 4)}; see the findings."
+    if sum(bool(group.estimates) for group in groups) < 2:
+        return f"{column} has no two subgroups that are large enough to compare."
+    return f"None of the {len(groups)} subgroups by {column} differs beyond chance."
+
+
+def changes(shifts: list[Shift]) -> str:
+    told = [f"{called(s.column, 'column')} {CHANGES[s.problem]}" for s in shifts if s.problem]
+    return f"Compared with the training table, {listed(told, 4)}." if told else ""
+
+
+def next_step(
+    found: Performance, alarms: list[Finding], shifts: list[Shift], new: Recalibration | None
+) -> str:
+    broken = [called(s.column, "column") for s in shifts if s.problem in ("unit", "absent")]
+    if broken and (alarms or new):
+        return f"Put {listed(broken, 3)} right first, and validate again."
+    if new is None:
+        if alarms:
+            return alarms[0].remedy
+        return "Keep using it." if holds(found, alarms) else "Validate it on more rows."
+    before, after = found["log_loss"].value, new.held_out["log_loss"].value
+    what = "the level of its risks" + (" and their spread" if new.slope != 1 else "")
+    advice = (
+        "Use it for rows like these." if after < before else "That is no gain: keep the old one."
+    )
+    expected = percent(new.held_out.rates["expected"][found.focus])
+    return (
+        f"The recalibrated model corrects {what}. On rows held out from the correction it expects "
+        f"{expected} to be {_name(found, found.focus)}, "
+        f"and its log loss is {after:.3f}, against {before:.3f} before (lower is better). {advice}"
+    )
+
+
+def _name(found: Performance, k: int) -> str:
+    return called(found.schema.classes[k], "class")
