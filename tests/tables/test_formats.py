@@ -157,7 +157,7 @@ def test_long_integers_keep_every_digit_beside_a_null(tmp_path, write):
 
 def test_json_lines_may_leave_out_keys_and_name_a_faulty_line(write):
     text = '{"a": 1, "b": true}\n\n{"b": false, "a": NaN, "c": [1]}\n{"a": 3}\n'
-    frame = read_table(write(text)).fillna("")
+    frame = read_table(write(text)).astype(object).fillna("")
     assert frame.to_numpy().tolist() == [[1, "True", ""], ["", "False", "[1]"], [3, "", ""]]
     with pytest.raises(InputError, match="line 5 is not one whole JSON object"):
         read_table(write(text + '{"a": 4'))

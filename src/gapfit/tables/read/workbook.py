@@ -18,7 +18,8 @@ from gapfit.tables.read.source import Source
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import override, quoted, quoted_list
 
-_LAST_CELL = re.compile(rb'.* r="([A-Z]{1,3})(\d{1,9})"[^<>/]*><(?!/)', re.DOTALL)  # with content
+# The last cell of a row's XML that has any content.
+_LAST_CELL = re.compile(rb'.* r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>\s*<(?!/)', re.DOTALL)
 
 
 def read_workbook(file: Source, settings: DataSettings, expected: Expected) -> Raw:
