@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gapfit.study.compare import compare
     from gapfit.support.errors import InputError
     from gapfit.tables.read_table import read_table
+    from gapfit.validation.validate import validate
 
 __version__ = "0.1.0"
 
@@ -23,6 +24,7 @@ __all__ = [
     "compare",
     "load_model",
     "read_table",
+    "validate",
 ]
 
 # Loaded on first use, so that a command pays only for the libraries that it needs.
@@ -36,6 +38,7 @@ _HOMES = {
     "compare": "study.compare",
     "load_model": "model.model",
     "read_table": "tables.read_table",
+    "validate": "validation.validate",
 }
 
 

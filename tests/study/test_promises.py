@@ -136,7 +136,7 @@ def test_the_simplest_equivalent_candidate_is_handed_over():
     study = compare(frame, "outcome", **PLAIN | {"method": ["model", "mean"], "repeats": 3})
     assert study.leaderboard["impute"].tolist() == ["model", "mean"]
     assert study.model.method == "mean"
-    assert "1 would also do (model)" in study.verdict
+    assert "1 would also do" in study.verdict
 
 
 def test_a_model_that_holds_rows_is_saved_only_with_leave():

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,7 +27,7 @@ def test_a_real_difference_is_named():
     standings = {contrast.name: contrast.standing for contrast in study.choice.strategies}
     assert study.leaderboard["impute"][0] in ("model", "knn")
     assert standings["mean"] == "worse"
-    assert re.search(r"clearly worse \([^)]*mean", study.verdict)
+    assert "clearly worse" in study.verdict
     assert "beat guessing" in study.verdict
 
 
@@ -112,7 +110,7 @@ def test_findings_about_rows_and_fits():
     frame = clinic()
     assert "4 duplicates" in findings(frame, pd.concat([clinic(20, seed=3), frame[:4]]))["overlap"]
     rare = frame.assign(outcome=["odd"] * 4 + frame["outcome"].tolist()[4:])
-    assert '"odd" has only 4' in findings(rare)["rare_class"]
+    assert 'only 4 are of "odd"' in findings(rare)["rare_class"]
     assert (
         f"lost {150 - len(frame.dropna())} of 150" in findings(frame, method="drop")["rows_dropped"]
     )

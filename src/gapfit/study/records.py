@@ -30,7 +30,6 @@ class Contrast:
     p_value: float  # after Holm's adjustment
     standing: Standing
     candidate: Candidate | None = None  # None for a yardstick
-    complexity: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,14 +68,6 @@ class Choice:
     def confusion(self) -> pd.DataFrame:
         """Of the test table, if there is one."""
         return (self.tested or self.held_out).confusion
-
-    @property
-    def roc(self) -> pd.DataFrame:
-        return self.held_out.roc
-
-    @property
-    def calibration(self) -> pd.DataFrame:
-        return self.held_out.calibration
 
 
 @dataclass(frozen=True)

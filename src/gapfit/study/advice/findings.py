@@ -145,14 +145,14 @@ def _rare_classes(data: Dataset, settings: Settings) -> Iterator[Finding]:
     counts = np.bincount(data.train.labels)
     floor = max(2 * settings.split.folds, RARE_SHARE * counts.mean())
     rare = [
-        f"{called(name, 'class')} has only {count:,}"
+        f"{count:,} are of {called(name, 'class')}"
         for name, count in zip(data.schema.classes, counts.tolist(), strict=True)
         if count < floor
     ]
     if rare:
         yield Finding(
             "rare_class",
-            f"Of {counts.sum():,} rows, {listed(rare)}.",
+            f"Of {counts.sum():,} rows, only {listed(rare)}.",
             "A rare class is hard to learn and to score, and the error rate hides its misses.",
             "Merge it with a similar class, or collect more rows of it."
             if len(counts) > 2

@@ -30,7 +30,7 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
     sentences = [
         f"Expect {errors:.1%} errors on new rows (likely {low:.0%} to {high:.0%}).",
         f"Always answering {called(schema.classes[sizes.argmax()], 'class')} gives "
-        f"{1 - sizes.max() / sizes.sum():.1%}.",
+        f"{1 - sizes.max() / sizes.sum():.1%} errors.",
         _found(confusion, schema),
         *_cost(choice, confusion, schema),
     ]

@@ -1,14 +1,16 @@
 """The verdict's part on the gaps: how to treat them, and how sure that is."""
 
+from collections import Counter
+
 import numpy as np
 
 from gapfit.impute.contract import filler_class, in_words
-from gapfit.study.records import Choice, Contrast
+from gapfit.study.records import Choice, Contrast, Standing
 from gapfit.support.words import called, listed
 from gapfit.tables.table import Dataset
 
 # Of one other treatment, and of several.
-STANDINGS = {
+STANDINGS: dict[Standing, tuple[str, str]] = {
     "equivalent": ("would also do", "would also do"),
     "tied": ("cannot be told apart from it", "cannot be told apart from it"),
     "worse": ("is clearly worse", "are clearly worse"),
@@ -38,10 +40,8 @@ def _rivals(choice: Choice) -> list[str]:
         rival = contrast.candidate
         if rival and rival.method != own.method and rival.form == own.form:
             best_of.setdefault(rival.method, contrast)
-    clauses = []
-    for standing, verbs in STANDINGS.items():
-        if names := [name for name, c in best_of.items() if c.standing == standing]:
-            clauses.append(f"{len(names)} {verbs[len(names) > 1]} ({', '.join(names)})")
+    counts = Counter(contrast.standing for contrast in best_of.values())
+    clauses = [f"{counts[s]} {verbs[counts[s] > 1]}" for s, verbs in STANDINGS.items() if counts[s]]
     return [f"Of the other treatments tried, {listed(clauses)}."] if clauses else []
 
 
@@ -52,9 +52,9 @@ def _withheld(choice: Choice) -> list[str]:
         return []
     method = choice.best.candidate.method
     lead = (
-        f"The best score was that of {method} "
-        f"(log loss {best.log_loss:.3f} against {choice.strategies[0].log_loss:.3f})"
+        f"It scored best to {in_words(method, choice.best.settings.impute)} "
+        f"({method}; log loss {best.log_loss:.3f} against {choice.strategies[0].log_loss:.3f})"
     )
     if filler_class(method).can_be_saved:
-        return [f"{lead}, but its model holds your rows; impute.save_rows=true allows that."]
+        return [f"{lead}, but that model holds your rows; impute.save_rows=true allows it."]
     return [f"{lead}, but your own code is never saved in a model."]
