@@ -49,6 +49,7 @@ def odd_numbers(cells: Floats, trusted: Collection[float] = ()) -> OddNumbers:
                 break
             is_body[index], is_doubtful[index] = True, verdict == "doubtful"
     is_doubtful |= _spikes(counts, is_suspect & ~is_body & ~is_code)
+    is_doubtful &= (values != -1) | (-2 not in values)  # a tail that goes on
     is_wild = ~is_code
     is_wild[is_wild] = _is_wild(values[is_wild], counts[is_wild], is_free[is_wild])
     found = (is_code, is_doubtful & ~is_wild, is_wild)
@@ -76,19 +77,25 @@ def _judge(value: float, rows: int, sign: int, body: Floats, counts: Ints) -> st
     jump, step = sign * value - body[-1], np.median(np.diff(body))
     middle, inner, outer = _quantiles(body, counts, 0.5, 0.9, 0.99)
     is_usual = value in USUAL_CODES or value in (0, 7, 8, 9)
-    is_only_negative = value < 0 <= sign * body[-1] + 1 and sign < 0 and is_usual
-    if jump < 2 * step:  # no hole between them, but -1 may stand beside a count's 0
-        is_odd = is_only_negative and value == -1 and len(body) > 5 and rows >= SHARED
-        return "doubtful" if is_odd else "measurement"
+    # As in a column of amounts, or of -1, -8 and -9 beside a count.
+    is_only_negative = is_usual and value < 0 and sign < 0 and body[-1] <= (jump > 2)
+    if is_only_negative and (rows >= SHARED or jump > max(body[-1] - inner, 2 * step)):
+        return "code" if jump != step else "doubtful" if len(body) > 5 else "measurement"
+    if jump < 2 * step:
+        return "measurement"
     if _is_far(body, counts, sign * value) and (is_usual or rows >= SHARED):
         return "code" if value or rows <= counts.sum() else "doubtful"
     if rows < SHARED or not is_usual:
-        return "code" if is_only_negative and jump > body[-1] - inner else "measurement"
+        return "measurement"
     if value == 0:  # a gap only if the measurements keep well away from it
-        if outer / middle > 0.35 and body[-1] / middle > 0.15 and rows <= counts.sum():
+        if (
+            outer / middle > 0.35
+            and jump > max(0.15 * abs(middle), 4 * step)
+            and rows <= counts.sum()
+        ):
             return "code"
         return "doubtful" if outer / middle > 0.05 and rows > counts[-1] else "measurement"
-    if is_only_negative or jump > 3 * (body[-1] - inner):
+    if jump > 3 * (body[-1] - inner):
         return "code"
     return "doubtful" if rows > max(4, *counts[-3:]) else "measurement"
 
@@ -103,21 +110,37 @@ def _spikes(counts: Ints, is_suspect: Mask) -> Mask:
 
 
 def _is_wild(values: Floats, counts: Ints, is_free: Mask) -> Mask:
-    """The outermost few, from the first that lies far from all before it."""
+    """The outermost few, from the first that lies far from all before it.
+
+    Many slips bridge that distance, so a shorter one will do if most of them are past the fence.
+    """
     is_wild = np.zeros(len(values), bool)
     if len(values) < 3 or counts.sum() < 20:
         return is_wild
     most = max(0.05 * (counts.sum() - counts.max()), 2)
     for sign in (1, -1):
         outward, rows = (sign * values)[::sign], counts[::sign]
-        other_end = outward[np.searchsorted(rows.cumsum(), most, "right")]
+        reach = outward - _quantiles(outward, rows, 0.5)
+        has_jump = np.append(False, reach[1:] > 1.5 * reach[:-1]) & (reach > 0)
         is_outer = rows[::-1].cumsum()[::-1] <= most
-        has_jump = np.append(False, np.diff(outward) > outward[:-1] - other_end)
         for index in np.flatnonzero(is_outer & has_jump & is_free[::sign]):
-            if index > 1 and _is_far(outward[:index], rows[:index], outward[index]):
+            [beyond] = _quantiles(outward[index:], rows[index:], 0.5)
+            body = outward[:index], rows[:index]
+            if index > 1 and (_is_far(*body, outward[index]) or beyond > _fence(*body)):
                 is_wild[::sign][index:] = True
                 break
     return is_wild & is_free
+
+
+def _fence(values: Floats, counts: Ints) -> float:
+    """Twenty standard deviations out in a normal column, and far more in one with a long tail."""
+    [middle] = _quantiles(values, counts, 0.5)
+    is_above = values > middle
+    if is_above.sum() < 2:
+        return np.inf
+    near, far = _quantiles(values[is_above] - middle, counts[is_above], 0.5, 0.9)
+    [start] = _quantiles(values, counts, 0.05)
+    return float(middle + max(far * max(12, 2 * (far / near) ** 2), 3 * (middle - start)))
 
 
 def _is_far(body: Floats, counts: Ints, value: float) -> bool:
@@ -130,7 +153,7 @@ def _is_far(body: Floats, counts: Ints, value: float) -> bool:
         tail = (body[-1] - middle) / (shoulder - middle)
     is_beyond = value - middle > np.clip(tail, 3, 10) * (body[-1] - middle)
     [start] = _quantiles(body, counts, 0.05)
-    return bool(is_beyond and value - body[-1] > max(body[-1] - start, 5 * np.diff(body).min()))
+    return bool(is_beyond and value - body[-1] >= max(body[-1] - start, 5 * np.diff(body).min()))
 
 
 def _quantiles(values: Floats, counts: Ints, *shares: float) -> Floats:

@@ -2,12 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.checks.groups import LARGEST_SHARE, joined, originals, sharing
-from gapfit.tables.checks.identifiers import Key, Sample, is_measurement, relates_rows
+from gapfit.tables.checks.identifiers import (
+    MANY_VALUES,
+    Key,
+    is_assigned,
+    is_label,
+    is_mostly_different,
+    relates_rows,
+)
+from gapfit.tables.checks.likeness import Sample
 
 MOST_TRAITS = 40
 
@@ -26,41 +35,44 @@ class Relations:
 def find_relations(
     keys: Mapping[int, Key],
     columns: Mapping[int, Floats],
-    categorical: set[int],
+    numeric: set[int],
     labels: Ints,
     given: Floats | None,
 ) -> Relations:
     """`keys` may be identifiers, and `columns` predictors. `given` is data.group's column."""
     rows = np.arange(len(labels))
     found = Relations(rows if given is None else sharing(given))
-    columns = {p: own for p, own in columns.items() if not (p in keys and keys[p].is_assigned)}
-    copies = originals(list(columns.values()), labels, are_independent=False)
-    # One row stands for each case, or a patient's age would pass for an identifier beside the real
-    # one. So the keys with most values come first.
-    cases, sample, given_count = copies, None, len(np.unique(found.groups))
+    assigned = {place for place, key in keys.items() if is_assigned(key)}
+    columns = {place: own for place, own in columns.items() if place not in assigned}
     traits = list(columns)[:: len(columns) // MOST_TRAITS + 1]
-    for place, key in sorted(keys.items(), key=lambda item: -_fineness(item[1])):
-        if given is not None and given_count >= 0.8 * len(key.tally[0]):
-            cases, sample, given = _coarser(cases, found.groups), None, None
-        sample = sample or _sample({p: columns[p] for p in traits}, categorical, labels, cases)
-        is_other = np.array([own not in (place, *found.identifiers) for own in traits] + [True])
-        relates = key.is_assigned or relates_rows(key, sample, is_other)
-        if (
-            key.is_assigned
-            or key.is_mostly_different
-            or _is_alias(key, sample)
-            or (relates and not is_measurement(key, sample))
-        ):
+    sample_of = partial(
+        Sample, [columns[p] for p in traits], [p in numeric for p in traits], labels
+    )
+
+    # One row stands for each case that is known by then, or a patient's age would pass for an
+    # identifier beside the real one. So the keys with most values come first.
+    copies = originals(list(columns.values()), labels, are_independent=False)
+    cases, sample = copies, None
+    given_count = 0 if given is None else int((found.groups == rows).sum())
+    for place in sorted(keys, key=lambda place: -_fineness(keys[place], place in assigned)):
+        key = keys[place]
+        if given_count >= 0.8 * key.count:
+            cases, sample, given_count = _coarser(cases, found.groups), None, 0
+        sample = sample or sample_of(rows[cases == rows])
+        is_other = ~np.isin(traits, [place, *found.identifiers])
+        relates = place in assigned or relates_rows(key, sample, is_other)
+        is_identifier = place in assigned or is_mostly_different(key) or _is_alias(key, sample)
+        if is_identifier or (relates and is_label(key, sample)):
             found.identifiers.append(place)
-        if relates and key.tally[1].max() > 1:
+        if relates and key.rows > key.count:
             related = sharing(key.cells, LARGEST_SHARE)
             if (groups := joined(found.groups, related)) is None:
                 found.too_wide.append(place)
             else:
                 found.groups, cases, sample = groups, _coarser(cases, related), None
                 found.grouped_by.append(place)
-    predictors = [own for place, own in columns.items() if place not in found.identifiers]
-    if predictors:
+
+    if predictors := [own for place, own in columns.items() if place not in found.identifiers]:
         copies = originals(predictors, labels, are_independent=(found.groups == rows).mean() > 0.9)
         count = int((found.groups[copies] != found.groups).sum())
         if count and (groups := joined(found.groups, copies)) is not None:
@@ -68,8 +80,9 @@ def find_relations(
     return found
 
 
-def _fineness(key: Key) -> float:
-    return len(key.tally[0]) * (1.25 if key.words or key.is_assigned or key.is_serial else 1)
+def _fineness(key: Key, is_certain: bool) -> float:
+    """Its number of values, raised by each sign of an identifier."""
+    return key.count * (1 + 0.15 * sum([is_certain, bool(key.words), key.is_serial(), key.is_arbitrary()]))
 
 
 def _coarser(cases: Ints, related: Ints) -> Ints:
@@ -79,21 +92,6 @@ def _coarser(cases: Ints, related: Ints) -> Ints:
 
 def _is_alias(key: Key, sample: Sample) -> bool:
     """Whether it is a second name for cases that are known already."""
-    if not (key.words or key.is_serial) or not 20 <= len(sample.rows) < key.tally[1].sum() / 1.5:
+    if not (key.words or key.is_serial()) or not MANY_VALUES <= len(sample.rows) < key.rows / 1.5:
         return False
-    return len(np.unique(key.cells[sample.rows])) > 0.95 * len(sample.rows)
-
-
-def _sample(
-    columns: Mapping[int, Floats], categorical: set[int], labels: Ints, cases: Ints
-) -> Sample:
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(cases == np.arange(len(cases))))
-    rows = rows[: max(3000, int(30 * len(rows) ** 0.5))]  # holds some hundred pairs of any table
-    traits, is_fine = [], []
-    for place, column in columns.items():
-        cells = column[rows]
-        _, value, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-        ranks = (sizes.cumsum() - sizes / 2)[value] / max((cells == cells).sum(), 1)
-        traits.append(cells if place in categorical else np.where(np.isnan(cells), np.nan, ranks))
-        is_fine.append(place not in categorical and len(sizes) >= 10)
-    return Sample(rows, np.column_stack([*traits, labels[rows] + 0.0]), np.array([*is_fine, False]))
+    return key.count < 1.1 * len(sample.rows) < 1.15 * len(np.unique(key.cells[sample.rows]))

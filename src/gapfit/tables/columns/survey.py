@@ -9,7 +9,7 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.checks import useless
 from gapfit.tables.checks.dates import ordering_date
-from gapfit.tables.checks.identifiers import Key
+from gapfit.tables.checks.identifiers import FEWEST_VALUES, Key
 from gapfit.tables.checks.relations import find_relations
 from gapfit.tables.codes_and_pairs import mark_codes, split_pairs
 from gapfit.tables.columns.cells import Levels, has_fraction, recode, to_levels
@@ -167,19 +167,19 @@ class Survey:
             is_open = self.is_checked and not self.types.is_asked_for(place)
             if is_open and (words or not has_fraction(columns[place])):
                 key = Key(raw.names[place], columns[place], words)
-                keys |= {place: key} if len(key.tally[0]) >= 10 else {}
+                keys |= {place: key} if key.count >= FEWEST_VALUES else {}
         given = None
         if (group := self.group_place) is not None:
             given = _cells(to_levels(raw, group, self.types.gap_codes[group]))
             columns = columns if self.is_checked else {}
-        categorical = {place for place, own in readings.items() if isinstance(own, Levels)}
-        found = find_relations(keys, columns, categorical, self.labels, given)
+        numeric = {place for place, own in readings.items() if isinstance(own, Typed)}
+        found = find_relations(keys, columns, numeric, self.labels, given)
         self.groups = found.groups
         self.grouped_by += found.grouped_by
         items["grouped"] = [quoted(raw.names[place]) for place in found.grouped_by]
         items["too_wide"] = [quoted(raw.names[place]) for place in found.too_wide]
         items["copies"] = [counted(found.copies, "duplicate row")] if found.copies else []
-        counters = {p for p in found.identifiers if keys[p].is_serial} - {
+        counters = {p for p in found.identifiers if keys[p].is_serial() and not keys[p].words} - {
             *found.grouped_by,
             *found.too_wide,
         }
