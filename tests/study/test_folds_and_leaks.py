@@ -114,7 +114,8 @@ def test_a_patient_outranks_a_doctor():
     frame = noise(300, 3).assign(doctor_id=np.arange(300) % 30, patient_id=rows // 3)
     study = compare(frame, "y", **QUICK_KEYS)
     assert len(set(study.cv.data.train.groups)) == 100
-    assert any("data.group=doctor_id" in finding.remedy for finding in study.findings)
+    [left_out] = [own for own in study.findings if own.seen.startswith("Did not keep rows")]
+    assert '"doctor_id"' in left_out.seen and "data.group" in left_out.remedy
 
 
 def test_rows_that_coincide_by_chance_are_no_duplicates():

@@ -105,3 +105,4 @@ class Dataset:
     file_digest: str = ""  # sha256 of the source file; empty for a frame or a built-in set
     is_positive_rarer: bool = False  # the first class is the positive one only for being rarer
     credit: str = ""  # who made a built-in set
+    as_written: dict[str, str] = field(default_factory=dict)  # header cells unlike their names

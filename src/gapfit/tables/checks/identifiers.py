@@ -11,7 +11,7 @@ import numpy as np
 
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.tables.checks.likeness import Sample, exceeds
-from gapfit.tables.checks.names import says_identifier, says_person
+from gapfit.tables.checks.names import says_identifier, says_person, says_place
 
 FEWEST_VALUES = 10
 MANY_VALUES = 20
@@ -50,7 +50,11 @@ def is_assigned(key: Key) -> bool:
     """Whether its name, its spelling or a lack of chance repeats shows it to be handed out."""
     is_thin = key.count >= MANY_VALUES and key.rows <= FEW_ROWS * key.count
     is_unique = key.count == key.rows
-    if says_person(key.name) or (says_identifier(key.name) and (is_thin or is_unique)):
+    if says_place(key.name) and not is_unique:
+        return is_thin
+    if says_person(key.name) or (
+        says_identifier(key.name) and (key.count >= MANY_VALUES or is_unique)
+    ):
         return True
     if key.words:
         return is_thin and key.is_serial()
@@ -80,14 +84,16 @@ def relates_rows(key: Key, sample: Sample, is_other: Mask) -> bool:
         return False
     if is_suspect:
         return exceeds(likeness.overall, 0, 3) or exceeds(likeness.of_class, 0, 3)
-    least = 0.3 if key.count >= MANY_VALUES and key.is_arbitrary() else 0.5
-    # One column alone may only be this one's other name.
-    if likeness.columns > 1 and exceeds(likeness.overall, least, 4.5 - (likeness.columns >= 5)):
+    is_plausible = key.count >= MANY_VALUES and key.is_arbitrary()
+    least, columns = (0.3, 2) if is_plausible else (0.5, 3)  # one may only be its other name
+    standard_errors = 3.5 if likeness.columns >= 5 else 4.5
+    if likeness.columns >= columns and exceeds(likeness.overall, least, standard_errors):
         return True
-    # Less will do where each of many values has few rows: as a category it would be of little use.
-    is_thin = key.count >= MANY_VALUES and key.rows <= max(FEW_ROWS, key.count) * key.count
-    signs = [exceeds(own, 0.5) for own in (likeness.of_class, *likeness.of_fixed_numbers)]
-    return is_thin and (exceeds(likeness.overall, 0.2) or any(signs)) and is_label(key, sample)
+    signs = [exceeds(likeness.of_class, 0.8)]
+    if key.rows <= max(FEW_ROWS, key.count) * key.count:  # too few to be of much use as a category
+        signs += [exceeds(own, 0.5) for own in (likeness.of_class, *likeness.of_fixed_numbers)]
+        signs.append(exceeds(likeness.overall, 0.2))
+    return key.count >= MANY_VALUES and any(signs) and is_label(key, sample)
 
 
 def is_label(key: Key, sample: Sample) -> bool:

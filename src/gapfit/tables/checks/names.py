@@ -4,6 +4,9 @@ import re
 
 _IDENTIFIER = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*")
 _PERSON = re.compile(r"(patient|subject|participant|person|customer|user) ?(id|no|number)?")
+_PLACE = re.compile(
+    r"(.* )?(store|shop|branch|site|clinic|hospital|ward|region|city|product|type) id"
+)
 
 
 def says_identifier(name: str) -> bool:
@@ -12,6 +15,10 @@ def says_identifier(name: str) -> bool:
 
 def says_person(name: str) -> bool:
     return bool(_PERSON.fullmatch(_words(name)))
+
+
+def says_place(name: str) -> bool:
+    return bool(_PLACE.fullmatch(_words(name)))
 
 
 def says_date(name: str) -> bool:

@@ -124,7 +124,7 @@ def _is_wild(values: Floats, counts: Ints, is_free: Mask) -> Mask:
         has_jump = np.append(False, reach[1:] > 1.5 * reach[:-1]) & (reach > 0)
         is_outer = rows[::-1].cumsum()[::-1] <= most
         for index in np.flatnonzero(is_outer & has_jump & is_free[::sign]):
-            [beyond] = _quantiles(outward[index:], rows[index:], 0.5)
+            [beyond] = _quantiles(outward[index:], rows[index:], 0.25)
             body = outward[:index], rows[:index]
             if index > 1 and (_is_far(*body, outward[index]) or beyond > _fence(*body)):
                 is_wild[::sign][index:] = True

@@ -82,7 +82,9 @@ def find_relations(
 
 def _fineness(key: Key, is_certain: bool) -> float:
     """Its number of values, raised by each sign of an identifier."""
-    return key.count * (1 + 0.15 * sum([is_certain, bool(key.words), key.is_serial(), key.is_arbitrary()]))
+    return key.count * (
+        1 + 0.15 * sum([is_certain, bool(key.words), key.is_serial(), key.is_arbitrary()])
+    )
 
 
 def _coarser(cases: Ints, related: Ints) -> Ints:

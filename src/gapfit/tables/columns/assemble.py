@@ -75,6 +75,7 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         grouped_by=tuple(raw.names[place] for place in survey.grouped_by),
         timed_by=None if survey.time_place is None else raw.names[survey.time_place],
         is_positive_rarer=settings.positive is None and target.positive == 0,
+        as_written=raw.as_written,
     )
 
 

@@ -49,7 +49,7 @@ _DECISIONS = {
     "too_wide": (
         "Did not keep rows that share a value of {} in one fold.",
         "Too few groups would be left, so the scores hold for values like those of this table.",
-        "To judge the model on new values, name the column in data.group.",
+        "To judge the model on new values, set data.group to it, and data.ignore to the others.",
     ),
     "copies": (
         "Kept {} in the same fold as the original.",
@@ -187,13 +187,18 @@ class Decisions:
         raw, settings, (seen, why, remedy) = self.raw, self.settings, _ODD[kind]
         items, pairs = [], []
         for odd in self.odd[kind]:
-            line, name = raw.locate(int(raw.rows[odd.first_row])), raw.names[odd.place]
+            name = raw.names[odd.place]
+            line = raw.locate(int(raw.rows[odd.first_row])).removeprefix("at ")
             where = line if odd.rows == 1 else f"{counted(odd.rows, 'row')}, from {line} on"
             items.append(f"{odd.word} in {quoted(name)} ({where})")
             pairs.append(f"{name}:{odd.word}")
         trusted = entries(replace(settings, missing=settings.not_missing))
+        if len(pairs) > MOST_NAMED:  # a column's name alone stands for all its values
+            trusted += dict.fromkeys(raw.names[odd.place] for odd in self.odd[kind])
+        else:
+            trusted += pairs
         remedy = remedy.format(
             missing=as_missing(settings, pairs[:MOST_NAMED]),
-            not_missing=override("not_missing", trusted + pairs[:MOST_NAMED]),
+            not_missing=override("not_missing", trusted),
         )
         return Finding(kind, seen.format(listed(items, MOST_NAMED)), why, remedy)

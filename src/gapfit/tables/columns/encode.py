@@ -153,14 +153,19 @@ def encode_raw(
 
 def _without_codes(column: Column, values: Floats, notes: list[str]) -> Floats:
     """Gaps for the codes that training had, and for usual ones beyond any measurement."""
-    if not column.clip:
+    low, high = column.span or (-np.inf, np.inf)
+    if not (is_code := (values < low) | (values > high)).any():
         return values
-    is_code = np.isin(values, column.gap_codes)
-    low, high = _ordinary(column)
-    if (is_new := ((values < low) | (values > high)) & ~is_code).any():
-        is_new[is_new] = np.isin(values[is_new], USUAL_CODES)
-        notes += [f"{code:g} in {quoted(column.name)}" for code in np.unique(values[is_new])]
-    return np.where(is_code | is_new, np.nan, values)
+    is_code[is_code] = np.isin(values[is_code], gap_numbers(column))
+    new_codes = np.setdiff1d(values[is_code], column.gap_codes)
+    notes += [f"{code:g} in {quoted(column.name)}" for code in new_codes]
+    return np.where(is_code, np.nan, values)
+
+
+def gap_numbers(column: Column) -> Floats:
+    """All the numbers that count as a gap in new rows, beside those of data.missing."""
+    low, high = _ordinary(column) if column.clip else (-np.inf, np.inf)
+    return np.union1d(column.gap_codes, USUAL_CODES[(low > USUAL_CODES) | (high < USUAL_CODES)])
 
 
 def _note_far(column: Column, values: Floats, raw: Raw, notes: list[str]) -> None:
@@ -169,9 +174,10 @@ def _note_far(column: Column, values: Floats, raw: Raw, notes: list[str]) -> Non
     # A range that starts near zero would hide kilograms among grams.
     if (is_far := (values < low) | (values > high) | ((values > 0) & (values < least / 100))).any():
         row = int(is_far.argmax())
+        line = raw.locate(int(raw.rows[row])).removeprefix("at ")
         notes.append(
             f"{quoted(column.name)} ({counted(int(is_far.sum()), 'row')}: {values[row]:g}, "
-            f"{raw.locate(int(raw.rows[row]))}, against {least:g} to {greatest:g})"
+            f"{line}, against {least:g} to {greatest:g})"
         )
 
 

@@ -24,7 +24,7 @@ from gapfit.tables.columns.cells import (
 from gapfit.tables.columns.checkbox import BLANK, is_checkbox, read_checkbox
 from gapfit.tables.columns.decisions import POOLED, Decisions
 from gapfit.tables.limits import MOST_LEVELS, spare_levels
-from gapfit.tables.read.gap_codes import codes_by_column
+from gapfit.tables.read.gap_codes import codes_by_column, entries
 from gapfit.tables.read.raw import Cells, Raw, Text
 from gapfit.tables.read.words import Words, is_numeric, is_wordy, sort_words
 from gapfit.tables.settings import DataSettings
@@ -157,9 +157,9 @@ class TypeInference:
 
     def _measurements(self, typed: Typed, is_checked: bool) -> Typed:
         place, column, values = typed.place, typed.column, typed.values
-        if not is_checked:
+        if not is_checked or (trusted := self.trusted[place]) is None:
             return Typed(place, replace(column, span=span_of(values)), values)
-        odd = odd_numbers(values, self.trusted[place])
+        odd = odd_numbers(values, trusted)
         self.decisions.add_odd(place, values, odd)
         if odd.gap_codes:
             values = np.where(np.isin(values, odd.gap_codes), np.nan, values)
@@ -218,19 +218,15 @@ def _are_integers(cells: Cells) -> bool:
     return cells.dtype.kind in "iu"
 
 
-def _trusted(raw: Raw, settings: DataSettings) -> list[list[float]]:
-    """Each column's values in data.not_missing, which is written like data.missing."""
-    try:
-        codes = codes_by_column(raw, replace(settings, missing=settings.not_missing))
-    except InputError as error:
-        raise InputError(str(error).replace("data.missing", "data.not_missing")) from None
-    for code in {code for own in codes for code in own}:
-        if not is_plain_number(code):
-            raise InputError(
-                f"data.not_missing cannot hold {quoted(code)}. Each entry is a number, or a column "
-                f"of {raw.source} and a number, as in [0,pulse:99]."
-            )
-    return [list(map(float, own)) for own in codes]
+def _trusted(raw: Raw, settings: DataSettings) -> list[list[float] | None]:
+    """Each column's values in data.not_missing, or None if the entry is its name alone."""
+    given = replace(settings, missing=settings.not_missing)
+    names = [own for own in entries(given) if not is_plain_number(own.rpartition(":")[2])]
+    whole = {raw.find(name, "data.not_missing") for name in names}
+    codes = codes_by_column(raw, replace(given, missing=tuple({*entries(given)} - {*names})))
+    for code in (code for own in codes for code in own if not is_plain_number(code)):
+        raw.find(code.rpartition(":")[0], "data.not_missing")  # refuses the misspelt column
+    return [None if place in whole else list(map(float, own)) for place, own in enumerate(codes)]
 
 
 def _common_levels(levels: Levels, rows: int, most: int) -> Mask:

@@ -179,14 +179,10 @@ class Survey:
         items["grouped"] = [quoted(raw.names[place]) for place in found.grouped_by]
         items["too_wide"] = [quoted(raw.names[place]) for place in found.too_wide]
         items["copies"] = [counted(found.copies, "duplicate row")] if found.copies else []
-        counters = {p for p in found.identifiers if keys[p].is_serial() and not keys[p].words} - {
-            *found.grouped_by,
-            *found.too_wide,
-        }
-        return {
-            p: useless.ROW_NUMBER if p in counters else useless.IDENTIFIER
-            for p in found.identifiers
-        }
+        related = {*found.grouped_by, *found.too_wide}
+        kinds = dict.fromkeys(found.identifiers, useless.IDENTIFIER)
+        counters = [p for p in kinds.keys() & numeric - related if keys[p].is_serial()]
+        return kinds | dict.fromkeys(counters, useless.ROW_NUMBER)
 
     def _find(self, name: str | None, key: str) -> int | None:
         if name is None:
