@@ -1,8 +1,9 @@
 # Each stage is the function of that name in gapfit/pipeline/stages.py.
+# data/work holds the table's rows. It stays out of DVC's cache, so that no push can send it.
 stages:
   download:
     cmd: python src/stage.py download
-    params: [data.source, data.test_source]
+    params: [data.source, data.test_source, impute.custom, evaluate.baselines]
     deps:
       - src/stage.py
       - src/gapfit/__init__.py
@@ -16,7 +17,7 @@ stages:
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:
-      - data/work/download
+      - data/work/download: {cache: false}
       - data/links: {cache: false}
 
   prepare:
@@ -24,6 +25,27 @@ stages:
     params: [seed, data, split, ampute]
     deps:
       - data/work/download
+      - data/links
+      - data/links/source  # by name, or DVC would not look into a folder of Parquet parts
+      - src/stage.py
+      - src/gapfit/__init__.py
+      - src/gapfit/support
+      - src/gapfit/tables
+      - src/gapfit/datasets
+      - src/gapfit/impute
+      - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/model
+      - src/gapfit/study
+      - src/gapfit/pipeline
+    outs:
+      - data/work/dataset.npz: {cache: false}
+
+  impute:
+    cmd: python src/stage.py impute
+    params: [seed, impute]
+    deps:
+      - data/work/dataset.npz
       - data/links
       - src/stage.py
       - src/gapfit/__init__.py
@@ -37,26 +59,7 @@ stages:
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:
-      - data/work/dataset.npz
-
-  impute:
-    cmd: python src/stage.py impute
-    params: [seed, impute]
-    deps:
-      - data/work/dataset.npz
-      - src/stage.py
-      - src/gapfit/__init__.py
-      - src/gapfit/support
-      - src/gapfit/tables
-      - src/gapfit/datasets
-      - src/gapfit/impute
-      - src/gapfit/logistic
-      - src/gapfit/terms
-      - src/gapfit/model
-      - src/gapfit/study
-      - src/gapfit/pipeline
-    outs:
-      - data/work/filled
+      - data/work/filled: {cache: false}
 
   train:
     cmd: python src/stage.py train
@@ -64,6 +67,7 @@ stages:
     deps:
       - data/work/dataset.npz
       - data/work/filled
+      - data/links
       - src/stage.py
       - src/gapfit/__init__.py
       - src/gapfit/support
@@ -76,7 +80,7 @@ stages:
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:
-      - data/work/fits.npz
+      - data/work/fits.npz: {cache: false}
 
   evaluate:
     cmd: python src/stage.py evaluate
@@ -84,10 +88,11 @@ stages:
     deps:
       - data/work/dataset.npz
       - data/work/fits.npz
+      - data/links
       - src/stage.py
       - src/gapfit
     outs:
-      - data/work/outcome.json
+      - data/work/outcome.json: {cache: false}
       - reports/leaderboard.csv: {cache: false}
       - reports/metrics.json: {cache: false}
       - reports/report.html

@@ -7,6 +7,9 @@ defaults:
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 
+# With DVC's hydra.enabled, `dvc exp run` would replace params.yaml with this file. This stops it.
+dvc_guard: ${oc.env:'gapfit keeps its values in params.yaml, so run `dvc config hydra.enabled false`'}
+
 hydra:
   output_subdir: null  # MLflow and the leaderboard record each job's settings
   sweep:

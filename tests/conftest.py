@@ -1,10 +1,27 @@
 import os
 
+import pytest
 from hypothesis import settings
 
-from gapfit.pipeline.tracking.store import ENVIRONMENT
+from gapfit.pipeline.tracking.store import ENVIRONMENT, connect
 
 os.environ.update(ENVIRONMENT, GAPFIT_OFFLINE="1")
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """An mlflow.db to copy, because creating one takes seconds."""
+    folder = tmp_path_factory.mktemp("store")
+    with pytest.MonkeyPatch.context() as patch:
+        work_in(folder, patch)
+        connect()
+    return folder / "mlflow.db"
+
+
+def work_in(folder, patch):
+    patch.chdir(folder)
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "DVC_ROOT", "DVC_EXP_NAME"):
+        patch.delenv(name, raising=False)

@@ -1,20 +1,10 @@
-import os
 import shutil
 
 import pytest
 
 from gapfit.cli import main
-from gapfit.pipeline.tracking.store import connect
+from tests.conftest import work_in
 from tests.helpers import clinic
-
-
-@pytest.fixture(scope="session")
-def empty_store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("store")
-    with pytest.MonkeyPatch.context() as patch:
-        _work_in(folder, patch)
-        connect()
-    return folder / "mlflow.db"
 
 
 @pytest.fixture
@@ -22,7 +12,7 @@ def folder(tmp_path, monkeypatch, empty_store):
     """The working folder, with a table and a store that has no runs."""
     folder = tmp_path / "study"
     folder.mkdir()
-    _work_in(folder, monkeypatch)
+    work_in(folder, monkeypatch)
     clinic(rows=60)[["pulse", "weight", "outcome"]].to_csv("clinic.csv", index=False)
     shutil.copy(empty_store, folder)
     return folder
@@ -39,10 +29,3 @@ def gapfit(capsys):
         return printed
 
     return run
-
-
-def _work_in(folder, patch):
-    patch.chdir(folder)
-    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "DVC_ROOT"):
-        if name in os.environ:
-            patch.delenv(name)

@@ -16,6 +16,11 @@ STUDY = [
     *("impute.method=mean", "impute.indicator=false"),
 ]
 SWEEP = [*STUDY, "-m", "train.l2=1,10"]
+PRELOADED = [
+    "gapfit.pipeline.sweep.run",
+    "gapfit.pipeline.tracking.logbook",
+    "mlflow.store.tracking.sqlalchemy_store",
+]
 
 
 def start(*arguments, endless=False):
@@ -24,9 +29,7 @@ def start(*arguments, endless=False):
     If `endless`, it waits after its last job, so that no signal can come too late.
     """
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["gapfit.pipeline.sweep.run", "mlflow.store.tracking.sqlalchemy_store"]
-    )
+    context.set_forkserver_preload(PRELOADED)
     process = context.Process(target=_exit_with_main, args=[arguments, endless], daemon=True)
     process.start()
     return process

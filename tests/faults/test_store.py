@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from gapfit.pipeline.tracking import store
 from gapfit.pipeline.tracking.store import connect, without_credentials
 from tests.faults.kit import STUDY, exit_code, outcomes, start, statuses
 from tests.helpers import call, logged_runs, mlflow_client
@@ -49,12 +50,10 @@ def test_a_silent_server_is_given_up_within_seconds_and_logged_later(
     folder, gapfit, monkeypatch, port
 ):
     port.listen()
+    assert store.CONNECT_SECONDS + store.FIRST_REPLY_SECONDS <= 20
+    monkeypatch.setattr(store, "FIRST_REPLY_SECONDS", 0.2)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port.getsockname()[1]}")
     assert "timed out" in gapfit(*STUDY, "--out", "out", status=1)
-    # The store is tried between claiming the folder and running the job.
-    claimed = Path("out/.gapfit/identity").stat().st_mtime_ns
-    [computed] = outcomes(folder / "out").values()
-    assert computed - claimed < 20e9
 
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert "Skipping 1 finished job" in gapfit(*STUDY, "--out", "out")
@@ -87,8 +86,19 @@ def test_credentials_are_hidden_however_an_error_quotes_them(monkeypatch, uri, q
     assert "127.0.0.1" in shown
 
 
-def test_a_moved_project_keeps_its_artifacts(folder, gapfit, monkeypatch):
+def test_a_moved_project_keeps_its_artifacts_and_leaves_those_of_others(
+    folder, gapfit, monkeypatch, tmp_path_factory
+):
     gapfit(*STUDY)
+    client, _ = connect()
+    [run], _ = logged_runs(folder)
+    model = run.outputs.model_outputs[0].model_id
+    client.create_registered_model("risk")
+    for source in (f"{run.info.artifact_uri}/model", f"models:/{model}"):
+        client.create_model_version("risk", source, run.info.run_id)
+    theirs = (tmp_path_factory.mktemp("team") / "mlartifacts").as_uri()
+    other = client.create_run(client.create_experiment("theirs", theirs)).info
+    client.create_model_version("risk", f"{other.artifact_uri}/model")
     moved = folder.rename(folder.with_name("étude 100%25 #2"))
     monkeypatch.chdir(moved)
     gapfit(*STUDY)
@@ -98,6 +108,13 @@ def test_a_moved_project_keeps_its_artifacts(folder, gapfit, monkeypatch):
     names = [{file.path for file in client.list_artifacts(run.info.run_id)} for run in runs]
     assert sum("report.html" in files for files in names) == 2
     assert sum("theta.csv" in files for files in names) == 2
+    here = (moved / "mlartifacts").as_uri()
+    assert client.get_logged_model(model).artifact_location.startswith(here)
+    versions = [client.get_model_version_download_uri("risk", number) for number in "123"]
+    assert [uri.startswith(here) for uri in versions] == [True, True, False]
+    assert client.get_model_version("risk", "1").source.startswith(here)
+    assert client.get_experiment(other.experiment_id).artifact_location == theirs
+    assert client.get_run(other.run_id).info.artifact_uri == other.artifact_uri
     assert (moved / "mlflow.db").stat().st_size
     assert list(moved.parent.iterdir()) == [moved]
 

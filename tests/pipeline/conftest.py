@@ -1,15 +1,18 @@
+import shutil
+
 import pytest
 
 from gapfit.cli import main
+from tests.conftest import work_in
 
 
 @pytest.fixture(scope="module")
-def workplace(tmp_path_factory):
+def workplace(tmp_path_factory, empty_store):
     """A working folder outside any project. A module's tests share its MLflow store."""
     folder = tmp_path_factory.mktemp("workplace")
+    shutil.copy(empty_store, folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        work_in(folder, patch)
         yield folder
 
 

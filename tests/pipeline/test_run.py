@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
+from gapfit.cli import COMMANDS
 from gapfit.pipeline.params import params_text, read_params
 from gapfit.study.settings import KEYS, Settings
 from tests.helpers import QUICK, ROOT, clinic, logged_runs, mlflow_client
@@ -57,6 +58,8 @@ def test_a_sweep_logs_a_child_for_each_job_and_ends_in_one_leaderboard(gapfit, w
         (["-m", "sweep=penalty,neighbors"], "one preset"),
         (["-m", "train.l2=interval(0,1)"], "no grid"),
         (["-m", "hydra/launcher=jobib"], 'Did you mean "joblib"'),
+        (["hydra.job.chdir=true"], "no effect"),
+        (["hydra.run.dir=elsewhere"], "two folders"),
         (["hydra.no_such_key=1"], "Hydra cannot compose"),
         (["absent.csv", "--target", "y"], "absent.csv"),
         (["seed=1", "stray"], "key=value"),
@@ -152,7 +155,7 @@ def test_broken_params_yaml_names_its_line(gapfit, tmp_path, monkeypatch):
     assert "line 3" in gapfit("run", status=2).err
 
 
-@pytest.mark.parametrize("command", ["run", "inspect", "predict", "ui", "init"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_gives_an_example(gapfit, capsys, command):
     with pytest.raises(SystemExit):
         gapfit(command, "--help")

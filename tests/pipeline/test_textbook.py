@@ -15,8 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 @pytest.fixture
 def preset(gapfit, tmp_path):
-    def run(name, *keys):
-        gapfit("run", f"experiment={name}", *keys, *QUICK, "--out", tmp_path)
+    def run(name, *keys, status=0):
+        gapfit("run", f"experiment={name}", *keys, *QUICK, "--out", tmp_path, status=status)
         theta = tmp_path / "model/theta.csv"
         board = pd.read_csv(tmp_path / "leaderboard.csv").set_index("solver")
         return board, pd.read_csv(theta)["theta"].to_numpy() if theta.exists() else None
@@ -88,7 +88,7 @@ def test_fault_1_the_penalty_shrinks_theta(horses, solver):
 
 
 def test_fault_3_a_step_that_blows_up_is_not_convergence(preset):
-    board, theta = preset("book", "train.solver=sgd", f"train.learning_rate={0.5 / 299}")
+    board, theta = preset("book", "train.solver=sgd", f"train.learning_rate={0.5 / 299}", status=1)
     assert board.loc["sgd", "status"] == "diverged"
     assert theta is None
 

@@ -7,7 +7,12 @@ from typing import Any
 
 from gapfit.study.settings import TABLE_PRESET, Settings
 
-OPTION_KEYS = {"table": "data.source", "target": "data.target", "test": "data.test_source"}
+OPTION_KEYS = {
+    "table": "data.source",
+    "target": "data.target",
+    "test": "data.test_source",
+    "copied": "data.keep",
+}
 
 
 def path(text: str) -> Path:
@@ -16,7 +21,7 @@ def path(text: str) -> Path:
 
 def add_table(parser: ArgumentParser, nargs: str | None = None) -> None:
     add = parser.add_argument
-    add("table", metavar="TABLE", nargs=nargs, help="delimited text, Excel, Parquet or ARFF")
+    add("table", metavar="TABLE", nargs=nargs, help="text, Excel, Parquet, SPSS, Stata, SAS...")
     add("keys", metavar="key=value", nargs="*", default=[], help="changes to the settings")
 
 
@@ -29,6 +34,8 @@ def add_study(parser: ArgumentParser) -> None:
     add_table(parser, nargs="?")
     add_target(parser)
     parser.add_argument("--test", metavar="TABLE", help="rows to report on, never used to choose")
+    about = "copy it to out_of_fold.csv and test_predictions.csv"
+    parser.add_argument("--keep", metavar="COLUMN", dest="copied", action="append", help=about)
 
 
 def settle_table(arguments: Namespace) -> None:
@@ -44,9 +51,9 @@ def option_values(arguments: Namespace) -> dict[str, Any]:
 
 
 def settings_of(arguments: Namespace) -> Settings:
-    changes = option_values(arguments)
-    if arguments.keys:
-        from gapfit.pipeline.sweep.overrides import single_values  # Hydra is slow to import
+    base = Settings().updated(TABLE_PRESET if arguments.table else {})
+    if not arguments.keys:
+        return base.updated(option_values(arguments))
+    from gapfit.pipeline.sweep.grammar import changed, single_values  # Hydra is slow to import
 
-        changes = single_values(arguments.keys) | changes
-    return Settings().updated((TABLE_PRESET if arguments.table else {}) | changes)
+    return changed(base, single_values(arguments.keys) | option_values(arguments))

@@ -1,9 +1,11 @@
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from gapfit.cli.options import add_study, option_values, path, settle_table
 from gapfit.pipeline.params import params_text, starting_settings
-from gapfit.pipeline.project import project_root
+from gapfit.pipeline.project import allow_imports, project_root
 from gapfit.pipeline.sweep.overrides import plan
+from gapfit.pipeline.tracking.writer import Writer
+from gapfit.support.errors import InputError
 
 EXAMPLES = """
   gapfit run                                    the study in params.yaml
@@ -21,16 +23,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-m", "--multirun", action="store_true", help="sweep over keys that have several values")
     add("--out", metavar="DIR", type=path, help="default: a new folder under reports/runs/")
     add("--keys", dest="show_keys", action="store_true", help="print the settings and stop")
+    add("-c", "--cfg", choices=("job", "hydra", "all"), help="as in Hydra; job is --keys")
+    add("--resolve", action="store_true", help=SUPPRESS)  # Hydra's; the settings always are
 
 
 def main(arguments: Namespace) -> int:
     settle_table(arguments)
     root = project_root()
+    allow_imports(root)
     base = starting_settings(root, arguments.table)
     with plan(root, base, arguments.keys, arguments.multirun, option_values(arguments)) as planned:
-        if arguments.show_keys:
-            print(params_text(planned.jobs[0]), end="")
+        if shown := arguments.cfg or (arguments.show_keys and "job"):
+            print(planned.hydra_text() if shown != "job" else "", end="")
+            print(params_text(planned.jobs[0]) if shown != "hydra" else "", end="")
             return 0
-        from gapfit.pipeline.sweep.run import run
+        if arguments.out and planned.out and arguments.out != planned.out:
+            raise InputError("--out and Hydra's dir name two folders. Give one of them.")
+        with Writer() as writer:  # first, so that MLflow is imported while the study is
+            from gapfit.pipeline.sweep.run import run
 
-        return run(planned, root, arguments.out)
+            return run(planned, root, arguments.out or planned.out, writer)

@@ -1,53 +1,57 @@
-"""The saved model as an MLflow model. MLflow loads it through `_load_pyfunc`, without pickle."""
+"""What MLflow loads: logged models name `_load_pyfunc` here, and hold no pickle.
 
-import shutil
-import warnings
+MLflow offers a model no say in how CSV is parsed or how a classifier is scored, so loading one
+replaces a function of each. tests/pipeline/test_served_model.py fails if MLflow moves them.
+"""
+
+import sys
 from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
+from functools import cache
+from typing import IO, Any
 
 import pandas as pd
 
 from gapfit.model.model import Model, load_model
-from gapfit.pipeline.project import PACKAGE
-
-# gapfit itself travels inside the model, so that no package index is asked for that name.
-NEEDED = ("mlflow", "msgspec", "numba", "numpy", "pandas", "pyarrow", "scipy", "threadpoolctl")
-UNNEEDED = shutil.ignore_patterns("__pycache__", "report", "template")
-
-
-def save_mlflow_model(source: Path, destination: Path) -> None:
-    from mlflow import pyfunc
-    from mlflow.models import ModelSignature
-    from mlflow.types.schema import AnyType, ColSpec, Schema
-
-    schema = load_model(source).schema
-    # With a type, MLflow would refuse whole numbers for a double, and codes for a string.
-    inputs = Schema([ColSpec(AnyType(), column.name) for column in schema.columns])
-    outputs = [ColSpec("double", f"p_{name}") for name in schema.classes]
-    code = shutil.copytree(PACKAGE, destination.with_name("gapfit"), ignore=UNNEEDED)
-    # MLflow asks for an example, which would be one of the user's rows.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        pyfunc.save_model(
-            destination,
-            loader_module=__name__,
-            data_path=source,
-            code_paths=[code],
-            signature=ModelSignature(inputs, Schema([ColSpec("string", "prediction"), *outputs])),
-            pip_requirements=[f"{name}=={version(name)}" for name in NEEDED],
-        )
-    shutil.rmtree(code)
-    # Beside MLmodel too, so that the downloaded folder also works with `gapfit predict`.
-    shutil.copytree(source, destination, dirs_exist_ok=True)
+from gapfit.tables.columns.encode import class_values
 
 
 @dataclass(frozen=True)
-class _Predictor:
+class Predictor:
     model: Model
 
     def predict(self, rows: pd.DataFrame, params: object = None) -> pd.DataFrame:
-        return self.model.predict_table(rows).astype({"prediction": str})
+        """The columns of `gapfit predict`, with the classes in the type that the target had."""
+        table = self.model.predict_table(rows)
+        classes = class_values(self.model.schema)
+        return table.assign(prediction=classes[table["prediction"].cat.codes.to_numpy()])
+
+    def get_raw_model(self) -> Model:
+        return self.model
 
 
-def _load_pyfunc(folder: str) -> _Predictor:
-    return _Predictor(load_model(folder))
+def _load_pyfunc(folder: str) -> Predictor:
+    if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
+        server.parse_csv_input = _csv_as_text  # type: ignore[attr-defined]
+    _let_mlflow_evaluate()
+    return Predictor(load_model(folder))
+
+
+def _csv_as_text(csv_input: IO[str], schema: object = None) -> pd.DataFrame:
+    """pandas would take the level None for a gap, and the code 007 for a number."""
+    return pd.read_csv(csv_input, dtype=str, keep_default_na=False, skip_blank_lines=False)
+
+
+@cache
+def _let_mlflow_evaluate() -> None:
+    """`mlflow.models.evaluate` needs bare labels, and their probabilities apart."""
+    from mlflow.models.evaluation.evaluators import classifier
+
+    usual = getattr(classifier, "_extract_predict_fn_and_predict_proba_fn", None)
+
+    def predict_functions(loaded: Any) -> Any:
+        if getattr(loaded, "loader_module", None) != __name__:
+            return usual and usual(loaded)
+        model = loaded.get_raw_model()
+        return model.predict, model.predict_proba
+
+    classifier._extract_predict_fn_and_predict_proba_fn = predict_functions

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -12,10 +13,18 @@ PACKAGE = Path(__file__).parents[1]
 def project_root() -> Path:
     """The nearest gapfit project at or above the working folder, or else the working folder."""
     here = Path.cwd()
-    for folder in (here, *here.parents):
-        if all((folder / name).is_file() for name in ("params.yaml", "dvc.yaml", "src/stage.py")):
-            return folder
-    return here
+    return next(filter(is_project, (here, *here.parents)), here)
+
+
+def is_project(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in ("params.yaml", "dvc.yaml", "src/stage.py"))
+
+
+def allow_imports(project: Path) -> None:
+    """Let a `_target_` name a module in the project or its src/, from any working folder."""
+    for folder in (str(project), str(project / "src")):
+        if folder not in sys.path:
+            sys.path.append(folder)
 
 
 def home() -> Path:

@@ -5,24 +5,32 @@ import shutil
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from gapfit.datasets.builtin import BUILTIN
-from gapfit.pipeline.dvc.links import make_links, mend_links
-from gapfit.pipeline.params import read_params
-from gapfit.pipeline.project import file_digest, fingerprint, located
+from gapfit.pipeline.dvc.links import make_links, mend_links, refresh
+from gapfit.pipeline.dvc.privacy import push_warning
+from gapfit.pipeline.params import read_params, study_key
+from gapfit.pipeline.project import allow_imports, file_digest, home, located
 from gapfit.pipeline.tracking.store import next_steps, was_logged
+from gapfit.pipeline.tracking.writer import Writer
 from gapfit.study import splits
 from gapfit.study.settings import Settings
 from gapfit.support import archive
 from gapfit.support.command import exit_status
 from gapfit.support.files import write_whole, written_whole
 
+if TYPE_CHECKING:
+    from gapfit.study.fitting.records import Fit
+
 WORK, REPORTS = Path("data/work"), Path("reports")
 
 
 def main(stage: str) -> int:
     stages = {run.__name__: run for run in (download, prepare, impute, train, evaluate, track)}
-    return exit_status(lambda: stages[stage](read_params(Path())))
+    allow_imports(Path.cwd())
+    allow_imports(home())  # an experiment's temporary copy lacks what git does not track
+    return exit_status(lambda: stages[stage](read_params(Path(), under_dvc=True)))
 
 
 def download(settings: Settings) -> None:
@@ -32,12 +40,13 @@ def download(settings: Settings) -> None:
     (WORK / "download/source.txt").write_bytes(f"{settings.data.source}\n".encode())
     if message := download(settings.data.source, WORK / "download"):
         print(message)
-    make_links(settings.data)
+    make_links(settings)
 
 
 def prepare(settings: Settings) -> None:
     from gapfit.datasets.load import load
 
+    refresh(settings, "prepare")
     source, test = settings.data.source, settings.data.test_source
     source = source if source in BUILTIN else str(located(source))
     data = replace(settings.data, source=source, test_source=test and str(located(test)))
@@ -48,6 +57,7 @@ def impute(settings: Settings) -> None:
     from gapfit.study.fitting.fill import fill_split, map_splits
     from gapfit.support.progress import progress_bar
 
+    refresh(settings, "impute")
     cv, methods = _cross_validation(), settings.impute.method
 
     def fill(method: str, split: splits.Split) -> None:
@@ -82,6 +92,7 @@ def evaluate(settings: Settings) -> None:
     from gapfit.study.outputs import write_outputs
     from gapfit.study.scoring.score import score
 
+    refresh(settings, "evaluate")
     cv, draft = _cross_validation(), WORK / "draft"
     trials = [score(cv, settings, fit) for fit in archive.load(list[Fit], WORK / "fits.npz")]
     study = evaluate(trials, lambda _: cv)
@@ -97,32 +108,53 @@ def evaluate(settings: Settings) -> None:
         shutil.rmtree(REPORTS / path.name, ignore_errors=True)
         path.replace(REPORTS / path.name)
     draft.rmdir()
-    outcome = {"data": cv.data.digest, "verdict": study.verdict, "summary": summary(study)}
+    outcome = {
+        "data": [cv.data.digest, cv.data.file_digest],
+        "verdict": study.verdict,
+        "summary": summary(study),
+        "chosen": study.choice.trial.candidate.name if study.choice else None,
+        "has_scores": study.has_scores,
+    }
     write_whole(WORK / "outcome.json", json.dumps(outcome).encode())
 
 
 def track(settings: Settings) -> int:
-    mend_links(settings.data)  # only this stage always runs
+    """It also fails for a study without a usable candidate: by now, DVC has kept the outputs."""
+    mend_links(settings)  # only this stage always runs
     outcome = json.loads((WORK / "outcome.json").read_bytes())
-    key = fingerprint(settings.flat(), outcome["data"])
-    is_logged = was_logged(key) or _log(settings, key, outcome["verdict"])
+    key = study_key(settings, *outcome["data"])
+    is_logged = was_logged(key) or _log(settings, key, outcome)
     print(f"\n{outcome['summary']}\n\n{next_steps(REPORTS, is_logged)}")
-    return 0 if is_logged else 1
+    if warning := push_warning(Path()):
+        print(f"\nwarning: {warning}")
+    return 0 if is_logged and outcome["has_scores"] else 1
 
 
-def _log(settings: Settings, key: str, verdict: str) -> bool:
-    from gapfit.pipeline.tracking.tracker import Tracker
+def _log(settings: Settings, key: str, outcome: dict[str, Any]) -> bool:
+    with Writer() as writer:  # first, so that MLflow is imported while the rest is
+        from gapfit.pipeline.tracking.tracker import Tracker
+        from gapfit.study.scoring.score import score
+
+        cv = _cross_validation()
+        with Tracker(writer, key, cv.data, [settings]) as tracker:
+            trials = [score(cv, settings, fit) for fit in _timed_fits()]
+            tracker.log_trials(cv.data, trials)
+            chosen = next((t for t in trials if t.candidate.name == outcome["chosen"]), None)
+            is_logged = tracker.finish(REPORTS, outcome["verdict"], chosen, outcome["has_scores"])
+    for note in writer.notes:
+        print(f"note: {note}")
+    return is_logged
+
+
+def _timed_fits() -> "list[Fit]":
     from gapfit.study.fitting.records import Fit
-    from gapfit.study.scoring.score import score
 
-    cv, fits = _cross_validation(), archive.load(list[Fit], WORK / "fits.npz")
+    fits = archive.load(list[Fit], WORK / "fits.npz")
     if (WORK / "clock.json").exists():
         clock = json.loads((WORK / "clock.json").read_bytes())
         if clock["fits"] == file_digest(WORK / "fits.npz"):  # DVC may have restored other fits
-            fits = [replace(f, seconds=s) for f, s in zip(fits, clock["seconds"], strict=True)]
-    with Tracker(key, cv.data, [settings]) as tracker:
-        tracker.log_trials(key, cv.data, [score(cv, settings, fit) for fit in fits])
-        return tracker.finish(REPORTS, verdict)
+            return [replace(f, seconds=s) for f, s in zip(fits, clock["seconds"], strict=True)]
+    return fits
 
 
 def _cross_validation() -> splits.CrossValidation:

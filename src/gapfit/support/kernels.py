@@ -11,17 +11,23 @@ from gapfit.support.threads import sum_pieces
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
-
 
 def kernel(function: F) -> F:
     """Compile with strict arithmetic: every processor gives the same bits."""
-    return cast(F, numba.njit(**_OPTIONS, fastmath=False)(function))
+    return _compiled(function, fastmath=False)
 
 
 def fast_kernel(function: F) -> F:
     """Compile with sums free to be reordered, so that they vectorise. NaN keeps its meaning."""
-    return cast(F, numba.njit(**_OPTIONS, fastmath={"reassoc", "contract"})(function))
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def _compiled(function: F, fastmath: bool | set[str]) -> F:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    try:
+        return cast(F, numba.njit(**options, cache=True)(function))
+    except RuntimeError:  # no folder is writable for the cache, so each process compiles anew
+        return cast(F, numba.njit(**options)(function))
 
 
 def column_moments(values: Floats, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:

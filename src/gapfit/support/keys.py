@@ -22,9 +22,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 def key(default: Any, about: str, *, text: bool = False, names: tuple[str, ...] = ()) -> Any:
     """Declare a key.
 
-    `about` is its comment in params.yaml and its help in errors. A `text` key takes 23 to mean
-    "23", because YAML and Hydra type column names and labels by their look. `names` lists the
-    only values allowed.
+    `about` is its comment in params.yaml and its help in errors. A `text` key holds names of
+    columns, classes or files, which stay as typed where YAML and Hydra would see numbers. `names`
+    lists the only values allowed.
     """
     return field(default=default, metadata={"about": about, "text": text, "names": names})
 
@@ -53,6 +53,17 @@ def paths(section: Any, prefix: str = "") -> tuple[str, ...]:
     for item in fields(section):
         path = prefix + item.name
         found += paths(item.type, f"{path}.") if is_dataclass(item.type) else [path]
+    return tuple(found)
+
+
+def text_paths(section: Any, prefix: str = "") -> tuple[str, ...]:
+    """The dotted name of every `text` key in a section."""
+    found: list[str] = []
+    for item in fields(section):
+        if is_dataclass(item.type):
+            found += text_paths(item.type, f"{prefix}{item.name}.")
+        elif item.metadata["text"]:
+            found.append(prefix + item.name)
     return tuple(found)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.datasets.load import load
-from gapfit.pipeline.params import params_text
+from gapfit.pipeline.params import params_text, read_yaml
 from gapfit.pipeline.project import shipped
 from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare
@@ -34,15 +34,20 @@ def init(folder: Path, settings: Settings) -> None:
         ignored.write("/data/links/\n")  # one link names the place where gapfit is installed
     if not shutil.which("git") or subprocess.run(["git", "init", "--quiet"], cwd=folder).returncode:
         (folder / ".dvc/config.local").write_text("[core]\n    no_scm = true\n")
-    shutil.copytree(shipped("conf"), folder / "conf")
+    shutil.copytree(shipped("conf"), folder / "conf", ignore=_presets_of_builtin_sets)
+    if not (folder / "README.md").exists():
+        shutil.copyfile(Path(__file__).with_name("project_readme.md"), folder / "README.md")
     # The installed package is not in the project. data/links stands in for it.
-    stages = shipped("dvc.yaml").read_text("utf-8").replace("      - data/links\n", "")
-    stages = re.sub(r"(      - src/gapfit.*\n)+", "      - data/links\n", stages)
-    stages = stages.replace("      - data/links\n", "", 1)  # the first stage makes it
+    stages = re.sub(r" +- src/gapfit.*\n", "", shipped("dvc.yaml").read_text("utf-8"))
     (folder / "dvc.yaml").write_bytes(stages.encode())
     paths = {"data.source": settings.data.source, "data.test_source": settings.data.test_source}
     settings = settings.updated({key: _from(folder, path) for key, path in paths.items()})
     (folder / "params.yaml").write_bytes(params_text(settings).encode())
+
+
+def _presets_of_builtin_sets(folder: str, names: list[str]) -> list[str]:
+    presets = [name for name in names if name.endswith(".yaml")]
+    return [name for name in presets if "data" in read_yaml(Path(folder, name))]
 
 
 def _from(folder: Path, source: str | None) -> str | None:

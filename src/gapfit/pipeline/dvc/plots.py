@@ -23,7 +23,8 @@ def write_plots(study: Study, folder: Path) -> None:
         )
     pairs = pd.DataFrame(columns=["actual", "predicted"])
     if choice:
-        counts = choice.confusion["rows"]
+        confusion = (choice.tested or choice.held_out).confusion
+        counts = confusion["rows"]
         counts = (counts * min(MOST_ROWS / counts.sum(), 1)).round().astype(int)
-        pairs = choice.confusion.loc[counts.index.repeat(counts), ["actual", "predicted"]]
+        pairs = confusion.loc[counts.index.repeat(counts), ["actual", "predicted"]]
     (folder / "confusion.csv").write_bytes(to_csv(pairs))

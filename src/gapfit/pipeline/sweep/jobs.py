@@ -2,14 +2,16 @@
 
 import io
 import zipfile
+from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
 from gapfit.datasets.load import load
-from gapfit.pipeline.project import fingerprint
+from gapfit.pipeline.params import study_key
+from gapfit.pipeline.project import allow_imports, project_root
 from gapfit.study.fitting.fill import fill_split
 from gapfit.study.fitting.records import Filled
 from gapfit.study.fitting.train import train
@@ -17,6 +19,7 @@ from gapfit.study.scoring.score import Trial, score
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split, prepare
 from gapfit.support import archive
+from gapfit.support.custom import digest
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
 from gapfit.support.stopping import stop_if_asked
@@ -59,6 +62,8 @@ class FolderChannel:
 
     def data(self, job: Job) -> Dataset:
         with chdir(self.working_folder):  # a reused worker may have started elsewhere
+            allow_imports(self.working_folder)
+            allow_imports(project_root())
             return load(job.settings.data)
 
     def deliver(self, key: str, outcome: bytes) -> None:
@@ -81,22 +86,18 @@ class FolderChannel:
             return None
 
 
-def job_key(settings: Settings, data_digest: str) -> str:
-    return fingerprint(settings.flat(), data_digest)
-
-
 def run_job(
     job: Job, channel: Channel, data: Dataset | None = None, progress: bool = False
 ) -> None:
     """Deliver the job's trials or, if it fails, the reason."""
     try:
         settings, data = job.settings, data or channel.data(job)
-        if job_key(settings, data.digest) != job.key:
+        if study_key(settings, data.digest) != job.key:
             raise InputError(
-                "this worker's table or gapfit differs from the one that began the sweep"
+                "this worker's table or code differs from the one that began the sweep"
             )
         cv = prepare(data, settings)
-        fits = train(cv, settings, partial(_shared_fill, cv, settings), progress)
+        fits = train(cv, settings, _shared_fills(cv, settings), progress)
         outcome = Outcome([score(cv, settings, fit) for fit in fits])
     except Exception as error:
         outcome = Outcome([], reason_of(error))
@@ -108,18 +109,21 @@ def reason_of(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
-def _shared_fill(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
+def _shared_fills(cv: CrossValidation, settings: Settings) -> Callable[[str, Split], Filled]:
     """Jobs that differ only in how they train fill each fold once."""
+    folds = cv.data.digest, settings.data, settings.seed, settings.split, settings.ampute
     impute = replace(settings.impute, method=(), indicator=())
-    kept = _kept_fills(
-        (cv.data.digest, settings.seed, settings.split, settings.ampute, repr(impute))
-    )
-    filled = kept.get((method, split.name)) or fill_split(cv, settings, method, split)
-    if (len(filled.gaps) + len(filled.rows)) * (len(cv.splits) + 1) < KEPT_GAPS:
-        kept[method, split.name] = filled
-    return filled
+    kept = _kept_fills(repr((folds, impute, digest(impute.custom))))
+
+    def fill(method: str, split: Split) -> Filled:
+        filled = kept.get((method, split.name)) or fill_split(cv, settings, method, split)
+        if (len(filled.gaps) + len(filled.rows)) * (len(cv.splits) + 1) < KEPT_GAPS:
+            kept[method, split.name] = filled
+        return filled
+
+    return fill
 
 
 @lru_cache(maxsize=4)
-def _kept_fills(conditions: object) -> dict[tuple[str, str], Filled]:
+def _kept_fills(conditions: str) -> dict[tuple[str, str], Filled]:
     return {}

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from gapfit.pipeline.dvc.privacy import push_warning
 from gapfit.pipeline.project import fingerprint
 from gapfit.pipeline.sweep.jobs import FolderChannel
 from gapfit.pipeline.sweep.launch import launch
@@ -11,34 +12,40 @@ from gapfit.pipeline.sweep.overrides import Plan
 from gapfit.pipeline.sweep.sweep import Sweep
 from gapfit.pipeline.tracking.store import next_steps
 from gapfit.pipeline.tracking.tracker import Tracker
+from gapfit.pipeline.tracking.writer import Writer
 from gapfit.report.page import write_report
 from gapfit.report.terminal import summary
 from gapfit.study.outputs import write_outputs
 from gapfit.support.errors import complain
 
 
-def run(plan: Plan, root: Path, out: Path | None) -> int:
+def run(plan: Plan, root: Path, out: Path | None, writer: Writer) -> int:
     sweep = Sweep(plan.jobs)
     key = fingerprint(list(sweep.jobs))
-    first_table = next(iter(sweep.tables.values()))
+    first = next(iter(sweep.tables.values()))
+    files = [table.file_digest for table in sweep.tables.values()]
     with (
         claim(out, Path(os.path.relpath(root / "reports/runs")), key) as folder,
-        Tracker(fingerprint(key, folder.identity()), first_table, plan.jobs) as tracker,
+        Tracker(writer, fingerprint(key, files, folder.identity()), first, plan.jobs) as tracker,
     ):
         home = FolderChannel(folder.jobs.resolve())
         with sweep.collecting(home, tracker) as (pending, collect):
             launch(plan, pending, sweep.tables, home, collect)
-        is_logged = False
+        is_logged = succeeded = False
         if sweep.finished:
             study = sweep.conclude(home)
             with folder.publishing() as draft:
                 write_outputs(study, draft)
                 write_report(study, draft)
-            is_logged = tracker.finish(folder.path, study.verdict, succeeded=not sweep.failures)
+            succeeded = study.has_scores and not sweep.failures
+            chosen = study.choice.trial if study.choice else None
+            is_logged = tracker.finish(folder.path, study.verdict, chosen, succeeded)
             print(f"{summary(study)}\n\n{next_steps(folder.path, is_logged)}", flush=True)
+        if warning := push_warning(root):
+            print(f"\nwarning: {warning}")
         for failure in sweep.described_failures():
             complain(failure)
-        if sweep.failures or not is_logged:
+        if not (succeeded and is_logged):
             return 1
         folder.unfinished.unlink()
         if len(sweep.jobs) == 1:  # nothing is left to resume, and a large table's outcome is large

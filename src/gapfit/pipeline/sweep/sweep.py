@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from gapfit.datasets.load import load
-from gapfit.pipeline.sweep.jobs import FolderChannel, Job, job_key
+from gapfit.pipeline.params import study_key
+from gapfit.pipeline.sweep.jobs import FolderChannel, Job
 from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.study.evaluate import evaluate
 from gapfit.study.records import Study
@@ -30,12 +31,12 @@ class Sweep:
         can_start = False
         for settings in planned:
             try:
-                key = job_key(settings, self._data(settings).digest)
+                key = study_key(settings, self._data(settings).digest)
                 if not can_start:
                     self._cross_validation(settings)
                     can_start = True
             except InputError as error:
-                key = job_key(settings, "")
+                key = study_key(settings, "")
                 self.failures[key] = str(error)
             self.jobs[key] = Job(key, settings)
         if not can_start:  # then the input is at fault, and no single job
@@ -47,7 +48,9 @@ class Sweep:
     ) -> Iterator[tuple[list[Job], Collect]]:
         """The jobs still to run, and a function that takes in and logs jobs' outcomes, by key."""
         for key, reason in self.failures.items():
-            tracker.log_failure(key, self.jobs[key].settings, reason)
+            settings = self.jobs[key].settings
+            is_read = repr(settings.data) in self.tables  # if not, the reason may quote a cell
+            tracker.log_failure(settings, reason if is_read else "The table could not be read.")
         waiting = {key: job for key, job in self.jobs.items() if key not in self.failures}
         pending = []
         for key, job in waiting.items():
@@ -63,10 +66,10 @@ class Sweep:
                     settings = waiting.pop(key).settings
                     if outcome.failure:
                         self.failures[key] = outcome.failure
-                        tracker.log_failure(key, settings, outcome.failure)
+                        tracker.log_failure(settings, outcome.failure)
                     else:
                         self.finished.add(key)
-                        tracker.log_trials(key, self._data(settings), outcome.trials)
+                        tracker.log_trials(self._data(settings), outcome.trials)
                     bar.update()
 
         with progress_bar("Jobs", len(waiting), visible=len(waiting) > 1) as bar:

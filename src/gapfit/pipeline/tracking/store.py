@@ -5,19 +5,20 @@ import os
 import re
 import shlex
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from gapfit.pipeline.project import home
+from gapfit.pipeline.tracking.moves import ARTIFACTS, KEY_TAG, follow_move
 from gapfit.support.words import printable
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-KEY_TAG = "gapfit.fingerprint"
-ARTIFACTS = "mlartifacts"
+EXPERIMENT_TAG = "dvc_experiment"
+CONNECT_SECONDS, FIRST_REPLY_SECONDS = 5, 15
 
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -25,12 +26,17 @@ ENVIRONMENT = {
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # it logs a traceback with each error that it raises
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # the URL may hold credentials
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    # By default a server that is down is retried for minutes.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
-    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
-    "PGCONNECT_TIMEOUT": "5",
+    "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working folder's files into the model
+    # A reply may take MLflow's two minutes, but a server that is gone is not retried for as long.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "PGCONNECT_TIMEOUT": str(CONNECT_SECONDS),
 }
+
+
+def set_environment() -> None:
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
 
 
 def own_store() -> Path | None:
@@ -57,24 +63,26 @@ def without_credentials(text: str) -> str:
 
 
 def was_logged(key: str) -> bool:
-    """Whether the project's own store has a finished run of this fingerprint."""
+    """Whether the project's own store has a finished run of this fingerprint and DVC experiment."""
     store = own_store()
     if not store or not store.exists():
         return False
     try:
-        _follow_move(store)
+        follow_move(store)
         with closing(sqlite3.connect(store, timeout=60)) as database:
-            query = """select 1 from runs join tags using (run_uuid) where key = ? and value = ?
+            query = """select own.key, own.value from runs join tags using (run_uuid)
+                       join tags as own using (run_uuid) where tags.key = ? and tags.value = ?
                        and status = 'FINISHED' and lifecycle_stage = 'active'"""
-            return database.execute(query, (KEY_TAG, key)).fetchone() is not None
+            tags = database.execute(query, (KEY_TAG, key)).fetchall()
     except sqlite3.Error:  # logging will meet the same fault, and report it
         return False
+    names = [value for tag, value in tags if tag.startswith(EXPERIMENT_TAG)]
+    return bool(tags) and os.environ.get("DVC_EXP_NAME", "") in ("", *names)
 
 
 def connect() -> tuple["MlflowClient", str]:
     """A client of the store, which is created if need be, and the id of gapfit's experiment."""
-    for name, value in ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
+    set_environment()
     from filelock import FileLock
     from mlflow import MlflowClient
 
@@ -82,6 +90,8 @@ def connect() -> tuple["MlflowClient", str]:
     if not uri.startswith("sqlite:///"):
         if uri.startswith(("postgres", "mysql", "mssql")):
             _check_reachable(uri)
+        elif uri.startswith("http"):
+            _check_answers(uri)
         client = MlflowClient(uri)
         return client, _experiment(client, None)
     file = store or Path(uri.removeprefix("sqlite:///").partition("?")[0])
@@ -90,7 +100,7 @@ def connect() -> tuple["MlflowClient", str]:
             _create(file)
         _check_reachable(uri)
         if store:
-            _follow_move(store)
+            follow_move(store)
         client = MlflowClient(uri)
         return client, _experiment(client, (file.resolve().parent / ARTIFACTS).as_uri())
 
@@ -117,6 +127,16 @@ def _check_reachable(uri: str) -> None:
     create_engine(uri, poolclass=NullPool).connect().close()
 
 
+def _check_answers(uri: str) -> None:
+    """Fail soon on a server that is down or silent. Once it has answered, replies may be slow."""
+    import requests
+
+    patience = float(os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT", FIRST_REPLY_SECONDS))
+    with suppress(requests.exceptions.SSLError):  # certificates are MLflow's to judge
+        url = f"{uri.rstrip('/')}/health"
+        requests.get(url, timeout=(CONNECT_SECONDS, patience), allow_redirects=False)
+
+
 def _create(file: Path) -> None:
     """Under another name first: a kill halfway would leave a store that cannot be opened."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
@@ -130,23 +150,6 @@ def _create(file: Path) -> None:
     # A journal left by a deleted store would be played back into this one.
     Path(f"{file}-journal").unlink(missing_ok=True)
     partial.replace(file)
-
-
-def _follow_move(store: Path) -> None:
-    """MLflow records absolute artifact paths. Point them at where the project is now."""
-    here = (store.resolve().parent / ARTIFACTS).as_uri()
-    with closing(sqlite3.connect(store, timeout=60)) as database, database:
-        query = "select artifact_location from experiments where artifact_location like ?"
-        for (old,) in database.execute(query, (f"file:%/{ARTIFACTS}",)).fetchall():
-            for table, column in _ARTIFACT_COLUMNS if old != here else ():
-                database.execute(
-                    f"update {table} set {column} = :here || substr({column}, length(:old) + 1) "
-                    f"where substr({column}, 1, length(:old)) = :old",
-                    {"here": here, "old": old},
-                )
-
-
-_ARTIFACT_COLUMNS = (("experiments", "artifact_location"), ("runs", "artifact_uri"))
 
 
 def _experiment(client: "MlflowClient", artifacts: str | None) -> str:

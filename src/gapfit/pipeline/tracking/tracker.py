@@ -1,218 +1,120 @@
-"""One parent run for a study or sweep, and a child run for each candidate.
-
-Runs carry fingerprints, so logging that was cut short goes on where it stopped, without duplicates.
-"""
+"""One parent run for a study or sweep, and a child run for each candidate."""
 
 import json
 import os
-import shutil
-import subprocess
-import tempfile
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
-from gapfit import __version__
-from gapfit.pipeline.project import home
-from gapfit.pipeline.tracking.store import KEY_TAG, connect, tracking_uri, without_credentials
-from gapfit.study.candidates import CANDIDATE_KEYS
-from gapfit.study.fitting.records import History
-from gapfit.study.outputs import significant
+from gapfit.model.model import load_model
+from gapfit.model.tables import significant
+from gapfit.pipeline.project import fingerprint
+from gapfit.pipeline.tracking import describe
+from gapfit.pipeline.tracking.entries import RunEntry
+from gapfit.pipeline.tracking.store import EXPERIMENT_TAG
+from gapfit.pipeline.tracking.writer import Writer
+from gapfit.study.candidates import CANDIDATE_KEYS, Candidate, candidates
 from gapfit.study.scoring import diagnostics
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings, swept_keys
-from gapfit.support.errors import complain
 from gapfit.support.spreadsheet import to_csv
-from gapfit.support.stopping import stop_signal, unbroken
-from gapfit.support.words import markdown_safe, printable
+from gapfit.support.stopping import stop_if_asked, stop_signal
+from gapfit.support.words import printable
 from gapfit.tables.table import Dataset
 
-if TYPE_CHECKING:
-    from mlflow.entities import Run
-
-PARENT_TAG = "mlflow.parentRunId"
+# Only files that hold no row of the table.
 PARENT_FILES = ("report.html", "leaderboard.csv", "metrics.json", "odds_ratios.csv", "stress.csv")
 CHILD_FILES = {"theta.csv": diagnostics.coefficients, "theta_path.csv": diagnostics.theta_path}
 
 
 class Tracker:
-    """A store that fails is reported once and then left alone, so that the study can go on."""
-
-    def __init__(self, key: str, data: Dataset, jobs: list[Settings]) -> None:
-        self.has_failed = False
-        self._is_open = False
-        self._key, self._data = key, data
+    def __init__(self, writer: Writer, key: str, data: Dataset, jobs: list[Settings]) -> None:
+        self._writer, self._key, self._data, self._first = writer, key, data, jobs[0]
         self._swept = swept_keys(jobs)
-        self._constants = {k: v for k, v in jobs[0].as_cells().items() if k not in self._swept}
-        self._finished_children: set[str] = set()
-        self._tags = {"gapfit.version": __version__, **_provenance()}
+        self._solvers = {candidate.solver for job in jobs for candidate in candidates(job)}
+        self._tags = describe.origin_tags("dvc repro" if "DVC_ROOT" in os.environ else "gapfit run")
+        self._table = describe.short_name(data.name)
 
     def __enter__(self) -> Self:
-        try:
-            with self._reporting():
-                self._open()
-        except KeyboardInterrupt:
-            self.__exit__(KeyboardInterrupt)
-            raise
+        kind = " ".join(key.rpartition(".")[2] for key in self._swept)
+        words = self._tags.get(EXPERIMENT_TAG), self._table, f"{kind} sweep" if kind else "study"
+        table = describe.table_entry(self._data)
+        entry = RunEntry(
+            self._key,
+            " ".join(filter(None, words)),
+            params={k: v for k, v in self._first.as_cells().items() if k not in self._swept},
+            tags=self._tags | {"data_hash": table.sha256},
+            tables=[table],
+        )
+        self._writer.send("open", entry)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if self._is_open and not self.has_failed:
-            status = "KILLED" if kind is KeyboardInterrupt or stop_signal() else "FAILED"
-            with self._reporting():
-                # Searched for, because the signal may have come before the run's id did.
-                for parent in self._running(KEY_TAG, self._key):
-                    self._kill_children(parent)
-                    self._client.set_terminated(parent, status)
+        is_stopped = kind is KeyboardInterrupt or stop_signal()
+        if is_stopped:
+            self._writer.skip_waiting()
+        self._writer.send("abandon", "KILLED" if is_stopped else "FAILED")  # unless it is closed
+        self._writer.wait()
 
-    def log_trials(self, job: str, data: Dataset, trials: list[Trial]) -> None:
-        for number, trial in enumerate(trials):
-            if self._wants(f"{job}/{number}"):
-                with self._reporting():
-                    self._log_trial(f"{job}/{number}", data, trial)
+    def log_trials(self, data: Dataset, trials: list[Trial]) -> None:
+        table = describe.table_entry(data)
+        for trial in trials:
+            fit, costs, files = trial.fit, {}, {}
+            if history := fit.history:
+                costs = dict(zip(history.epochs.tolist(), history.costs.tolist(), strict=True))
+                for name, tabulate in CHILD_FILES.items():
+                    files[name] = to_csv(significant(tabulate(data.schema, fit)))
+            tags = {"data_hash": table.sha256, "status": fit.status, "reason": fit.reason}
+            entry = RunEntry(
+                child_key(trial.settings),
+                self._child_name(trial.settings, self._label(trial.candidate)),
+                "FINISHED" if trial.losses else "FAILED",
+                trial.settings.as_cells(),
+                self._tags | tags,
+                trial.row | {"cost": None, "fit_seconds": fit.seconds or None},
+                costs,
+                files,
+                [table],
+            )
+            self._writer.send("add_child", entry)
 
-    def log_failure(self, job: str, settings: Settings, reason: str) -> None:
-        if self._wants(job):
-            with self._reporting():
-                run = self._child(job, "failed job", settings, {"reason": printable(reason)[:4000]})
-                self._write(run, settings.as_cells(), {})
-                self._client.set_terminated(run, "FAILED")
+    def log_failure(self, settings: Settings, reason: str) -> None:
+        tags = self._tags | {"reason": printable(reason)[:4000]}
+        name = self._child_name(settings, "failed")
+        entry = RunEntry(child_key(settings), name, "FAILED", settings.as_cells(), tags)
+        self._writer.send("add_child", entry)
 
-    def finish(self, folder: Path, verdict: str, succeeded: bool = True) -> bool:
+    def finish(self, folder: Path, verdict: str, chosen: Trial | None, succeeded: bool) -> bool:
         """Attach the results to the parent and close it. Returns whether everything is logged."""
-        if self._is_open and not self.has_failed:
-            with self._reporting():
-                self._log_results(folder, verdict)
-                self._client.set_terminated(self._parent, "FINISHED" if succeeded else "FAILED")
-                self._is_open = False
-        return not self.has_failed
-
-    def _wants(self, key: str) -> bool:
-        return self._is_open and not self.has_failed and key not in self._finished_children
-
-    def _open(self) -> None:
-        self._client, self._experiment = connect()
-        earlier = list(self._search(f"tags.`{KEY_TAG}` = '{self._key}'"))
-        if any(run.info.status == "FINISHED" for run in earlier):
-            return
-        self._is_open = True
-        if earlier:
-            self._parent = earlier[0].info.run_id
-            self._client.update_run(self._parent, "RUNNING")
-            self._kill_children(self._parent)
-            finished = self._search(
-                f"tags.`{PARENT_TAG}` = '{self._parent}' and status = 'FINISHED'"
-            )
-            self._finished_children = {run.data.tags.get(KEY_TAG, "") for run in finished}
-        else:
-            name = f"{self._data.name} {'sweep' if self._swept else 'study'}"
-            tags = self._tags | {KEY_TAG: self._key, "data_hash": self._data.digest}
-            created = self._client.create_run(self._experiment, tags=tags, run_name=name)
-            self._parent = created.info.run_id
-        self._write(self._parent, self._constants, {})
-
-    def _kill_children(self, parent: str) -> None:
-        for child in self._running(PARENT_TAG, parent):
-            self._client.set_terminated(child, "KILLED")
-
-    def _running(self, tag: str, value: str) -> list[str]:
-        runs = self._search(f"tags.`{tag}` = '{value}' and status = 'RUNNING'")
-        return [run.info.run_id for run in runs]
-
-    def _search(self, condition: str) -> Iterator["Run"]:
-        token = None
-        while True:
-            page = self._client.search_runs(
-                [self._experiment], condition, max_results=200, page_token=token
-            )
-            yield from page
-            if not (token := page.token):
-                return
-
-    def _child(self, key: str, name: str, settings: Settings, tags: Mapping[str, str]) -> str:
-        values = settings.as_cells()
-        swept = [
-            f"{k.rpartition('.')[2]}={values[k]}" for k in self._swept if k not in CANDIDATE_KEYS
-        ]
-        tags = {**self._tags, **tags, KEY_TAG: key, PARENT_TAG: self._parent}
-        run = self._client.create_run(
-            self._experiment, tags=tags, run_name=" ".join([name, *swept])[:250]
-        )
-        return str(run.info.run_id)
-
-    def _log_trial(self, key: str, data: Dataset, trial: Trial) -> None:
-        fit = trial.fit
-        tags = {"data_hash": data.digest, "status": fit.status, "reason": fit.reason}
-        run = self._child(key, trial.candidate.name, trial.settings, tags)
-        figures = trial.row | {"cost": None, "fit_seconds": fit.seconds or None}
-        self._write(run, trial.settings.as_cells(), figures, fit.history)
-        if fit.history:
-            with tempfile.TemporaryDirectory() as folder:
-                for name, table in CHILD_FILES.items():
-                    Path(folder, name).write_bytes(to_csv(significant(table(data.schema, fit))))
-                self._client.log_artifacts(run, folder)
-        self._client.set_terminated(run)
-
-    def _log_results(self, folder: Path, verdict: str) -> None:
-        from gapfit.pipeline.mlflow_model import save_mlflow_model
-
-        self._client.set_tag(self._parent, "mlflow.note.content", markdown_safe(verdict)[:4000])
-        self._client.set_tag(self._parent, "verdict", verdict[:4000])
         metrics = json.loads((folder / "metrics.json").read_bytes())
-        self._write(self._parent, {}, metrics | metrics["best"] | metrics.get("yardsticks", {}))
-        with tempfile.TemporaryDirectory() as draft:
-            for path in (folder / name for name in PARENT_FILES):
-                if path.exists() and path.stat().st_size:
-                    shutil.copy(path, draft)
-            if (folder / "model/model.json").exists():
-                save_mlflow_model(folder / "model", Path(draft, "model"))
-            self._client.log_artifacts(self._parent, draft)
-
-    def _write(
-        self,
-        run: str,
-        parameters: Mapping[str, Any],
-        figures: Mapping[str, Any],
-        history: History | None = None,
-    ) -> None:
-        from mlflow.entities import Metric, Param
-
-        now = int(time.time() * 1000)
-        metrics = [Metric(k, v, now, 0) for k, v in figures.items() if type(v) in (int, float)]
-        if history:
-            curve = zip(history.costs.tolist(), history.epochs.tolist(), strict=True)
-            metrics += [Metric("cost", cost, now, epoch) for cost, epoch in curve]
-        params = [Param(key, printable(str(value))[:6000]) for key, value in parameters.items()]
-        self._client.log_batch(run, metrics, params)
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        with unbroken():  # a write that is cut short keeps its lock, and no run could be closed
-            try:
-                yield
-            except Exception as error:
-                self.has_failed = True
-                store, cause = map(without_credentials, (tracking_uri(), _first_cause(error)))
-                complain(
-                    f"cannot log to {store} ({' '.join(cause.split())[:400]}). The results are "
-                    "kept on disk, and the same command will log them once the store works."
-                )
-
-
-def _first_cause(error: BaseException) -> str:
-    """Such as "Connection refused", without the layers of libraries that passed it on."""
-    while earlier := error.__cause__ or (not error.__suppress_context__ and error.__context__):
-        error = earlier
-    return str(error) or type(error).__name__
-
-
-def _provenance() -> dict[str, str]:
-    tags = {"dvc_experiment": os.environ.get("DVC_EXP_NAME", "")}
-    with suppress(OSError):
-        git = subprocess.run(
-            ["git", "rev-parse", "HEAD"], cwd=home(), capture_output=True, text=True
+        tags, model = describe.verdict_tags(verdict), None
+        if chosen:
+            tags["candidate"] = self._child_name(chosen.settings, self._label(chosen.candidate))
+            schema = load_model(folder / "model").schema
+            name = f"{self._table} {tags['candidate']}"
+            model = describe.model_entry(name, folder / "model", schema, self._data.as_written)
+        entry = RunEntry(
+            self._key,
+            status="FINISHED" if succeeded else "FAILED",
+            tags=tags,
+            figures=metrics | metrics["best"] | metrics.get("yardsticks", {}),
+            files=describe.results_in(folder, PARENT_FILES),
+            model=model,
         )
-        tags["mlflow.source.git.commit"] = "" if git.returncode else git.stdout.strip()
-    return {name: value for name, value in tags.items() if value}
+        stop_if_asked()
+        self._writer.send("close", entry, chosen and child_key(chosen.settings))
+        return self._writer.wait()
+
+    def _label(self, candidate: Candidate) -> str:
+        """Short, because the UI cuts a name off."""
+        words = [candidate.method + "+ind" * candidate.indicator]
+        words += [candidate.form] * (candidate.form != "linear")
+        return " ".join(words + [candidate.solver] * (len(self._solvers) > 1))
+
+    def _child_name(self, settings: Settings, label: str) -> str:
+        values, keys = settings.as_cells(), [k for k in self._swept if k not in CANDIDATE_KEYS]
+        shown = {key.rpartition(".")[2]: str(values[key]).removesuffix(".0") for key in keys}
+        return " ".join([*(f"{key}={value}" for key, value in shown.items()), label])
+
+
+def child_key(settings: Settings) -> str:
+    return fingerprint(settings.flat())

@@ -1,0 +1,5 @@
+# @package _global_
+# Curves and pairs beside straight lines.
+train:
+  form: [linear, curves]
+  solver: newton

@@ -1,0 +1,38 @@
+"""What is logged, as plain values that can be sent to another process."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class TableEntry:
+    """A table without its rows."""
+
+    name: str
+    sha256: str
+    rows: int
+    columns: dict[str, str]  # MLflow's type of each
+    context: str = "training"
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    name: str
+    folder: Path
+    inputs: dict[str, bool]  # whether each is required
+    outputs: dict[str, str]  # MLflow's type of each
+
+
+@dataclass(frozen=True)
+class RunEntry:
+    key: str  # a fingerprint, by which a second attempt finds the run
+    name: str = ""
+    status: str = "FINISHED"
+    params: dict[str, Any] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, Any] = field(default_factory=dict)  # the numbers among them become metrics
+    costs: dict[int, float] = field(default_factory=dict)  # by epoch
+    files: dict[str, bytes] = field(default_factory=dict)
+    tables: list[TableEntry] = field(default_factory=list)
+    model: ModelEntry | None = None

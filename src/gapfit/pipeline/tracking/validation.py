@@ -1,0 +1,40 @@
+"""`gapfit validate` as an MLflow run."""
+
+import json
+import os
+from pathlib import Path
+
+from gapfit.model.model import load_model
+from gapfit.pipeline.tracking import describe
+from gapfit.pipeline.tracking.entries import RunEntry, TableEntry
+from gapfit.pipeline.tracking.writer import Writer
+
+FILES = ("report.html", "metrics.json", "subgroups.csv")
+
+
+def log_validation(
+    writer: Writer,
+    folder: Path,
+    model_folder: Path,
+    table: tuple[str, str, int],
+    verdict: str,
+    params: dict[str, object],
+) -> bool:
+    """Log what `folder` holds, linked to the model's run. Returns whether that succeeded.
+
+    `table` is its name, its file's sha256 and its number of rows.
+    """
+    schema, name = load_model(model_folder).schema, describe.short_name(table[0])
+    recalibrated = describe.model_entry(f"{name} recalibrated", folder / "model", schema, {})
+    entry = RunEntry(
+        os.urandom(12).hex(),
+        f"{name} validation",
+        params=params,
+        tags=describe.origin_tags("gapfit validate") | describe.verdict_tags(verdict),
+        figures=json.loads((folder / "metrics.json").read_bytes()),
+        files=describe.results_in(folder, FILES),
+        tables=[TableEntry(*table, describe.column_types(schema), "validation")],
+        model=recalibrated if recalibrated.folder.exists() else None,
+    )
+    writer.send("add_validation", entry, model_folder.resolve() / "model.json")
+    return writer.wait()

@@ -1,0 +1,52 @@
+seed: 0                         # the seed of every random choice, from 0
+
+data:
+  source: "../clinic.csv"       # a built-in data set or the path of a table
+  test_source: null             # the path of a test table, or null
+  target: outcome               # the column to predict; built-in sets know theirs
+  positive: null                # the class to tell from the rest, or null
+  group: null                   # a column whose rows stay in one fold, or null
+  ignore: []                    # a list of columns to leave out
+  categorical: []               # a list of columns to read as categories
+  numeric: []                   # a list of columns to read as numbers
+  missing: []                   # further codes for a gap: [999], or by column {pulse: [0]}
+  separator: auto               # the field separator: auto, tab, space or a character
+  decimal: auto                 # the decimal mark: auto, "." or ","
+  header: auto                  # whether a row names the columns: auto, true or false
+  skip_rows: auto               # the number of lines above the table, or auto
+  encoding: utf-8               # the encoding of a text file, such as cp1252
+  sheet: null                   # the name of a workbook's sheet, or null
+  bad_rows: error               # what to do with a row of too few or too many fields: error or skip
+
+split:
+  folds: 3                      # the number of folds, 2 to 100
+  repeats: 1                    # how often to split: 1 to 100, or auto for 5 and fewer on large tables
+
+ampute:
+  mechanism: mcar               # how further cells are hidden: mcar, mar or mnar
+  share: 0.0                    # the share of observed cells to hide as a stress test, 0 to 0.9
+
+impute:
+  method: [mean]                # one or a list of mean, special, drop, knn, model
+  indicator: [false]            # whether to add was-missing columns: false, true or a list of both
+  special_value: 0.0            # the number that `special` puts in a gap
+  max_column_missing: 0.3       # the share of gaps, 0 to 1, past which `drop` drops a column
+  neighbors: 5                  # the number of rows that `knn` consults, 1 to 10000
+  max_donors: 10000             # the most rows that `knn` searches, from 1; more are sampled
+  rounds: 10                    # the number of passes that `model` makes over the columns, 1 to 100
+
+train:
+  solver: [newton]              # one or a list of sgd, bgd, sag, newton
+  l2: auto                      # the penalty: a number from 0, or auto to choose it per fold
+  learning_rate: auto           # the step of sgd and bgd: a number above 0, or auto
+  max_epochs: 1000              # the most passes that a solver may make, from 1
+  tol: auto                     # the gap to the optimum that counts as converged: a number from 0, or auto
+  standardize: true             # whether numeric columns get mean 0 and spread 1: true or false
+  shuffle: true                 # whether sgd takes the rows in a new order each epoch: true or false
+
+evaluate:
+  threshold: 0.5                # the probability, between 0 and 1, from which the positive class is predicted
+  boosting: false               # whether to score gradient boosting as a yardstick: true or false
+
+inference:
+  imputations: 0                # the number of imputations behind the odds ratios: 2 to 1000, or 0 for none

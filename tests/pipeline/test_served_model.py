@@ -1,0 +1,136 @@
+"""What MLflow holds of a study, and its model as MLflow loads, serves and scores it."""
+
+import ast
+import io
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+from importlib.metadata import packages_distributions
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, roc_auc_score
+
+from gapfit.cli import main
+from gapfit.pipeline.project import file_digest
+from tests.faults.kit import wait_until
+from tests.helpers import BIN, clinic, logged_runs, mlflow_client
+from tests.pipeline.kit import SMALLEST
+
+BASELINE = "+evaluate.baselines.guess._target_=sklearn.dummy.DummyClassifier"
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Integer classes, a level that pandas takes for a gap, and a name that gets tidied."""
+    frame = clinic(classes=(2, 10)).rename(columns={"pulse": " pulse  rate"})
+    frame["pain"] = frame["pain"].replace("slight", "None")
+    return frame.assign(patient=[f"P-{n // 2}-secret" for n in range(150)])
+
+
+@pytest.fixture(scope="module")
+def run(workplace, frame):
+    frame.to_csv("clinic.csv", index=False)
+    options = ["--target", "outcome", "--keep", "patient", "hydra.run.dir=study", BASELINE]
+    assert main(["run", "clinic.csv", *options, *SMALLEST, "impute.method=[mean,knn]"]) == 0
+    return logged_runs(workplace)[0][0]
+
+
+@pytest.fixture
+def expected(run, gapfit):
+    return pd.read_csv(io.StringIO(gapfit("predict", "study/model", "clinic.csv").out))
+
+
+def assert_same(predicted, expected):
+    assert predicted["prediction"].tolist() == expected["prediction"].tolist()
+    np.testing.assert_allclose(predicted[["p_2", "p_10"]], expected[["p_2", "p_10"]], atol=1e-12)
+
+
+def test_a_run_names_its_table_user_model_and_chosen_candidate(run, workplace):
+    [table] = [logged.dataset for logged in run.inputs.dataset_inputs]
+    assert table.name == "clinic.csv"
+    assert json.loads(table.profile)["sha256"] == file_digest(workplace / "clinic.csv")
+    assert run.data.tags["data_hash"] == file_digest(workplace / "clinic.csv")
+    assert "temperature" in table.schema
+    assert run.info.user_id != "unknown"
+    assert "guess_log_loss" in run.data.metrics
+    model = mlflow_client(workplace).get_logged_model(run.outputs.model_outputs[0].model_id)
+    assert (model.name, model.status) == ("clinic mean", "READY")
+    names = {child.info.run_name for child in logged_runs(workplace)[1]}
+    assert {"★ mean", "knn"} <= names
+
+
+def test_no_patients_code_or_row_is_logged(run, workplace):
+    assert b"secret" in (workplace / "study/out_of_fold.csv").read_bytes()
+    logged = [workplace / "mlflow.db", *workplace.glob("mlartifacts/**/*.*")]
+    assert len(logged) > 20
+    assert not [path for path in logged if b"-secret" in path.read_bytes()]
+    for path in workplace.glob("mlartifacts/**/arrays.npz"):
+        assert all(150 not in array.shape for array in np.load(path).values())
+
+
+def test_the_model_carries_its_code_and_names_what_that_imports(run, workplace):
+    model = workplace / f"mlartifacts/{run.info.run_id}/artifacts/model"
+    required = set(re.findall(r"(?m)^[\w-]+", (model / "requirements.txt").read_text()))
+    libraries = packages_distributions()
+    for file in model.glob("code/**/*.py"):
+        for node in ast.parse(file.read_text()).body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                name = getattr(node, "module", node.names[0].name)
+                top = name.partition(".")[0]
+                if top == "gapfit":
+                    home = model / "code" / name.replace(".", "/")
+                    assert home.is_dir() or home.with_suffix(".py").exists(), (file, name)
+                elif top not in sys.stdlib_module_names and "/read/" not in file.as_posix():
+                    assert {"llvmlite", *required} & set(libraries[top]), (file, name)
+
+
+def test_mlflow_loads_and_evaluates_it_on_the_frame_that_it_was_trained_on(
+    run, frame, expected, workplace, monkeypatch
+):
+    import mlflow
+
+    # MLflow puts the model's copy of gapfit on the path, which later tests' workers would inherit.
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{workplace / 'mlflow.db'}")
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "evaluations")
+    uri = f"models:/{run.outputs.model_outputs[0].model_id}"
+    loaded = mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
+    assert {"weight", "pulse rate"} < set(loaded.metadata.signature.inputs.input_names())
+    assert_same(loaded.predict(frame), expected)
+    assert_same(loaded.predict(frame.rename(columns={" pulse  rate": "pulse rate"})), expected)
+    scores = mlflow.models.evaluate(uri, frame, targets="outcome", model_type="classifier").metrics
+    assert scores["accuracy_score"] == accuracy_score(frame["outcome"], expected["prediction"])
+    assert scores["roc_auc"] == pytest.approx(roc_auc_score(frame["outcome"], expected["p_10"]))
+
+
+def test_the_server_answers_json_and_csv_as_gapfit_predict_does(run, frame, expected):
+    def ask(body, kind):
+        request = Request(f"http://127.0.0.1:{port}/invocations", body, {"Content-Type": kind})
+        return pd.DataFrame(json.load(urlopen(request, timeout=120))["predictions"])
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0 or server.poll() is not None
+
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    logged = f"{run.info.artifact_uri}/model"
+    command = ["mlflow", "models", "serve", "-m", logged, "-p", str(port), "--env-manager", "local"]
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    server = subprocess.Popen(command, env=os.environ | path, start_new_session=True)
+    try:
+        wait_until(is_listening)
+        records = json.dumps({"dataframe_records": json.loads(frame.to_json(orient="records"))})
+        assert_same(ask(records.encode(), "application/json"), expected)
+        assert_same(ask(Path("clinic.csv").read_bytes(), "text/csv"), expected)
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
