@@ -62,7 +62,7 @@ def test_a_model_that_knows_only_the_range_refuses_what_it_can(schema):
         frame_values(schema, patients(100).eval("weight = weight * 1000"))
 
 
-@pytest.mark.parametrize("rows", [1, 5, 20, 300])
+@pytest.mark.parametrize("rows", [0, 1, 5, 20, 300])
 def test_rows_like_the_training_rows_have_not_shifted(schema, rows):
     for seed in range(10):
         assert "shift" not in [own.kind for own in frame_values(schema, patients(rows, seed))[1]]

@@ -35,7 +35,10 @@ class Shift:
 
 def profile(cells: Floats, levels: int) -> Profile:
     known = cells[~np.isnan(cells)]
-    gap_share, known = _rounded(1 - len(known) / len(cells)), known[:: len(known) // MOST_ROWS + 1]
+    gap_share, known = (
+        _rounded(1 - len(known) / max(len(cells), 1)),
+        known[:: len(known) // MOST_ROWS + 1],
+    )
     if not len(known):
         return Profile(gap_share)
     if levels:
