@@ -57,6 +57,17 @@ def learn(sample: Sample, settings: TrainSettings) -> Curves:
     schema = sample.schema
     evidence = Evidence(sample)
     evidence.add(learn_terms(KINDS, schema, sample.rows, list(range(len(schema.columns)))))
+    if T["spike"]:
+        from gapfit.terms.value import Value
+        extra = []
+        for t in evidence.terms:
+            if t.KIND == "curve" and t.width > 3:
+                v = sample.rows.values[:, t.column]
+                n = np.array([(v == k).sum() for k in t.points])
+                if n.max() > T["spike"] * n.size ** -1 * (v == v).sum() or n.max() > 0.5 * len(v):
+                    extra.append(Value(t.column, t.points[n.argmax()]))
+        if extra:
+            evidence.add(extra)
     evidence.learn(T["outer"], T["inner"])
     room = T["most"] if settings.pairs == "auto" else settings.pairs
     active = evidence.active(T["final"])[0]

@@ -71,15 +71,36 @@ def best_pairs(evidence, count):
         gains.append(np.add.reduceat(np.add.reduceat(gain, starts, 0), starts, 1))
     gain, which = np.triu(np.max(gains, axis=0), 1), np.argmax(gains, axis=0)
     known = {t.sources for t in evidence.terms}
-    pairs, priors = [], []
-    for a, b in zip(
-        *np.unravel_index(np.argsort(-gain.round(6), axis=None, kind="stable"), gain.shape),
-        strict=False,
-    ):
-        if gain[a, b] < T["gain"] or len(pairs) == count:
+    pairs, priors, tried = [], [], 0
+    residuals, curvatures = evidence.residuals.copy(), evidence.curvatures
+    J = curvatures.shape[1]
+    grid = 0.003 * 2.0 ** np.arange(11)
+    order = np.argsort(-gain.round(6), axis=None, kind="stable")
+    for a, b in zip(*np.unravel_index(order, gain.shape), strict=True):
+        if gain[a, b] < T["gain0"] or len(pairs) == count or tried == T["tries"] * count:
             break
         if (sides[a].column, sides[b].column) in known:
             continue
+        tried += 1
+        s = prior[parts[a], parts[b]].ravel()
+        x = (u[:, parts[a], None] * u[:, None, parts[b]]).reshape(len(u), -1) * np.sqrt(s)
+        mains = np.column_stack([np.ones(len(u)), u[:, parts[a]], u[:, parts[b]]])
+        c = curvatures.mean(axis=1)
+        wm = mains.T * c
+        ridge = np.append(0, 1 / (T["mainv"] * np.append(spectra[a], spectra[b])))
+        A = wm @ mains + np.diag(ridge)
+        B = wm @ x
+        co = np.linalg.solve(A, B)
+        lam, vec = np.linalg.eigh((x.T * c) @ x - B.T @ co)
+        g = residuals.T @ x @ vec
+        dl = 1 + grid[:, None] * lam
+        exact = ((g**2).sum(axis=0) * grid[:, None] / dl - evidence.copies * J * np.log(dl)).sum(axis=1) / 2
+        best = exact.argmax()
+        if exact[best] < T["gain"] / (1 + T["fdr"] * (len(pairs) + sum(len(k) > 1 for k in known))):
+            continue
+        if T["greedy"]:
+            t = vec @ (g * grid[best] / dl[best]).T
+            residuals -= T["greedy"] * c[:, None] * (x @ t - mains @ (co @ t))
         firsts, seconds = np.indices((sides[a].width, sides[b].width)).reshape(2, -1)
         both = np.append(centers[parts[a]], centers[parts[b]])
         pairs.append(
@@ -91,9 +112,8 @@ def best_pairs(evidence, count):
                 tuple((seconds + sides[a].width).tolist()),
             )
         )
-        s = prior[parts[a], parts[b]].ravel()
-        priors.append([Part("pair", s, FACTORS[which[a, b]])])
+        priors.append([Part("pair", s, grid[best])])
         if T["two"]:
             r = s ** T["two"]
-            priors[-1].append(Part("pair2", r * s.sum() / r.sum(), FACTORS[which[a, b]] / 3))
+            priors[-1].append(Part("pair2", r * s.sum() / r.sum(), grid[best] / 3))
     return pairs, priors

@@ -82,3 +82,9 @@ def parts_for(term: Term, variances: Floats) -> list[Part]:
     if T["codes"]:
         parts.append(Part("codes", 2 * (waves > 0) / (len(waves) - 1), T["codes"]))
     return parts
+
+T.update(neutral=0, epow=0, mean=1e-3)
+T.update(skew=0, eps=.1, final=.1, epow=.5, nu=2, v0=.3, v1=.06, gain0=1, tries=3, greedy=1, mainv=.3)
+T.update(skew=1, spike=0, v0=.1, v1=.03, eps=.15, final=.15)
+T.update(spike=3, rough=1.5, pp=1.5, lev=.6)
+T.update(fdr=0, v1=.1, gain0=0.3)

@@ -70,13 +70,14 @@ class Evidence:
             if not T["perclass"] or K > 8:
                 c = c.mean(axis=1, keepdims=True)
         self.curvatures = c
+        self.h = h[:, -z.shape[1] :]
         self.copies = (K - 1) / c.shape[1]
 
     def active(self, eps):
         info = self.curvatures.T @ self.squares
         d = self.variances
         pull = self.residuals.T @ self.x
-        worth = d * info.mean(axis=0)
+        worth = d * info.mean(axis=0) * self.copies * len(info) / (len(self.x) / 1000) ** T["epow"]
         order = np.argsort(-worth.round(9), kind="stable")[: self.most]
         return np.sort(order[: max((worth > eps).sum(), 1)]), info, pull
 
@@ -108,19 +109,29 @@ class Evidence:
                 np.array([grams[k % J] @ t for k, t in enumerate(self.theta[:, active])])
                 + pull[:, active]
             )
-            for _ in range(inner):
+            skew, u = np.zeros_like(b), np.zeros_like(self.theta)
+            for it in range(inner):
                 d = self.variances
                 theta, gamma = d * pull / (1 + d * info), d * info / (1 + d * info)
+                if T["neutral"]:
+                    theta, gamma = 0 * theta, 0 * gamma
                 for k, gram in enumerate(grams):
                     precision = gram + np.diag(1 / d[active])
                     factor, _ = lapack.dpotrf(precision.T, lower=True, overwrite_a=True)
                     root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
                     gamma[k, active] = 1 - np.einsum("ij,ij->j", root, root) / d[active]
                     theta[k::J, active] = b[k::J] @ root.T @ root
+                    if T["skew"] and J == len(b):
+                        if it == 0:
+                            c = self.curvatures[:, k]
+                            xc = (x - c @ x / c.sum()) / scale
+                            lev = ((xc @ root.T) ** 2).sum(axis=1) + 1 / c.sum()
+                            skew[k] = -(lev * c * (1 - 2 * self.h[:, k])) @ xc * self.copies
+                        u[k, active] = T["skew"] * skew[k] @ root.T @ root
                 self.gamma = gamma.sum(axis=0) * self.copies
                 owned = self.factors[self.part] * self.share / d[self.column]
                 size = self.factors * np.bincount(
-                    self.part, owned * ((theta**2).sum(axis=0) / d)[self.column]
+                    self.part, owned * ((theta * (theta + u)).sum(axis=0) / d)[self.column]
                 )
                 used = np.bincount(self.part, owned * self.gamma[self.column])
                 p = T["mean"]
@@ -128,5 +139,5 @@ class Evidence:
                     1 / p
                 )
                 nu = np.where(self.kinds[self.kind] == "pair", T["pnu"], T["nu"])
-                self.factors = (size + nu * typical[self.kind]) / (used + nu)
+                self.factors = (np.maximum(size, 0) + nu * typical[self.kind]) / (used + nu)
             self.theta[:, active] = theta[:, active]
