@@ -49,14 +49,6 @@ class Term(ABC):
     def width(self) -> int:
         return 1
 
-    @property
-    def knots(self) -> tuple[Floats, ...]:
-        """For each source, the values between which it is straight and beyond which it is flat.
-
-        A level, a flag and an endless line have none.
-        """
-        return tuple(np.empty(0) for _ in self.sources)
-
     def axes(self, schema: Schema) -> tuple[Axis, ...]:
         """For each source, the points that describe the term: numbers, or the names of levels."""
         return ([1.0],)

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from gapfit.support.archive import saved
-from gapfit.support.arrays import Floats, Ints
+from gapfit.support.arrays import Floats
 from gapfit.support.kernels import column_moments, kernel
 from gapfit.support.threads import for_pieces
 from gapfit.tables.table import Schema
@@ -31,16 +31,6 @@ class Design:
     def parts(self) -> list[slice]:
         """Each term's columns of the matrix."""
         return parts_of(self.terms)
-
-    def part(self, places: Sequence[int]) -> tuple["Design", Ints]:
-        """The design of only these terms, and the columns of the matrix that it gives."""
-        own = np.flatnonzero(
-            np.isin(np.arange(len(self.terms)), places).repeat([t.width for t in self.terms])
-        )
-        center, scale, spread, size = np.array([self.center, self.scale, self.spread, self.size])
-        terms = tuple(self.terms[place] for place in sorted(places))
-        average = None if self.average is None else self.average[own]
-        return Design(terms, center[own], scale[own], spread[own], size[own], average), own
 
     def names(self, schema: Schema) -> list[str]:
         return [name for term in self.terms for name in term.names(schema)]

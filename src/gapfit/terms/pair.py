@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,12 @@ class Pair(Term):
     firsts: tuple[int, ...] = saved("firsts")
     seconds: tuple[int, ...] = saved("seconds")
 
+    @classmethod
+    def of(cls, a: Term, b: Term, centers: Sequence[float]) -> Self:
+        """Every product of a column of `a` and one of `b`."""
+        firsts, seconds = zip(*product(range(a.width), range(a.width, len(centers))), strict=True)
+        return cls(a.column, (a, b), tuple(map(float, centers)), firsts, seconds)
+
     @property
     def sources(self) -> tuple[int, ...]:
         return tuple(side.column for side in self.sides)
@@ -30,10 +37,6 @@ class Pair(Term):
     @property
     def width(self) -> int:
         return len(self.firsts)
-
-    @property
-    def knots(self) -> tuple[Floats, ...]:
-        return tuple(side.knots[0] for side in self.sides)
 
     def keeping(self, places: Ints) -> Self:
         return replace(

@@ -28,7 +28,7 @@ class Value(Term):
         return [
             cls(column, value)
             for column in columns
-            for value in getattr(schema.columns[column], "doubtful", ())
+            for value in schema.columns[column].doubtful
             if (rows.values[:, column] == value).any()
         ]
 

@@ -12,4 +12,5 @@ def final_model(cv: CrossValidation, settings: Settings, fit: Fit) -> Model:
     assert fit.design and fit.theta is not None
     own, method = narrowed(cv, fit.columns), fit.candidate.method
     filler = final_filler(own, settings, method)
-    return Model(own.data.schema, method, filler, fit.design, fit.theta, settings.evaluate.cutoff)
+    fitted = own.data.schema, method, filler, fit.design, fit.theta, settings.evaluate.cutoff
+    return Model.build(*fitted, own.data.train.values, None)

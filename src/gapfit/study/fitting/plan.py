@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gapfit.study.fitting.records import narrowed_schema
-from gapfit.study.forms.contract import Recipe, learn_recipe
+from gapfit.study.forms.contract import Recipe, form_module
 from gapfit.study.forms.sample import Sample
+from gapfit.study.forms.selection import best_columns
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Ints
@@ -46,6 +47,8 @@ def _plan(cv: CrossValidation, settings: Settings, split: Split, form: str) -> P
         data = narrowed(cv, columns).data
         return Sample(data.schema, data.train, split.training, settings.seed)
 
-    began, columns = time.perf_counter(), None
-    recipe = learn_recipe(form, sample(columns), settings.train)
+    began, module, columns = time.perf_counter(), form_module(form), None
+    if (most := settings.train.max_columns) and most < len(cv.data.schema.columns):
+        columns = best_columns(sample(None), module.KINDS, most)
+    recipe = module.learn(sample(columns), settings.train)
     return Plan(columns, recipe, time.perf_counter() - began)

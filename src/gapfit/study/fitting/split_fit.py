@@ -45,7 +45,7 @@ class SplitFit:
 def with_gaps_filled(table: Table, gaps: Floats) -> Rows:
     filled = table.values.copy()
     filled.reshape(-1)[np.flatnonzero(np.isnan(table.values))] = gaps
-    return Rows(table.values, filled, getattr(table, "weights", None))
+    return Rows(table.values, filled, table.weights)
 
 
 def settled(theta: Floats, design: Design) -> Floats:

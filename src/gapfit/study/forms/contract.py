@@ -1,14 +1,14 @@
 """What every form promises.
 
-A form is a module with `learn(sample, settings)`, which returns a `Recipe`. That is the slow part,
-so it happens once a split, and all strategies share it.
+A form is a module with `KINDS`, the kinds of term that it gives single columns, and with
+`learn(sample, settings)`, which returns a `Recipe`. That is the slow part, so it happens once a
+split, and all strategies share it.
 """
 
 from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple, Protocol
 
-from gapfit.logistic.settings import TrainSettings
-from gapfit.study.forms.sample import Sample
 from gapfit.support.arrays import Floats
 from gapfit.terms.contract import Rows
 from gapfit.terms.design import Design
@@ -26,6 +26,5 @@ class Recipe(Protocol):
         """The design for the rows and columns that a strategy keeps, as it has filled them."""
 
 
-def learn_recipe(form: str, sample: Sample, settings: TrainSettings) -> Recipe:
-    recipe: Recipe = import_module(f"gapfit.study.forms.{form}").learn(sample, settings)
-    return recipe
+def form_module(form: str) -> ModuleType:
+    return import_module(f"gapfit.study.forms.{form}")

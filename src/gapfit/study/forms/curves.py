@@ -1,17 +1,16 @@
-# mypy: ignore-errors
 """A curve for each number, and the few pairs of columns that the evidence supports."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gapfit.logistic.settings import TrainSettings
-from gapfit.study.forms.contract import Layout
+from gapfit.study.forms.contract import Layout, Recipe
 from gapfit.study.forms.linear import Linear
-from gapfit.study.forms.pairs import best_pairs
-from gapfit.study.forms.priors import T
+from gapfit.study.forms.pairs import add_pairs
+from gapfit.study.forms.pool import Pool
 from gapfit.study.forms.sample import Sample
-from gapfit.study.forms.variances import Evidence
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows, Term
@@ -20,6 +19,8 @@ from gapfit.terms.indicator import Indicator
 from gapfit.terms.levels import Levels
 
 KINDS = ("curve", "levels", "value", "indicator")
+FIRST_FACTOR = 0.1
+USUAL_PAIRS, PAIRS_AT_ONCE = 16, 8
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Curves:
         x, ones = unscaled_matrix(terms, rows), np.ones(kept.sum())
         center = np.average(x, axis=0, weights=rows.weights).round(6) + 0.0
         design = Design(terms, center, self.scale[kept], ones, ones, 0 * ones)
-        return Layout(design, design.scaled(x), T["l2"], self.theta[:, np.append(True, kept)])
+        return Layout(design, design.scaled(x), 1.0, self.theta[:, np.append(True, kept)])
 
     def _for_strategy(self, term: Term, rows: Rows, flags: bool) -> Term | None:
         if flags or not isinstance(term, Indicator):
@@ -53,41 +54,27 @@ class Curves:
         return Levels(term.column, (missing,)) if is_level else None
 
 
-def learn(sample: Sample, settings: TrainSettings) -> Curves:
-    schema = sample.schema
-    evidence = Evidence(sample)
-    evidence.add(learn_terms(KINDS, schema, sample.rows, list(range(len(schema.columns)))))
-    if T["spike"]:
-        from gapfit.terms.value import Value
-        extra = []
-        for t in evidence.terms:
-            if t.KIND == "curve" and t.width > 3:
-                v = sample.rows.values[:, t.column]
-                n = np.array([(v == k).sum() for k in t.points])
-                if n.max() > T["spike"] * n.size ** -1 * (v == v).sum() or n.max() > 0.5 * len(v):
-                    extra.append(Value(t.column, t.points[n.argmax()]))
-        if extra:
-            evidence.add(extra)
-    evidence.learn(T["outer"], T["inner"])
-    room = T["most"] if settings.pairs == "auto" else settings.pairs
-    active = evidence.active(T["final"])[0]
-    evidence.fit(active)
-    for _ in range(T["prounds"]):
-        pairs, priors = best_pairs(evidence, min(room, T["add"])) if room else ([], [])
-        if not pairs:
+def learn(sample: Sample, settings: TrainSettings) -> Recipe:
+    schema, pool = sample.schema, Pool(sample)
+    terms = learn_terms(KINDS, schema, sample.rows, list(range(len(schema.columns))))
+    if not terms:
+        return Linear(schema, standardize=True)
+    # The more columns there are, the less is expected of each.
+    pool.add(terms, [FIRST_FACTOR * min(1, 20 / len(schema.columns))] * len(terms))
+    pool.learn(rounds=4)
+    room = USUAL_PAIRS if settings.pairs == "auto" else settings.pairs
+    for _ in range(max(2, math.ceil(room / PAIRS_AT_ONCE))):
+        if not room or not (added := add_pairs(pool, min(room, PAIRS_AT_ONCE))):
             break
-        room -= len(pairs)
-        evidence.add(pairs, priors)
-        evidence.learn(T["pouter"], T["pin"])
-        active = evidence.active(T["final"])[0]
-        evidence.fit(active)
-    is_kept = np.isin(np.arange(evidence.x.shape[1]), active)
+        room -= added
+        pool.learn(rounds=1)
+    is_active = np.isin(np.arange(len(pool.spreads)), pool.active)
     terms = [
-        term.keeping(np.flatnonzero(is_kept[part]))
-        for term, part in zip(evidence.terms, parts_of(evidence.terms), strict=True)
-        if is_kept[part].any()
+        term.keeping(np.flatnonzero(is_active[part]))
+        for term, part in zip(pool.terms, parts_of(pool.terms), strict=True)
+        if is_active[part].any()
     ]
-    scale = np.sqrt(sample.design_effect / evidence.variances[active])
-    scale = np.array([float(f"{value:.4g}") for value in scale])
-    theta = np.column_stack([evidence.intercepts, evidence.theta[:, active] * scale])
+    scale = np.sqrt(sample.design_effect / pool.variances.by_column[pool.active])
+    scale = np.array([float(f"{value:.4g}") for value in scale])  # the same on every processor
+    theta = np.column_stack([pool.intercepts, pool.theta[:, pool.active] * scale])
     return Curves(schema, terms, scale, theta)

@@ -10,6 +10,8 @@ from gapfit.terms.contract import Rows
 from gapfit.terms.design import LINEAR, fit_design, learn_terms
 from gapfit.terms.indicator import Indicator
 
+KINDS = (*LINEAR, "indicator")
+
 
 @dataclass(frozen=True)
 class Linear:

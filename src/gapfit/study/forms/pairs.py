@@ -1,119 +1,95 @@
-# mypy: ignore-errors
 """Find the pairs of columns that explain what single columns leave over."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gapfit.study.forms.priors import Part, T
+from gapfit.study.forms.pool import Pool
+from gapfit.study.forms.priors import FLAG, Part
+from gapfit.study.forms.residuals import FACTORS, Residuals
+from gapfit.support.arrays import Floats
+from gapfit.terms.contract import Term
 from gapfit.terms.curve import Curve
 from gapfit.terms.design import parts_of, unscaled_matrix
 from gapfit.terms.levels import Levels
 from gapfit.terms.pair import Pair
 
-FACTORS = (0.01, 0.04, 0.15, 0.6)
+STRONGEST = 20  # columns, among which pairs are sought
+WAVES, LEVELS = 6, 8  # the most that one side brings
+LEAST_GAIN, LEAST_ROUGH_GAIN = 4, 1.5  # nats
+TRIES_PER_PAIR = 2
+SINGLE_FACTOR = 0.3  # how freely the two columns alone may make way for their pair
 
 
-def best_pairs(evidence, count):
-    rows = evidence.sample.rows
-    sides, spectra, strengths = [], [], []
-    for term, part in zip(evidence.terms, parts_of(evidence.terms), strict=False):
-        if isinstance(term, Curve | Levels):
-            strengths.append(
-                (
-                    -float(
-                        (evidence.theta[:, part] ** 2 @ evidence.squares[:, part].sum(axis=0)).sum()
-                    ),
-                    term.column,
-                    term,
-                    part,
-                )
-            )
-    for _, _, term, part in sorted(sorted(strengths)[: T["top"]], key=lambda s: s[1]):
-        if isinstance(term, Levels):
-            keep = np.sort(
-                np.argsort(-evidence.squares[:, part].sum(axis=0).round(6), kind="stable")[
-                    : T["QL"] if term.width > 2 else 1
-                ]
-            )
-            s = np.full(len(keep), 2.0 if term.width > 2 else 4.0)
-        elif term.width == 1:
-            keep, s = np.arange(1), np.full(1, 4.0)
-        else:
-            keep = np.arange(1, min(term.width, T["Q"] + 1))
-            s = keep ** -T["pp"]
-            s = 2 * s / s.sum()
-            if T["pline"]:
-                keep = np.append(0, keep)
-                s = np.append(
-                    T["pline"] / max(evidence.squares[:, part.start].mean(), 0.01),
-                    (1 - T["pline"]) * s,
-                )
-        sides.append(term.keeping(keep))
-        spectra.append(s)
+class Side(NamedTuple):
+    term: Term
+    spectrum: Floats
+
+
+def add_pairs(pool: Pool, most: int) -> int:
+    """Add at most so many pairs to the pool, and say how many it got."""
+    sides = _sides(pool)
     if len(sides) < 2:
-        return [], []
-    u = unscaled_matrix(sides, rows)
-    w = evidence.curvatures.sum(axis=1) if T["pk"] else evidence.weights
-    centers = (w @ u / w.sum()).round(4)
-    u -= centers
-    squares = u * u
-    pulls = np.array([(u.T * r) @ u for r in evidence.residuals.T]) ** 2
-    info = np.array([(squares.T * c) @ squares for c in evidence.curvatures.T])
-    prior = np.outer(*[np.concatenate(spectra)] * 2)
-    parts = parts_of(sides)
-    starts = [p.start for p in parts]
-    gains = []
-    for factor in FACTORS:
-        d = factor * prior
-        gain = (
-            (pulls * d / (1 + d * info)).sum(axis=0)
-            - evidence.copies * np.log1p(d * info).sum(axis=0)
-        ) / 2
-        gains.append(np.add.reduceat(np.add.reduceat(gain, starts, 0), starts, 1))
-    gain, which = np.triu(np.max(gains, axis=0), 1), np.argmax(gains, axis=0)
-    known = {t.sources for t in evidence.terms}
-    pairs, priors, tried = [], [], 0
-    residuals, curvatures = evidence.residuals.copy(), evidence.curvatures
-    J = curvatures.shape[1]
-    grid = 0.003 * 2.0 ** np.arange(11)
-    order = np.argsort(-gain.round(6), axis=None, kind="stable")
-    for a, b in zip(*np.unravel_index(order, gain.shape), strict=True):
-        if gain[a, b] < T["gain0"] or len(pairs) == count or tried == T["tries"] * count:
+        return 0
+    terms = [side.term for side in sides]
+    parts, known = parts_of(terms), {term.sources for term in pool.terms}
+    x = unscaled_matrix(terms, pool.sample.rows)
+    centers = np.average(x, axis=0, weights=pool.sample.worth).round(4) + 0.0
+    x = (x - centers) * np.sqrt(np.concatenate([side.spectrum for side in sides]))
+    shortlist = [
+        (a, b)
+        for a, b in _promising(pool.residuals, x, parts)
+        if (terms[a].column, terms[b].column) not in known
+    ]
+    pairs, priors, factors, residuals = [], [], [], pool.residuals
+    for a, b in shortlist[: TRIES_PER_PAIR * most]:
+        first, second = x[:, parts[a]], x[:, parts[b]]
+        products = (first[:, :, None] * second[:, None]).reshape(len(x), -1)
+        gain = residuals.gain(products, np.hstack([first, second]) * SINGLE_FACTOR**0.5)
+        if gain.nats > LEAST_GAIN:
+            # The next pair must explain something else.
+            residuals = replace(residuals, values=residuals.values - gain.explained)
+            pairs.append(Pair.of(terms[a], terms[b], [*centers[parts[a]], *centers[parts[b]]]))
+            priors.append(Part("pair", np.outer(sides[a].spectrum, sides[b].spectrum).ravel()))
+            factors.append(gain.factor)
+        if len(pairs) == most:
             break
-        if (sides[a].column, sides[b].column) in known:
-            continue
-        tried += 1
-        s = prior[parts[a], parts[b]].ravel()
-        x = (u[:, parts[a], None] * u[:, None, parts[b]]).reshape(len(u), -1) * np.sqrt(s)
-        mains = np.column_stack([np.ones(len(u)), u[:, parts[a]], u[:, parts[b]]])
-        c = curvatures.mean(axis=1)
-        wm = mains.T * c
-        ridge = np.append(0, 1 / (T["mainv"] * np.append(spectra[a], spectra[b])))
-        A = wm @ mains + np.diag(ridge)
-        B = wm @ x
-        co = np.linalg.solve(A, B)
-        lam, vec = np.linalg.eigh((x.T * c) @ x - B.T @ co)
-        g = residuals.T @ x @ vec
-        dl = 1 + grid[:, None] * lam
-        exact = ((g**2).sum(axis=0) * grid[:, None] / dl - evidence.copies * J * np.log(dl)).sum(axis=1) / 2
-        best = exact.argmax()
-        if exact[best] < T["gain"] / (1 + T["fdr"] * (len(pairs) + sum(len(k) > 1 for k in known))):
-            continue
-        if T["greedy"]:
-            t = vec @ (g * grid[best] / dl[best]).T
-            residuals -= T["greedy"] * c[:, None] * (x @ t - mains @ (co @ t))
-        firsts, seconds = np.indices((sides[a].width, sides[b].width)).reshape(2, -1)
-        both = np.append(centers[parts[a]], centers[parts[b]])
-        pairs.append(
-            Pair(
-                sides[a].column,
-                (sides[a], sides[b]),
-                tuple(both.tolist()),
-                tuple(firsts.tolist()),
-                tuple((seconds + sides[a].width).tolist()),
-            )
-        )
-        priors.append([Part("pair", s, grid[best])])
-        if T["two"]:
-            r = s ** T["two"]
-            priors[-1].append(Part("pair2", r * s.sum() / r.sum(), grid[best] / 3))
-    return pairs, priors
+    if pairs:
+        pool.add(pairs, factors, priors)
+    return len(pairs)
+
+
+def _sides(pool: Pool) -> list[Side]:
+    """The coarse part of each of the strongest columns, in the table's order."""
+    strengths = ((pool.theta * pool.spreads) ** 2).sum(axis=0)
+    singles = [
+        (term, part)
+        for term, part in zip(pool.terms, parts_of(pool.terms), strict=True)
+        if isinstance(term, Curve | Levels)
+    ]
+    singles.sort(key=lambda single: -round(float(strengths[single[1]].sum()), 9))
+    sides = [_side(term, pool.spreads[part]) for term, part in singles[:STRONGEST]]
+    return sorted(sides, key=lambda side: side.term.column)
+
+
+def _side(term: Term, spreads: Floats) -> Side:
+    if term.width <= 2:
+        return Side(term.keeping(np.arange(1)), np.array([FLAG]))
+    if isinstance(term, Curve):
+        waves = np.arange(1, min(len(term.knots), 1 + WAVES))
+        return Side(term.keeping(waves), 2 * waves**-1.5 / (waves**-1.5).sum())
+    commonest = np.sort(np.argsort(-spreads.round(9), kind="stable")[:LEVELS])
+    return Side(term.keeping(commonest), np.full(len(commonest), FLAG / 2))
+
+
+def _promising(residuals: Residuals, x: Floats, parts: list[slice]) -> list[tuple[int, int]]:
+    """Pairs of sides by their rough gain, best first. Two matrix products score all at once."""
+    squares, starts = x * x, [part.start for part in parts]
+    slopes = np.array([(x.T * values) @ x for values in residuals.values])
+    curvatures = np.array([(squares.T * own) @ squares for own in residuals.curvatures])
+    by_column = np.array([residuals.rough_gains(slopes, curvatures, f) for f in FACTORS[2:9:2]])
+    by_pair = np.add.reduceat(np.add.reduceat(by_column, starts, axis=1), starts, axis=2)
+    gains = np.triu(by_pair.max(axis=0), 1).round(6)
+    pairs = [(a, b) for a, b in np.argwhere(gains > LEAST_ROUGH_GAIN).tolist()]
+    return sorted(pairs, key=lambda pair: -gains[pair])
