@@ -316,3 +316,10 @@ def test_a_damaged_file_gives_a_table_or_an_error(intact, name, edits, kept):
         assert isinstance(read_table(path), pd.DataFrame)
     except InputError as error:
         assert path.name in str(error)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "parts", "a.jsonl"])
+def test_the_original_cells_keep_their_types(tmp_path, name):
+    FORMATS[name](pd.DataFrame({"mass": [1.5, 2.5], "insured": [True, False]}), tmp_path / name)
+    raw = read_raw(tmp_path / name, DataSettings(), Expected())
+    assert raw.original().to_numpy().tolist() == [[1.5, True], [2.5, False]]

@@ -82,6 +82,8 @@ class Raw:
     pairs: dict[str, tuple[str, str]] = field(default_factory=dict)  # columns split in two
     # For delimited text: the whole file again, with only these cells changed.
     rewrite: Callable[[Changes], Iterator[bytes]] | None = None
+    # For a workbook, Parquet or JSON Lines: a data frame of every row, in the source's own types.
+    original: Callable[[], Any] | None = None
 
     def __post_init__(self) -> None:
         # Blank and repeated names get the ones that pandas would give them.

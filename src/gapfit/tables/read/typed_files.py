@@ -1,7 +1,7 @@
 """Files whose cells have types: Parquet, SPSS, Stata, SAS and JSON Lines."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,13 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 def read_parquet(file: Source, settings: DataSettings) -> Raw:
     from pyarrow import parquet
 
-    with file.open() as stream:
-        reader = parquet.ParquetFile(stream)
-        check_size(file.name, reader.metadata.num_rows, reader.metadata.num_columns)
-        return _from_arrow(reader.read(), file.name, settings)
+    def read() -> Any:
+        with file.open() as stream:
+            reader = parquet.ParquetFile(stream)
+            check_size(file.name, reader.metadata.num_rows, reader.metadata.num_columns)
+            return reader.read()
+
+    return _from_arrow(read, file.name, settings)
 
 
 def read_parquet_parts(folder: Path, parts: list[Path], settings: DataSettings) -> Raw:
@@ -44,18 +47,23 @@ def read_parquet_parts(folder: Path, parts: list[Path], settings: DataSettings) 
         paths, schema, partitioning="hive", partition_base_dir=folder.as_posix()
     )
     check_size(source, whole.count_rows(), len(schema))
-    return _from_arrow(whole.to_table(), source, settings)
+    return _from_arrow(whole.to_table, source, settings)
 
 
-def _from_arrow(table: Any, source: str, settings: DataSettings) -> Raw:
+def _from_arrow(read: Callable[[], Any], source: str, settings: DataSettings) -> Raw:
+    raw = raw_frame(_as_frame(read()), source, settings.decimal)
+    raw.locate, raw.original = "row {}".format, lambda: _as_frame(read())
+    return raw
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
     has_long_gaps = any(column.null_count and column.type in _NULLABLE for column in table.columns)
     mapper = _NULLABLE.get if has_long_gaps else None
-    frame = table.to_pandas(split_blocks=True, self_destruct=True, types_mapper=mapper)
+    frame: pd.DataFrame = table.to_pandas(
+        split_blocks=True, self_destruct=True, types_mapper=mapper
+    )
     # A named index is a column like any other, and may be the one to carry through.
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    raw = raw_frame(frame, source, settings.decimal)
-    raw.locate = "row {}".format
-    return raw
+    return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
 
 
 def read_statistical(file: Source, kind: str, settings: DataSettings) -> Raw:
@@ -118,7 +126,9 @@ def read_json_lines(file: TextFile, settings: DataSettings) -> Raw:
         for name in names
     ]
     places = np.arange(1, len(rows) + 1)
-    return Raw(source, [*names], columns, places, lambda n: f"line {lines[n - 1]}", decimal=mark)
+    raw = Raw(source, [*names], columns, places, lambda n: f"line {lines[n - 1]}", decimal=mark)
+    raw.original = lambda: pd.DataFrame(list(rows.values()), columns=[*names], dtype=object)
+    return raw
 
 
 def _flat(cell: Any) -> Any:

@@ -3,6 +3,7 @@
 import re
 import sys
 import zipfile
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,7 @@ def read_workbook(file: Source, settings: DataSettings, expected: Expected) -> R
         lambda row: f"row {lines[row - 1]}",
         decimal=mark,
         guesses={"sheet": sheet.name},
+        original=partial(_as_frame, cells),
     )
     top.record_in(raw)
     if mark is None:
@@ -103,6 +105,12 @@ def _fill_merged_cells(grid: list[list[Any]], sheet: Any) -> None:
         if top <= first < top + len(grid) and left <= column < left + sheet.width:
             for row in grid[first - top : last - top + 1]:
                 row[column - left] = grid[first - top][column - left]
+
+
+def _as_frame(cells: Any) -> Any:
+    import pandas as pd  # slow to import
+
+    return pd.DataFrame(cells, dtype=object)
 
 
 def _has_content(row: list[Any]) -> bool:
