@@ -48,6 +48,24 @@ def test_one_row_with_an_unseen_level_and_a_kept_column(gapfit, model):
     assert "1 row" in printed.err
 
 
+def test_explain_adds_what_python_adds(gapfit, model, rows):
+    rows.to_csv("new.csv", index=False)
+    printed = pd.read_csv(io.StringIO(gapfit("predict", model, "new.csv", "--explain").out))
+    expected = load_model(model).predict_table(rows, explain=True)
+    pd.testing.assert_frame_equal(printed.iloc[:, 1:], expected.iloc[:, 1:])
+
+
+def test_a_changed_unit_is_refused_unless_it_is_allowed(gapfit, model):
+    rows = clinic(60, seed=3).assign(ward=1, weight=lambda frame: frame["weight"] * 1000)
+    rows.to_csv("grams.csv", index=False)
+    assert "data.allow_shift" in gapfit("predict", model, "grams.csv", status=2).err
+    assert '"weight"' in gapfit("predict", model, "grams.csv", "data.allow_shift=[weight]").err
+    with pytest.raises(InputError, match="allow_shift"):
+        load_model(model).predict(rows)
+    with pytest.warns(UserWarning, match="The data frame"):
+        assert len(load_model(model).predict(rows, allow_shift=["weight"])) == 60
+
+
 def test_the_output_holds_no_live_formula(gapfit, model, rows):
     rows.assign(note="=1+1", pulse=40).to_csv("formulas.csv", index=False)
     output = pd.read_csv(
@@ -102,6 +120,9 @@ def test_the_folder_holds_no_identifier_and_no_pickle(model):
         "arrays.npz",
         "theta.csv",
         "card.md",
+        "columns.csv",
+        "codes.csv",
+        "shapes.csv",
     }
     assert not any(b"secret" in path.read_bytes() for path in model.iterdir())
     assert load_model(model).filler.donors.shape == (150, 5)

@@ -16,14 +16,14 @@ from pandas.api.types import is_list_like
 
 from gapfit.impute.contract import BaseFiller, strategy
 from gapfit.logistic.objective import log_probabilities, scores
-from gapfit.model import storage
+from gapfit.model import card, storage
 from gapfit.model.classifier import FittedClassifier
 from gapfit.model.explain.contributions import Contributions
 from gapfit.model.explain.copula import Copula
 from gapfit.model.explain.explanation import explanation
 from gapfit.model.predictions import decide, prediction_table, toward_positive
 from gapfit.model.promise import Promise
-from gapfit.model.tables import coefficients, significant
+from gapfit.model.tables import coefficients, plain_tables
 from gapfit.model.transform import places_in, put_back
 from gapfit.support import archive
 from gapfit.support.archive import saved
@@ -70,7 +70,7 @@ class Model(FittedClassifier):
         theta: Floats,
         threshold: float,
         values: Floats,
-        promise: Promise,
+        promise: Promise | None = None,
     ) -> Self:
         """`values` are the training rows, with their gaps, in the columns of `schema`."""
         copula = Copula.learn(values, Contributions(design, theta).level_ranks(schema))
@@ -178,11 +178,22 @@ class Model(FittedClassifier):
         """θ in the user's units, and as `effect`: per spread of a number, or per level or flag."""
         return coefficients(self.schema, self.design, self.theta)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the folder that `load_model` reads."""
+    def save(self, folder: str | PathLike[str], study: Sequence[str] = ()) -> None:
+        """Write the folder that `load_model` reads. `study` holds more sections for its card."""
         folder = Path(folder).expanduser()
         storage.write(self, self.digest, folder)
-        (folder / "theta.csv").write_bytes(to_csv(significant(self.coefficients())))
+        for name, table in plain_tables(self.schema, self.filler, self.design, self.theta).items():
+            (folder / name).unlink(missing_ok=True)  # an earlier model's
+            if table is not None:
+                (folder / name).write_bytes(to_csv(table))
+        sections = [
+            card.opening(self.schema, self.threshold, self.digest, self.recalibrated_from),
+            *([card.expected(self.promise)] if self.promise else []),
+            card.predictors(self.schema, self.filler, self.design),
+            *study,
+            card.by_hand(self.schema, self.filler, self.design),
+        ]
+        (folder / "card.md").write_bytes("\n".join(sections).encode())
 
     @one_blas_thread()
     def _fill(self, values: Floats) -> Floats:

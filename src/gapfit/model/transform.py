@@ -13,8 +13,7 @@ from gapfit.tables.columns.encode import new_rows
 from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.spelling import level_key
 from gapfit.tables.table import Column, Schema
-
-MISSING_LEVEL = "(missing)"
+from gapfit.terms.contract import GAP
 
 
 def places_in(schema: Schema, frame: pd.DataFrame) -> list[int]:
@@ -61,7 +60,7 @@ def _as_levels(cells: "pd.Series[Any]", column: Column, fills: Floats) -> Any:
 
     def cell(level: int) -> object:
         if level == len(column.levels):
-            return MISSING_LEVEL
+            return GAP
         names = [column.levels[level], *column.codes[level : level + 1]]
         for name in names:
             if level_key(name) in spelled:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+import scipy  # loads a part of itself on first use, so that a plain prediction starts sooner
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import for_pieces
@@ -71,7 +71,7 @@ class Contributions:
         if len(self.theta) == 1:
             return pd.DataFrame(values[:, :, 0], columns=names)
         columns = pd.MultiIndex.from_product([schema.classes, names], names=["class", None])
-        return pd.DataFrame(values.transpose(0, 2, 1).reshape(len(values), -1), columns=columns)
+        return pd.DataFrame(values.transpose(0, 2, 1).reshape(-1, len(columns)), columns=columns)
 
     @property
     def is_centred(self) -> bool:
@@ -84,12 +84,12 @@ class Contributions:
         return np.zeros_like(self.design.center) if average is None else average
 
     @cached_property
-    def _weights(self) -> csr_array:
+    def _weights(self) -> "scipy.sparse.csr_array":
         """θ, spread out so that one product sums each part's terms."""
         terms, outputs = self.design.terms, len(self.theta)
         part = np.repeat([self.parts[t.sources] for t in terms], [t.width for t in terms])
         output, column = np.indices(self.theta[:, 1:].shape).reshape(2, -1)
         places = column, part[column] * outputs + output
-        return csr_array(
+        return scipy.sparse.csr_array(
             (self.theta[:, 1:].ravel(), places), (len(part), len(self.parts) * outputs)
         )

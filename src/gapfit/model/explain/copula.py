@@ -1,34 +1,35 @@
 """What a row's gaps may hold, given its other cells: a Gaussian copula (Hoff 2007).
 
 Each column is a step function of a hidden normal variable, and these variables are correlated.
-It is learned without labels, and holds each column's quantiles apart, so it holds no row.
+It is learned from the predictors alone, and holds only quantiles and correlations, and no row.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import CELLS_PER_PIECE
 
-QUANTILES = 200
-DRAWS = 200
+QUANTILES = DRAWS = 200
 MOST_ROWS = 20_000  # to learn from
+FEWEST_ROWS = 5
 LEAST_NOISE = 0.01
 
 # The normal value at the middle of each quantile's share of the rows.
-_NORMAL = ndtri((np.arange(QUANTILES) + 0.5) / QUANTILES)
+_NORMAL = np.array([NormalDist().inv_cdf((place + 0.5) / QUANTILES) for place in range(QUANTILES)])
 # The way back as a table, because Φ itself would take most of a draw's time.
 _STEPS_PER_UNIT, _REACH = 256, 3
-_QUANTILE_AT = (
-    QUANTILES * ndtr((np.arange(2 * _REACH * _STEPS_PER_UNIT) + 0.5) / _STEPS_PER_UNIT - _REACH)
-).astype(np.int64)
+_EDGES = [NormalDist().inv_cdf(place / QUANTILES) for place in range(1, QUANTILES)]
+_QUANTILE_AT = np.searchsorted(
+    _EDGES, np.arange(0.5, 2 * _REACH * _STEPS_PER_UNIT) / _STEPS_PER_UNIT - _REACH
+)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Copula:
         correlation = self.correlation / 100
         np.fill_diagonal(correlation, 1)
         # Few rows for many columns make some directions look more certain than they are.
-        least = LEAST_NOISE + min(len(correlation) / self.rows, 0.5)
+        least = LEAST_NOISE + min(2 * len(correlation) / self.rows, 0.5)
         eigenvalues, axes = np.linalg.eigh(correlation)
         covariance = axes * np.maximum(eigenvalues, least) @ axes.T
         spread = np.sqrt(covariance.diagonal())
@@ -98,8 +99,8 @@ class Copula:
     @cached_property
     def _noise(self) -> NDArray[np.float32]:
         """A Latin hypercube (McKay et al. 1979): each gap's draws cover its range evenly."""
-        even = ndtri((np.arange(DRAWS) + 0.5) / DRAWS).astype(np.float32)
-        return np.random.default_rng(0).permuted(np.tile(even, (len(self.correlation), 1)), axis=1)
+        even = np.tile(_NORMAL.astype(np.float32), (len(self.correlation), 1))
+        return np.random.default_rng(0).permuted(even, axis=1)
 
 
 def _batches(counts: Ints) -> Iterator[Ints]:
@@ -114,8 +115,18 @@ def _quantiles(cells: Floats, level_ranks: Ints | None) -> Floats:
     known = cells[~np.isnan(cells)]
     if not len(known):
         return np.zeros(QUANTILES)
-    order = np.argsort(known if level_ranks is None else level_ranks[known.astype(int)])
-    return known[order[(2 * np.arange(QUANTILES) + 1) * len(known) // (2 * QUANTILES)]]
+    places = (np.arange(QUANTILES) + 0.5) * len(known) / QUANTILES
+    if level_ranks is not None:
+        order = level_ranks[known.astype(int)].argsort()
+        return np.asarray(known[order[places.astype(int)]])
+    known.sort()
+    exact = known[places.astype(int)]
+    is_common = known.searchsorted(exact, "right") - known.searchsorted(exact) >= FEWEST_ROWS
+    # A number that few rows have could point to a person. Means of neighbours stand in for it.
+    edges = np.linspace(0, len(known), max(len(known) // FEWEST_ROWS, 1) + 1).astype(int)
+    means = np.add.reduceat(known, edges[:-1]) / np.diff(edges)
+    blurred = np.interp(places, (edges[:-1] + edges[1:]) / 2, means)
+    return np.sort(np.where(is_common, exact, blurred))
 
 
 class _Readings:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy  # loads a part of itself on first use, so that a plain prediction starts sooner
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import expit, softmax
 
 from gapfit.model.explain.contributions import Contributions
 from gapfit.model.explain.copula import DRAWS, QUANTILES, Copula
@@ -72,14 +71,18 @@ class Ranges:
         for pair in self._pairs:
             self._add_pair(pair, rows.filled, gaps, drawn, moves, together)
         moves = _at(moves, drawn)
-        by_row = csr_array((np.ones(len(gap_rows)), (gap_rows, np.arange(len(gap_rows)))))
+        by_row = scipy.sparse.csr_array(
+            (np.ones(len(gap_rows)), (gap_rows, np.arange(len(gap_rows))))
+        )
         together += (by_row @ moves.reshape(len(moves), -1)).reshape(together.shape)
 
         if scores.shape[2] == 1:
             odds, together, moves = scores[:, :, 0], together[:, :, 0], moves[:, :, 0]
-            ends = expit(np.sort(odds + together)[:, ENDS])
+            ends = scipy.special.expit(np.sort(odds + together)[:, ENDS])
         else:
-            p = softmax((scores + together).swapaxes(1, 2).copy(), axis=1)  # faster this way round
+            p = scipy.special.softmax(
+                (scores + together).swapaxes(1, 2).copy(), axis=1
+            )  # faster this way round
             ends = np.sort(p[np.arange(len(p)), predicted])[:, ENDS]
             lead = _lead(p.mean(axis=2), predicted)[:, :, None]
             odds, together = (scores @ lead)[:, :, 0], (together @ lead)[:, :, 0]

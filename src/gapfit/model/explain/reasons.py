@@ -53,7 +53,7 @@ def reasons(
 
 def _facts(schema: Schema, rows: Rows, columns: Ints) -> pa.Array:
     """What each row holds in its one of `columns`; nothing for −1."""
-    texts = []
+    texts = [pa.nulls(0, pa.string())]
     for place in np.unique(columns):
         own = np.flatnonzero(columns == place)
         cells = rows.filled[own, place], np.isnan(rows.values[own, place])

@@ -1,0 +1,89 @@
+"""What a study adds to its model's card, after TRIPOD+AI (Collins et al. 2024).
+
+It shows no row: figures of fewer than a handful of rows are withheld.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gapfit.model.card import number, score_table, section, table
+from gapfit.study.records import Choice, Study
+from gapfit.support.arrays import Floats, Mask
+from gapfit.support.words import counted, markdown_safe
+from gapfit.tables.table import Column
+
+FEWEST_ROWS = 5
+MOST_CELLS = 5000  # of the table by class, which people read
+
+
+def study_sections(study: Study, choice: Choice) -> list[str]:
+    scores = choice.test_scores
+    # Paths and the names of other columns say nothing about the model, and may say who made it.
+    keys = choice.trial.settings.as_cells().items()
+    lines = [
+        f"| `{key}` | {markdown_safe(str(v))} |" for key, v in keys if not key.startswith("data.")
+    ]
+    return [
+        section("Verdict", markdown_safe(study.verdict)),
+        *(
+            []
+            if scores is None
+            else [section("On the test table", score_table(scores.dropna().to_numpy().tolist()))]
+        ),
+        _training(study, choice),
+        section("Parameters", "\n".join([table(["Key", "Value"], []), *lines])),
+    ]
+
+
+def _training(study: Study, choice: Choice) -> str:
+    data, trial, model = study.cv.data, choice.trial, choice.model
+    classes, counts = data.schema.classes, np.bincount(data.train.labels)
+    # One level of each category adds nothing to the intercept.
+    weights = sum(term.width - (term.KIND == "levels") for term in model.design.terms)
+    parameters = max(weights * (len(classes) - 1), 1)
+    about = (
+        f"Fitted on {trial.row['rows_used']} rows of {markdown_safe(data.name)} with "
+        f"l2 = {trial.figure('l2'):g} (status: {trial.fit.status}). The rarest class, "
+        f'"{markdown_safe(classes[counts.argmin()])}", has {counted(counts.min(), "row")}, and the '
+        f"model has {counted(parameters, 'parameter')}, before the penalty shrinks them: "
+        f"{counts.min() / parameters:.1f} events for each parameter."
+    )
+    shown = model.schema.columns[: MOST_CELLS // (3 * len(classes))]
+    values = model.narrow(data.train.values, data.schema)[:, : len(shown)]
+    by_class = [values[data.train.labels == label] for label in range(len(classes))]
+    rows = [["Rows", *map("{:,}".format, counts)]]
+    for place, column in enumerate(shown):
+        rows += _describe(column, [own[:, place] for own in by_class])
+    left_out = len(model.columns) - len(shown)
+    return section(
+        "Training rows",
+        about,
+        f"Data hash (sha256): `{data.digest}`",
+        markdown_safe(data.credit),
+        "A number has its median and quartiles, and a level its count and share"
+        f"{', without the weights' if data.train.weights is not None else ''}.",
+        table([data.schema.target, *classes], rows),
+        f"The table leaves out the last {counted(left_out, 'predictor')}." if left_out else "",
+    )
+
+
+def _describe(column: Column, by_class: list[Floats]) -> Iterator[list[str]]:
+    if not column.levels:
+        yield [column.name, *map(_quartiles, by_class)]
+    for level, name in enumerate(column.levels):
+        yield [f"{column.name}: {name}", *(_count(cells == level) for cells in by_class)]
+    if any(np.isnan(cells).any() for cells in by_class):
+        yield [f"{column.name}: missing", *(_count(np.isnan(cells)) for cells in by_class)]
+
+
+def _quartiles(cells: Floats) -> str:
+    known = cells[~np.isnan(cells)]
+    if len(known) < FEWEST_ROWS:
+        return "too few"
+    return "{} ({} to {})".format(*map(number, np.quantile(known, [0.5, 0.25, 0.75])))
+
+
+def _count(has_it: Mask) -> str:
+    count = has_it.sum()
+    return f"under {FEWEST_ROWS}" if count < FEWEST_ROWS else f"{count:,} ({has_it.mean():.0%})"
