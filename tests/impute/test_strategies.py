@@ -9,12 +9,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gapfit import KNNImputer, MeanImputer, ModelImputer, SpecialValueImputer
-from gapfit.impute.chain import Conditionals, Expansion
+from gapfit.impute import trees
+from gapfit.impute.chain import Expansion, conditional
 from gapfit.impute.contract import fit_filler
+from gapfit.impute.estimators import TreeImputer
 from gapfit.impute.settings import ImputeSettings
 from tests.helpers import PAIN, clinic
 
-IMPUTERS = [MeanImputer(), SpecialValueImputer(), KNNImputer(), ModelImputer()]
+IMPUTERS = [MeanImputer(), SpecialValueImputer(), KNNImputer(), ModelImputer(), TreeImputer()]
 
 
 def correlated(rows=600, columns=7, gaps=0.25):
@@ -97,7 +99,7 @@ def test_the_model_of_a_category_is_the_linear_discriminant():
     values = np.column_stack([x[:, 1:], level])
     expansion = Expansion.of(values, np.array([0] * 6 + [4]))
     z = expansion.expand(values)
-    scores = z @ Conditionals(z.T @ z, 1e-6).weights(expansion.block(6), True).T
+    scores = z @ conditional(z.T @ z, 1e-6, expansion.block(6), True).T
     expected = (
         LinearDiscriminantAnalysis(solver="lsqr").fit(x[:, 1:], level).decision_function(x[:, 1:])
     )
@@ -138,3 +140,58 @@ def test_model_loses_little_by_learning_from_a_sample_of_a_long_table(monkeypatc
 def test_a_bad_count_of_neighbours_is_refused():
     with pytest.raises(ValueError, match="neighbors cannot be 0"):
         KNNImputer(n_neighbors=0).fit([[1.0], [2.0]])
+
+
+@pytest.mark.parametrize("imputer", [MeanImputer(), KNNImputer(), ModelImputer(), TreeImputer()])
+def test_a_coded_column_is_filled_with_its_codes(imputer):
+    truth, x = correlated(200)
+    x[:, 0] = np.where(np.isnan(x[:, 0]), np.nan, 1 + (truth[:, 0] > 0.3))
+    x[:, 1] = np.where(np.isnan(x[:, 1]), np.nan, np.take([1, 2, 9], np.digitize(x[:, 1], [-1, 0])))
+    filled = imputer.fit_transform(x)
+    assert (set(filled[:, 0]), set(filled[:, 1])) == ({1, 2}, {1, 2, 9})
+
+
+def test_model_does_not_flood_the_gaps_with_a_rare_level():
+    # The rows with a gap are poor, and so are only the two rows of the last level.
+    random = np.random.default_rng(0)
+    wealth = np.r_[random.normal(size=200), -4, -4, random.normal(-4, 1, 600)]
+    level = np.r_[random.integers(3, size=200), 3, 3, np.full(600, np.nan)]
+    values = np.column_stack([wealth, level])
+    filled = fit_filler("model", values, np.array([0, 4]), ImputeSettings()).fill(values)
+    assert (filled[:, 1] == 3).sum() == 2
+    # With few gaps, the level still gets those that are like it.
+    filled = fit_filler("model", values[:205], np.array([0, 4]), ImputeSettings()).fill(
+        values[:205]
+    )
+    assert (filled[200:, 1] == 3).all()
+
+
+def test_model_finds_the_related_columns_of_a_wide_table_and_ignores_the_rest():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=(150, 300))
+    truth[:, 100:150] = truth[:, :50] + 0.3 * random.normal(size=(150, 50))
+    truth[:, 150] = truth[:, 50] > 0
+    x = np.where(random.random(truth.shape) < 0.1, np.nan, truth)
+    filler = fit_filler("model", x, np.where(np.arange(300) == 150, 2, 0), ImputeSettings())
+    error = np.where(np.isnan(x), filler.fill(x) - truth, np.nan)
+    assert filler.inputs is not None
+    assert np.nanstd(error[:, :50]) < 0.5
+    assert np.nanstd(error[:, 200:]) < 1.08
+    assert np.nanmean(abs(error[:, 150])) < 0.2
+    np.testing.assert_array_equal(filler.fill(x[7:8]), filler.fill(x)[7:8])
+
+
+def test_trees_find_what_a_line_cannot_and_know_their_own_error():
+    random = np.random.default_rng(0)
+    a, b, noise = random.uniform(-2, 2, (3, 1500))
+    truth = np.column_stack([a, b, noise, a**2 + 0.3 * random.normal(size=1500), a * b > 0])
+    x = truth.copy()
+    x[:500, 2:] = np.nan
+    filler, trials = trees.learn(x, np.array([0, 0, 0, 0, 2]), [2, 3, 4], seed=0)
+    error = (filler.fill(x) - truth)[:500]
+    assert not filler.predictors[0].blend.any()
+    assert error[:, 3].std() < 0.45
+    assert abs(error[:, 4]).mean() < 0.08
+    assert (trials[1].truth - trials[1].predicted).std() == pytest.approx(
+        error[:, 3].std(), rel=0.25
+    )

@@ -6,6 +6,7 @@ one-hot. A number gets a ridge regression, and a category a linear discriminant.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import lapack
@@ -17,6 +18,10 @@ from gapfit.support.kernels import kernel
 from gapfit.support.threads import for_pieces, sum_pieces
 
 NEVER = -1e6  # the score of a level that the training rows do not have
+EMPTY = 1e-6  # a count below this is a rounding error
+MOST_WORK = 10**8  # columns × expanded columns³: past it, a column's model reads only related ones
+RELATED = 40
+SCREENED_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,19 @@ class Expansion:
         """Where each column begins in the expanded table, and where the last ends."""
         return np.cumsum([1, *np.maximum(self.levels, 1)])
 
+    @cached_property
+    def owners(self) -> Ints:
+        """The column behind each expanded one; −1 for the intercept."""
+        return np.repeat(np.arange(-1, len(self.levels)), np.diff(self.starts, prepend=0))
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.levels) * int(self.starts[-1]) ** 3 > MOST_WORK
+
     @property
     def ridge(self) -> float:
         """The penalty that suits columns which together explain half of another's variance."""
-        return max(len(self.levels) - 1, 1)
+        return max(len(self.levels) - 1.0, 1.0)
 
     def block(self, column: int) -> slice:
         return slice(int(self.starts[column]), int(self.starts[column + 1]))
@@ -58,42 +72,89 @@ def gram_of(z: Floats, rows: Ints) -> Floats:
     return sum_pieces(piece, len(rows), min(4 * z.shape[1], 1024))
 
 
-class Conditionals:
-    """Every column's model, given the Gram matrix of the rows to learn from."""
-
-    def __init__(self, gram: Floats, ridge: float) -> None:
-        self._gram = gram
-        penalised = gram.copy()
-        penalised.flat[len(gram) + 1 :: len(gram) + 1] += ridge  # the diagonal, but the intercept
-        self._factor, _ = lapack.dpotrf(penalised.T, lower=True, overwrite_a=True, clean=False)
-
-    def weights(self, block: slice, is_category: bool) -> Floats:
-        """(block, expanded columns): gives the number, or each level's relative log odds."""
-        size, width = block.stop - block.start, len(self._gram)
-        if self._gram[0, 0] < 0.5:  # no row to learn from
-            return np.zeros((size, width), np.float64)
-        # The regression of a block on the rest stands in that block's columns of the inverse.
-        inverse, _ = lapack.dpotrs(self._factor, np.eye(width, size, -block.start), True)
-        weights = _solve(inverse[block], -inverse.T)
-        weights[:, block] = 0
-        return _discriminant(weights, self._gram[block]) if is_category else weights
-
-
-def _discriminant(weights: Floats, level_sums: Floats) -> Floats:
-    """From least squares, which hardly ever picks a middle level (Hastie et al. 1994)."""
-    counts, rows = level_sums[:, 0], level_sums[:, 0].sum()
-    sizes = np.maximum(counts, 1e-9)[:, None]
-    level_means = level_sums / sizes
-    weights[:, 0] -= counts / rows
-    weights = _solve(np.eye(len(weights)) - weights @ level_means.T, weights)
-    weights *= rows / sizes
-    weights[:, 0] += np.log(sizes[:, 0] / rows) - (weights * level_means).sum(axis=1) / 2
-    weights[counts < 1e-6] = np.eye(1, weights.shape[1]) * NEVER
+def conditional(gram: Floats, ridge: float, block: slice, is_category: bool) -> Floats:
+    """(block, expanded columns): the weights that give the number, or each level's log odds."""
+    if gram[0, 0] < 0.5:  # no row to learn from
+        return np.zeros((block.stop - block.start, len(gram)), np.float64)
+    scatter, right = _equations(gram, ridge, block.start, block.stop, is_category)
+    weights: Floats = lapack.dposv(scatter.T, right.T, True, True, True)[1].T
+    _set_intercepts(weights, gram, block.start, is_category)
     return weights
 
 
-def _solve(matrix: Floats, right: Floats) -> Floats:
-    return np.ascontiguousarray(lapack.dgesv(matrix, right)[2], np.float64)
+def related(expansion: Expansion, z: Floats) -> Ints:
+    """(columns, 1 + RELATED): the intercept, then the expanded columns most correlated with each.
+
+    Among thousands of columns some correlate by chance, so those under the universal threshold
+    (Donoho and Johnstone 1994) are left out. Their places hold 0.
+    """
+    z = z[:: len(z) // SCREENED_ROWS + 1, 1:]
+    z = z - z.mean(axis=0)
+    z /= np.maximum(np.linalg.norm(z, axis=0), 1e-9)
+    width = z.shape[1]
+    chance, count = np.sqrt(2 * np.log(width) / len(z)), min(RELATED, width)
+    chosen = np.zeros((len(expansion.levels), 1 + count), np.int64)
+    for first in range(0, len(chosen), 256):
+        starts = expansion.starts[first : first + 257] - 1
+        correlations = abs(z[:, starts[0] : starts[-1]].T @ z)
+        for column, (start, stop) in enumerate(pairwise(starts), first):
+            strength = correlations[start - starts[0] : stop - starts[0]].max(axis=0)
+            strength[start:stop] = 0
+            clear = np.flatnonzero(strength > chance)
+            best = clear[np.argsort(-strength[clear].round(9), kind="stable")[:count]]
+            chosen[column, 1 : 1 + len(best)] = best + 1
+    return chosen
+
+
+def narrowed(z: Floats, inputs: Ints, block: slice) -> tuple[Floats, slice, float]:
+    """Only a column's related columns and its own: that table, its block there, and the ridge."""
+    count = 1 + int(np.count_nonzero(inputs))
+    table = np.ascontiguousarray(np.hstack([z[:, inputs[:count]], z[:, block]]))
+    return table, slice(count, table.shape[1]), float(count)
+
+
+@kernel
+def _equations(
+    gram: Floats, ridge: float, start: int, stop: int, is_category: bool
+) -> tuple[Floats, Floats]:
+    """The other columns' penalised scatter, and the right-hand side for each row of weights.
+
+    For a number that is the scatter about the mean, and for a category about its levels' means
+    (penalised discriminant analysis, Hastie et al. 1995).
+    """
+    width, rows = len(gram), gram[0, 0]
+    scatter, right = gram.copy(), np.zeros((stop - start, width))
+    first, last = (start, stop) if is_category else (0, 1)
+    for group in range(first, last):
+        for i in range(width if gram[group, 0] > EMPTY else 0):
+            mean = gram[group, i] / gram[group, 0]
+            for j in range(width):
+                scatter[i, j] -= mean * gram[group, j]
+    for own in range(start, stop):
+        scale = rows / max(gram[own, 0], EMPTY) if is_category else 1.0
+        for j in range(width):
+            right[own - start, j] = scale * (gram[own, j] - gram[own, 0] * gram[0, j] / rows)
+    for i in range(width):
+        if i == 0 or start <= i < stop:  # these are no inputs
+            scatter[i], scatter[:, i], right[:, i] = 0.0, 0.0, 0.0
+        scatter[i, i] += ridge
+    return scatter, right
+
+
+@kernel
+def _set_intercepts(weights: Floats, gram: Floats, start: int, is_category: bool) -> None:
+    for k in range(len(weights)):
+        own, rows, at_mean, at_level = start + k, gram[0, 0], 0.0, 0.0
+        for j in range(len(gram)):
+            at_mean += weights[k, j] * gram[0, j] / rows
+            at_level += weights[k, j] * gram[own, j]
+        if not is_category:
+            weights[k, 0] = gram[own, 0] / rows - at_mean
+        elif gram[own, 0] > EMPTY:
+            weights[k, 0] = np.log(gram[own, 0] / rows) - (at_level / gram[own, 0] + at_mean) / 2
+        else:
+            weights[k] = 0.0
+            weights[k, 0] = NEVER
 
 
 @kernel

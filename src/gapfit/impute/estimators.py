@@ -9,18 +9,24 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from gapfit.impute.contract import fit_filler
+from gapfit.impute.domain import FEW_VALUES, Domain
 from gapfit.impute.settings import ImputeSettings
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.support.keys import parse
 from gapfit.support.threads import one_blas_thread
+from gapfit.tables.limits import MOST_LEVELS
 
 MISSING_LEVEL = "(missing)"
 
 
 class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Arrays are numeric. In a data frame, every column that is not numeric is a category."""
+    """Arrays are numeric. In a data frame, every column that is not numeric is a category.
+
+    A numeric column of a few repeated values holds codes, and is filled with the nearest of them.
+    """
 
     _method: ClassVar[str]
+    _skips_rare_levels: ClassVar[bool] = False
 
     @one_blas_thread()
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -28,9 +34,11 @@ class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # t
         keys = {name.removeprefix("n_"): value for name, value in self.get_params().items()}
         seed = keys.pop("random_state", 0)
         settings = parse(ImputeSettings, keys)
-        self.categories_ = _categories(X) if isinstance(X, pd.DataFrame) else {}
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
+        self.categories_ = _categories(frame, self._skips_rare_levels)
         values = self._values(X, reset=True)
         levels = np.array([len(self.categories_.get(j, ())) for j in range(values.shape[1])])
+        self.codes_ = {} if self._method == "special" else _coded_columns(values, levels)
         self.filler_ = fit_filler(self._method, values, levels, settings, seed)
         return self
 
@@ -38,7 +46,12 @@ class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # t
     def transform(self, X: ArrayLike) -> Any:
         """The rows with their gaps filled: floats, or objects if there are categories."""
         check_is_fitted(self)
-        filled = self.filler_.fill(self._values(X, reset=False))
+        values = self._values(X, reset=False)
+        filled = self.filler_.fill(values)
+        for j, domain in self.codes_.items():
+            filled[:, j] = np.where(
+                np.isnan(values[:, j]), domain.nearest(filled[:, j]), values[:, j]
+            )
         if not self.categories_:
             return filled
         result, given = filled.astype(object), pd.DataFrame(X)  # type: ignore[arg-type]
@@ -71,12 +84,26 @@ class _Imputer(_ArrayImputer):
         return filled.infer_objects() if isinstance(filled, pd.DataFrame) else filled
 
 
-def _categories(frame: pd.DataFrame) -> dict[int, pd.Index]:
+def _categories(frame: pd.DataFrame, skips_rare: bool) -> dict[int, pd.Index]:
     found = {}
     for j, (_, cells) in enumerate(frame.items()):
         observed = cells.dropna().infer_objects()
         if len(observed) and observed.dtype.kind not in "iuf":
-            found[j] = pd.Index(sorted(observed.unique(), key=str), dtype=object)
+            counts = observed.astype(object).value_counts()
+            if skips_rare:  # a model learns nothing of a level from a row or two, as of a name
+                is_common = counts >= min(max(len(frame) // 100, 1), 5)
+                counts = counts.head(np.clip(is_common.sum(), 1, MOST_LEVELS))
+            found[j] = pd.Index(sorted(counts.index, key=str), dtype=object)
+    return found
+
+
+def _coded_columns(values: Floats, levels: Ints) -> dict[int, Domain]:
+    found = {}
+    for j in np.flatnonzero(levels == 0).tolist():
+        cells = values[:, j]
+        may_be_coded = len(np.unique(cells[:200])) <= FEW_VALUES + 1  # spares sorting the rest
+        if may_be_coded and not np.isnan(cells).all() and (domain := Domain.of(cells)).has_codes:
+            found[j] = domain
     return found
 
 
@@ -119,6 +146,17 @@ class ModelImputer(_Imputer):
     """Predict a gap from the row's other columns, by `rounds` rounds of chained linear models."""
 
     _method = "model"
+    _skips_rare_levels = True
 
     def __init__(self, rounds: int = ImputeSettings.rounds) -> None:
         self.rounds = rounds
+
+
+class TreeImputer(_Imputer):
+    """Predict a gap from the row's other columns, by a forest blended with a linear model."""
+
+    _method = "trees"
+    _skips_rare_levels = True
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state

@@ -4,19 +4,22 @@ This goes on round after round. Every round's models are kept, and replayed for 
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
-from gapfit.impute.chain import Conditionals, Expansion, gram_of
+from gapfit.impute.chain import RELATED, Expansion
 from gapfit.impute.contract import BaseFiller
 from gapfit.impute.settings import ImputeSettings
+from gapfit.impute.visits import DECIMALS, FullChain, WideChain, replay
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
-from gapfit.support.kernels import column_moments, fast_kernel, kernel
-from gapfit.support.threads import for_pieces, sum_pieces
+from gapfit.support.kernels import column_moments, kernel
+from gapfit.support.threads import for_pieces
 
 ROWS_PER_WEIGHT = 500  # more rows would take only a thousandth off a linear model's error
-DECIMALS = 7  # in standard deviations: coarse enough that processors agree on every stored digit
+WIDE_ROUNDS = 2  # further rounds recover nothing more, and each takes thousands of visits
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,34 @@ class Filler(BaseFiller):
     weights: Floats = saved("weights")  # all the models, stacked
     first_weight: Ints = saved("first_weight")  # (rounds, columns): a model's row in `weights`
     bounds: Floats = saved("bounds")  # (expanded columns, 2): the observed range, to clip to
+    inputs: Ints | None = saved("inputs", None)  # on a wide table: what each column's model reads
 
     def fill(self, values: Floats) -> Floats:
         filled, e = values.copy(), self.expansion
+        inputs = np.empty((0, 0), np.int64) if self.inputs is None else self.inputs
+        models = self.weights, self.first_weight, self.bounds, inputs
 
         def piece(rows: slice) -> None:
             z = e.expand(values[rows])
-            _replay(
-                values[rows], z, e.levels, e.starts, self.weights, self.first_weight, self.bounds
-            )
+            replay(values[rows], z, e.levels, e.starts, *models)
             _collapse(z, e.levels, e.starts, e.typical, e.spread, filled[rows])
 
         for_pieces(piece, len(values), int(e.starts[-1]))
         return filled
+
+    def expected(self, z: Floats, column: int) -> Floats:
+        """For filled, expanded rows: the column's standardised number, or its levels' chances."""
+        first, levels = self.first_weight[-1, column], self.expansion.levels[column]
+        if not levels:
+            return z[:, self.expansion.block(column)]
+        read = z if self.inputs is None else z[:, self.inputs[column]]
+        return np.asarray(softmax(read @ self.weights[first : first + levels].T, axis=1))
+
+    def sources(self, column: int) -> Ints:
+        """The expanded columns that this column's model reads, without the intercept."""
+        owners = self.expansion.owners
+        read = np.arange(len(owners)) if self.inputs is None else self.inputs[column]
+        return np.extract((read > 0) & (owners[read] != column), read)
 
     def describe(self) -> str:
         return (
@@ -51,108 +69,27 @@ def in_words(settings: ImputeSettings) -> str:
 
 
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
-    expansion = Expansion.of(values, levels)
+    return fit_expanded(values, Expansion.of(values, levels), settings.rounds, seed)
+
+
+def fit_expanded(values: Floats, expansion: Expansion, rounds: int, seed: int) -> Filler:
     fewest_observed = max(column_moments(values)[0].min(), 1)
-    enough = int(ROWS_PER_WEIGHT * expansion.starts[-1] * len(values) / fewest_observed)
+    weights = RELATED if expansion.is_wide else expansion.starts[-1]
+    enough = int(ROWS_PER_WEIGHT * weights * len(values) / fewest_observed)
     if len(values) > enough:
         sample = np.random.default_rng(seed).choice(len(values), enough, replace=False)
         values = values[np.sort(sample)]
-    z = expansion.expand(values)
-    bounds = np.column_stack([z.min(axis=0), z.max(axis=0)])
-    is_gap = np.isnan(values).T
-    gaps = [np.flatnonzero(column) for column in is_gap]
-    gram = gram_of(z, np.arange(len(z)))
-    models: list[Floats] = []
-    first_weight = np.zeros((settings.rounds, len(levels)), np.int64)
-    stored = 0
-
-    def learn(conditionals: Conditionals, column: int, rounds: int | slice) -> Floats:
-        nonlocal stored
-        weights = conditionals.weights(expansion.block(column), levels[column] > 0)
-        models.append(weights.round(DECIMALS) + 0.0)
-        first_weight[rounds, column], stored = stored, stored + len(weights)
-        return models[-1]
-
-    def visit(column: int, round_: int) -> None:
-        rows, block = gaps[column], expansion.block(column)
-        # Only the rows with this gap change, so the one Gram matrix is corrected, not rebuilt.
-        if 2 * len(rows) < len(z):
-            observed = gram - gram_of(z, rows)
-        else:
-            observed = gram_of(z, np.flatnonzero(~is_gap[column]))
-        weights = learn(Conditionals(observed, expansion.ridge), column, round_)
-        gram[block] = observed[block] + sum_pieces(
-            lambda part: _refill(z, rows[part], block.start, levels[column], weights, bounds),
-            len(rows),
-            4 * z.shape[1],
-        )
-        gram[:, block] = gram[block].T
-
-    for round_ in range(settings.rounds):
-        for column in range(len(levels)):
-            if len(gaps[column]):
-                visit(column, round_)
-    # A column that is complete here may have a gap in a new row.
-    final = Conditionals(gram, expansion.ridge)
-    for column in range(len(levels)):
-        if not len(gaps[column]):
-            learn(final, column, slice(None))
-    return Filler(expansion, np.vstack(models), first_weight, bounds)
-
-
-@fast_kernel
-def _predict(
-    z: Floats, i: int, start: int, levels: int, weights: Floats, first: int, bounds: Floats
-) -> int:
-    """Put one model's prediction into row `i`, and return the place that now holds it."""
-    best, best_score = 0, -np.inf
-    for level in range(max(levels, 1)):
-        score = 0.0
-        for j in range(z.shape[1]):
-            score += weights[first + level, j] * z[i, j]
-        if score > best_score + 1e-9:
-            best, best_score = level, score
-    for level in range(levels):
-        z[i, start + level] = level == best
-    if not levels:
-        z[i, start] = min(max(best_score, bounds[start, 0]), bounds[start, 1])
-    return start + best
-
-
-@fast_kernel
-def _refill(
-    z: Floats, rows: Ints, start: int, levels: int, weights: Floats, bounds: Floats
-) -> Floats:
-    """Predict one column in `rows`, and return their new share of its rows of the Gram matrix."""
-    share = np.zeros(weights.shape)
-    for i in rows:
-        place = _predict(z, i, start, levels, weights, np.int64(0), bounds)  # type: ignore[arg-type]
-        value, level = z[i, place], place - start
-        for j in range(z.shape[1]):
-            share[level, j] += value * z[i, j]
-    return share
-
-
-@fast_kernel
-def _replay(
-    values: Floats,
-    z: Floats,
-    levels: Ints,
-    starts: Ints,
-    weights: Floats,
-    first_weight: Ints,
-    bounds: Floats,
-) -> None:
-    gaps = np.empty(len(levels) + 1, np.int64)
-    for i in range(len(values)):
-        count = 0
-        for j in range(len(levels)):
-            gaps[count] = j
-            count += values[i, j] != values[i, j]
-        for round_ in range(len(first_weight)):
-            for gap in range(count):
-                j = gaps[gap]
-                _predict(z, i, starts[j], levels[j], weights, first_weight[round_, j], bounds)
+    chain = (WideChain if expansion.is_wide else FullChain)(expansion, values)
+    rounds = min(rounds, WIDE_ROUNDS) if expansion.is_wide else rounds
+    incomplete = [column for column, rows in enumerate(chain.gaps) if len(rows)]
+    visits: list[tuple[int | slice, int]] = list(product(range(rounds), incomplete))
+    # A column that is complete here may have a gap in a new row. One model serves every round.
+    visits += [(slice(None), column) for column, rows in enumerate(chain.gaps) if not len(rows)]
+    models, first_weight, stored = [], np.zeros((rounds, len(chain.gaps)), np.int64), 0
+    for round_, column in visits:
+        models.append(chain.visit(column))
+        first_weight[round_, column], stored = stored, stored + len(models[-1])
+    return Filler(expansion, np.vstack(models), first_weight, chain.bounds, chain.inputs)
 
 
 @kernel

@@ -5,7 +5,7 @@ It is for intervals only. Its caller includes the outcome, so it must never feed
 
 import numpy as np
 
-from gapfit.impute.chain import Conditionals, Expansion
+from gapfit.impute.chain import Expansion, conditional, narrowed, related
 from gapfit.support.arrays import Floats, Ints
 
 DONORS = 6  # three on either side
@@ -25,22 +25,24 @@ def draw_table(
     for column, gaps, known in incomplete:
         drawn[gaps, column] = values[random.choice(known, len(gaps)), column]
     z = expansion.expand(drawn)
-
-    def model(rows: Floats, column: int) -> Floats:
-        conditionals = Conditionals(rows.T @ rows, expansion.ridge)
-        return conditionals.weights(expansion.block(column), levels[column] > 0)
-
+    inputs = related(expansion, expansion.expand(values)) if expansion.is_wide else None
     for _ in range(rounds):
         for column, gaps, known in incomplete:
-            block, observed = expansion.block(column), z.take(known, axis=0)
+            block, is_category = expansion.block(column), bool(levels[column])
+            x, own, ridge = z, block, expansion.ridge
+            if inputs is not None:
+                x, own, ridge = narrowed(z, inputs[column], block)
+            observed = x.take(known, axis=0)
             # The Bayesian bootstrap (Rubin 1981): weighting the groups at random draws a model.
-            scales = np.sqrt(random.standard_exponential(n_groups))[groups[known], None]
-            predicted = z.take(gaps, axis=0) @ model(observed * scales, column).T
-            if levels[column]:
+            scaled = observed * np.sqrt(random.standard_exponential(n_groups))[groups[known], None]
+            predicted = (
+                x.take(gaps, axis=0) @ conditional(scaled.T @ scaled, ridge, own, is_category).T
+            )
+            if is_category:
                 level = (predicted + random.gumbel(size=predicted.shape)).argmax(1)
                 drawn[gaps, column], z[gaps, block] = level, np.eye(levels[column])[level]
             else:
-                estimate = model(observed, column)
+                estimate = conditional(observed.T @ observed, ridge, own, False)
                 donors = known[_match(predicted[:, 0], observed @ estimate[0], random)]
                 drawn[gaps, column], z[gaps, block] = values[donors, column], z[donors, block]
     return drawn

@@ -10,7 +10,7 @@ from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import Count, Finite, Share, key
 
 # Each strategy is a module beside this one. Its rank in simplicity settles ties: lowest wins.
-SIMPLICITY = {"mean": 1, "special": 2, "drop": 3, "knn": 4, "model": 5}
+SIMPLICITY = {"mean": 1, "special": 2, "drop": 3, "knn": 4, "model": 5, "trees": 6}
 METHODS = tuple(SIMPLICITY)
 DEFAULT_METHODS = ("mean", "special", "drop", "knn", "model")
 

@@ -1,0 +1,191 @@
+"""A forest for each column, blended with the linear prediction of `model`.
+
+The trees see the other columns twice: with their gaps, and as `model` fills them. Each column's
+blend is the one that best recovers its observed cells while they are hidden (stacking, Breiman
+1996), and is the mean or the commonest level if nothing beats that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from gapfit.impute import model
+from gapfit.impute.chain import Expansion
+from gapfit.impute.contract import BaseFiller
+from gapfit.impute.forest import Forest, Singles, grow
+from gapfit.impute.settings import ImputeSettings
+from gapfit.impute.visits import DECIMALS
+from gapfit.support.archive import saved
+from gapfit.support.arrays import Floats, Ints
+from gapfit.support.threads import for_pieces, parallel_map
+
+ROUNDS = 2  # of the linear models: more do not make the blend better
+FOLDS = 3
+MOST_ROWS = 20_000  # that a forest learns from
+MOST_PASSES = 64  # a wider table has several columns hidden at once
+USUAL_BLEND = np.array([0.7, 0.3])  # of trees and linear model
+USUAL_BLEND_ROWS = 30  # the evidence that this counts for
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """One column's prediction: `base`, moved towards the forest's and the linear one."""
+
+    column: int = saved("column")
+    sources: Ints = saved("sources")  # the columns of the expanded table that the forest reads
+    forest: Forest | None = saved("forest")
+    base: Floats = saved("base")  # 0 for a standardised number, or each level's share
+    blend: Floats = saved("blend")  # the forest's weight and the linear model's
+
+    def combine(self, expansion: Expansion, by_forest: Floats, by_linear: Floats) -> Floats:
+        """Level indices, or numbers in the column's own units."""
+        mixed = self.base + self.blend[0] * (by_forest - self.base)
+        mixed = (mixed + self.blend[1] * (by_linear - self.base)).round(DECIMALS)
+        if expansion.levels[self.column]:
+            return np.asarray(mixed.argmax(axis=1), np.float64)
+        return np.asarray(
+            mixed[:, 0] * expansion.spread[self.column] + expansion.typical[self.column]
+        )
+
+
+@dataclass(frozen=True)
+class Filler(BaseFiller):
+    linear: model.Filler = saved("linear")
+    predictors: tuple[Predictor, ...] = saved("predictors")
+
+    def fill(self, values: Floats) -> Floats:
+        filled, expansion = np.empty_like(values), self.linear.expansion
+
+        def piece(rows: slice) -> None:
+            own, result = values[rows], self.linear.fill(values[rows])
+            z = expansion.expand(result)
+            for predictor in self.predictors:
+                column, sources = predictor.column, predictor.sources
+                if not len(gaps := np.flatnonzero(np.isnan(own[:, column]))):
+                    continue
+                by_forest = by_linear = self.linear.expected(z[gaps], column)
+                if predictor.forest:
+                    features = _features(expansion, own[gaps], z[gaps], sources)
+                    by_forest = predictor.forest.predict(features, expansion.levels[column])
+                result[gaps, column] = predictor.combine(expansion, by_forest, by_linear)
+            filled[rows] = result
+
+        for_pieces(piece, len(values), int(expansion.starts[-1]) // 4)
+        return filled
+
+    def describe(self) -> str:
+        return (
+            "A gap is predicted from the row's other columns, by a forest of randomised trees "
+            "blended with a linear model."
+        )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Observed cells of a column, and how they were predicted while they were hidden."""
+
+    truth: Floats
+    predicted: Floats
+
+
+def in_words(settings: ImputeSettings) -> str:
+    return "predict each gap from the row's other columns, with decision trees"
+
+
+def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
+    return learn(values, levels, range(len(levels)), seed)[0]
+
+
+def learn(
+    values: Floats, levels: Ints, columns: Sequence[int], seed: int
+) -> tuple[Filler, list[Trial]]:
+    """A filler with a predictor for each of `columns` that has a cell, and each one's trial."""
+    expansion, fold = Expansion.of(values, levels), np.arange(len(values)) % FOLDS
+    linear = model.fit_expanded(values, expansion, ROUNDS, seed)
+    # A linear model would flatter itself on the rows that it has learned from.
+    cross_fitted = [
+        model.fit_expanded(values[(fold != k) | (len(values) == 1)], expansion, ROUNDS, seed)
+        for k in range(FOLDS)
+    ]
+
+    def learn_hidden(hidden: Sequence[int]) -> list[tuple[Predictor, Trial]]:
+        random = np.random.default_rng([seed, hidden[0]])
+        rows = np.flatnonzero(~np.isnan(values[:, hidden]).all(axis=1))
+        rows = np.sort(random.permutation(rows)[:MOST_ROWS])
+        truth, folds = values[rows], fold[rows]
+        shown = truth.copy()
+        shown[:, hidden] = np.nan
+        z = np.empty((len(rows), expansion.starts[-1]))
+        for k, filler in enumerate(cross_fitted):
+            z[folds == k] = expansion.expand(filler.fill(shown[folds == k]))
+        learned = []
+        for column in hidden:
+            if not len(known := np.flatnonzero(~np.isnan(truth[:, column]))):
+                continue
+            by_linear = np.empty((len(rows), max(levels[column], 1)))
+            for k, filler in enumerate(cross_fitted):
+                by_linear[folds == k] = filler.expected(z[folds == k], column)
+            sources = linear.sources(column)
+            features = _features(expansion, shown, z, sources)[known]
+            cells = truth[known, column]
+            learned.append(
+                _learn_column(expansion, column, sources, features, cells, by_linear[known], random)
+            )
+        return learned
+
+    passes = [columns[start::MOST_PASSES] for start in range(min(len(columns), MOST_PASSES))]
+    learned = [
+        pair for pairs in parallel_map(learn_hidden, passes, 10 * values.size) for pair in pairs
+    ]
+    learned.sort(key=lambda pair: pair[0].column)
+    return Filler(linear, tuple(pair[0] for pair in learned)), [pair[1] for pair in learned]
+
+
+def _features(expansion: Expansion, values: Floats, z: Floats, sources: Ints) -> Singles:
+    filled = z[:, sources].round(4).astype(np.float32)
+    with_gaps = np.where(np.isnan(values[:, expansion.owners[sources]]), np.float32(np.nan), filled)
+    return np.ascontiguousarray(np.hstack([with_gaps, filled]))
+
+
+def _learn_column(
+    expansion: Expansion,
+    column: int,
+    sources: Ints,
+    features: Singles,
+    cells: Floats,
+    by_linear: Floats,
+    random: np.random.Generator,
+) -> tuple[Predictor, Trial]:
+    levels, typical = int(expansion.levels[column]), expansion.typical[column]
+    target = cells if levels else ((cells - typical) / expansion.spread[column]).round(DECIMALS)
+    wanted = np.eye(levels)[cells.astype(int)] if levels else target[:, None]
+    base = wanted.mean(axis=0) if levels else np.zeros(1)
+    plain = Predictor(column, sources[:0], None, base, np.zeros(2))
+    by_plain = plain.combine(expansion, by_linear, by_linear)
+    if not len(sources):
+        return plain, Trial(cells, by_plain)
+    forest, by_forest = grow(features, target, levels, random)
+    blend = _blend(wanted - base, by_forest - base, by_linear - base)
+    best = Predictor(column, sources, forest if blend[0] else None, base, blend)
+    by_best = best.combine(expansion, by_forest, by_linear)
+    # The blend's two weights were fitted to these cells, which is worth a gain of 2/n by chance.
+    if error(cells, by_best, levels) * (1.005 + 2 / len(cells)) < error(cells, by_plain, levels):
+        return best, Trial(cells, by_best)
+    return plain, Trial(cells, by_plain)
+
+
+def _blend(wanted: Floats, by_forest: Floats, by_linear: Floats) -> Floats:
+    """Least squares, drawn towards the usual blend. The weights add up to 1 at most."""
+    offered, target = np.column_stack([by_forest.ravel(), by_linear.ravel()]), wanted.ravel()
+    pull = np.sqrt(USUAL_BLEND_ROWS * np.mean((target - offered @ USUAL_BLEND) ** 2) + 1e-12)
+    weights = nnls(np.vstack([offered, pull * np.eye(2)]), np.append(target, pull * USUAL_BLEND))[0]
+    return np.asarray(weights / max(weights.sum(), 1)).round(2)
+
+
+def error(truth: Floats, predicted: Floats, levels: int) -> float:
+    """The share of wrong levels, or the root mean square error of numbers."""
+    return float(
+        np.mean(truth != predicted) if levels else np.sqrt(np.mean((truth - predicted) ** 2))
+    )
