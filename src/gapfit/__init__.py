@@ -4,7 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gapfit.impute.estimators import KNNImputer, MeanImputer, ModelImputer, SpecialValueImputer
+    from gapfit.impute.estimators import (
+        KNNImputer,
+        MeanImputer,
+        ModelImputer,
+        SpecialValueImputer,
+        TreeImputer,
+    )
     from gapfit.logistic.estimator import LogisticRegression
     from gapfit.model.model import load_model
     from gapfit.study.compare import compare
@@ -21,6 +27,7 @@ __all__ = [
     "MeanImputer",
     "ModelImputer",
     "SpecialValueImputer",
+    "TreeImputer",
     "compare",
     "load_model",
     "read_table",
@@ -35,6 +42,7 @@ _HOMES = {
     "MeanImputer": "impute.estimators",
     "ModelImputer": "impute.estimators",
     "SpecialValueImputer": "impute.estimators",
+    "TreeImputer": "impute.estimators",
     "compare": "study.compare",
     "load_model": "model.model",
     "read_table": "tables.read_table",
