@@ -1,16 +1,50 @@
-"""What a model leans on: each column's importance, and the shapes of the leading ones."""
+"""What a model leans on: each column's importance, and the shapes of the leading ones.
+
+Everything is in log odds against the average training row, toward the positive class of two.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gapfit.model.model import Model
-from gapfit.study.fitting.plan import narrowed
+from gapfit.study.fitting.effects import Effects
 from gapfit.study.fitting.records import Fit
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.support.threads import one_blas_thread
 from gapfit.terms.contract import Rows
+from gapfit.terms.curve import Curve
 
-MOST_ROWS, MOST_CELLS = 10_000, 4_000_000
+MOST_SHAPES, MOST_PAIRS = 8, 4
+LINE_POINTS, GRID_POINTS, BINS = 21, 8, 40
+LEAST_BEND = 0.15  # log odds, and a third of the whole shape, and twice its own standard error
+
+
+@dataclass(frozen=True)
+class Shape:
+    column: str
+    # role, value, place, class, log_odds, low, high. The role is "point" on a number's line,
+    # "level", "code" for a doubtful value, or "gap". A number's place runs from 0 to 1.
+    table: pd.DataFrame
+    shares: Floats  # of the rows: in equal bins of place or, for a category, by level
+    is_stretched: bool  # places are spread by the rows, because a long tail would hide the rest
+
+
+@dataclass(frozen=True)
+class PairShape:
+    columns: tuple[str, ...]
+    outcome: str  # the class that it moves most
+    grid: pd.DataFrame  # what the two add to their own shapes; NaN where no row is near
+
+
+@dataclass(frozen=True)
+class Shapes:
+    singles: list[Shape]  # the most important first
+    pairs: list[PairShape]
+    pair_count: int
+    bent: tuple[str, ...]  # the numeric columns whose shape is clearly no straight line
 
 
 @one_blas_thread()
@@ -19,18 +53,109 @@ def importance(cv: CrossValidation, fit: Fit, model: Model) -> Floats:
 
     A pair's share goes half to each of its columns.
     """
-    values = narrowed(cv, fit.columns).data.train.values
-    count = min(len(values), MOST_ROWS, MOST_CELLS // len(model.design.center))
-    values = values[np.arange(count) * len(values) // count]
-    x = model.design.matrix(Rows(values, model.filler.fill(values)))
-    x -= x.mean(axis=0)
-    moves: dict[tuple[int, ...], Floats] = {}
-    for term, part in zip(model.design.terms, model.design.parts, strict=True):
-        moves[term.sources] = (
-            moves.get(term.sources, 0) + x[:, part] @ model.theta[:, 1:][:, part].T
-        )
     result = np.zeros(len(cv.data.schema.columns))
-    places = np.arange(len(result)) if fit.columns is None else fit.columns
-    for sources, move in moves.items():
-        result[places[list(sources)]] += abs(move).mean() / len(sources)
-    return result.round(6)
+    result[slice(None) if fit.columns is None else fit.columns] = Effects(cv, fit, model).importance
+    return result
+
+
+@one_blas_thread()
+def shapes(cv: CrossValidation, fit: Fit, model: Model) -> Shapes:
+    effects = Effects(cv, fit, model)
+    ranked = np.argsort(-effects.importance, kind="stable").tolist()
+    leading = [column for column in ranked if effects.sizes.get((column,))][:MOST_SHAPES]
+    pairs = sorted((s for s in effects.sizes if len(s) == 2), key=lambda s: -effects.sizes[s])
+    curves = [term for term in model.design.terms if isinstance(term, Curve)]
+    return Shapes(
+        [_shape(effects, column) for column in leading],
+        [_pair(effects, sources) for sources in pairs[:MOST_PAIRS]],
+        len(pairs),
+        tuple(term.label(model.schema) for term in curves if _is_bent(effects, term)),
+    )
+
+
+def _shape(effects: Effects, column: int) -> Shape:
+    about, cells = effects.model.schema.columns[column], effects.rows.values[:, column]
+    is_gap = np.isnan(cells)
+    seen = cells[~is_gap & ~np.isin(cells, about.doubtful)]
+    points = np.arange(len(about.levels)) if about.levels else _points(effects, column, seen)
+    # Infinity is neither a gap nor a doubtful value, so it leaves the line itself.
+    came = np.concatenate([np.full(len(points), np.inf), about.doubtful])
+    filled = np.concatenate([points, about.doubtful])
+    roles = ["level" if about.levels else "point"] * len(points) + ["code"] * len(about.doubtful)
+    probes = effects.rows.take(np.zeros(len(came), np.int64))
+    probes.values[:, column], probes.filled[:, column] = came, filled
+    x = effects.matrix(Rows(probes.values, probes.filled))
+    if is_gap.any():
+        x, roles = np.vstack([x, effects.x[is_gap].mean(axis=0)]), [*roles, "gap"]
+        filled = np.append(filled, effects.rows.filled[is_gap, column].mean())
+
+    places, is_stretched = (points - points[0]) / (np.ptp(points) or 1), False
+    if about.levels:
+        values = [*about.levels, ""][: len(roles)]
+        shares = np.bincount(seen.astype(int), minlength=len(points))
+    else:
+        values, is_stretched = list(filled.round(9)), _is_crowded(seen, points)
+        places = np.linspace(0, 1, len(points)) if is_stretched else places
+        shares, _ = np.histogram(np.interp(seen, points, places).round(9), BINS, (0, 1))
+    own, parts = effects.places[column,], []
+    spots = {"role": roles, "value": values, "place": np.interp(filled, points, places)}
+    for output, name in effects.classes.items():
+        middle = x[:, own] @ effects.theta[output, own]
+        reach = 1.96 * np.sqrt(effects.variances(x[:, own], own, output))
+        band = {"log_odds": middle, "low": middle - reach, "high": middle + reach}
+        parts.append(pd.DataFrame(spots | {"class": name} | band))
+    table = pd.concat(parts, ignore_index=True).round(dict.fromkeys(["place", *band], 5))
+    return Shape(about.name, table, (shares / len(cells)).round(6), is_stretched)
+
+
+def _points(effects: Effects, column: int, seen: Floats) -> Floats:
+    for term in effects.model.design.terms:
+        if isinstance(term, Curve) and term.column == column:
+            return np.array(term.knots)
+    shares = np.linspace(0, 1, LINE_POINTS)
+    return np.unique(np.quantile(seen if len(seen) else [0.0], shares, method="nearest"))
+
+
+def _is_crowded(seen: Floats, points: Floats) -> bool:
+    """Whether most rows would fall into a tenth of an even axis."""
+    return len(points) > 4 and np.ptp(np.quantile(seen, [0.2, 0.8])) < np.ptp(points) / 10
+
+
+def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
+    model, own = effects.model, effects.places[sources]
+    term = next(term for term in model.design.terms if term.sources == sources)
+    output = int(abs(effects.moves(sources)).mean(axis=0).round(9).argmax())
+    grid = term.at_points(model.schema) @ (effects.theta[output, own] / model.design.scale[own])
+    kept, nearest, labels = [], [], []
+    for source, axis in zip(sources, term.axes(model.schema), strict=True):
+        cells = effects.rows.filled[:, source]
+        if model.schema.columns[source].levels:
+            counts = np.bincount(cells.astype(int))
+            places = np.argsort(-counts, kind="stable")[: min(GRID_POINTS, (counts > 0).sum())]
+            kept.append(np.sort(places))
+            nearest.append(cells[:, None] == kept[-1])
+        else:
+            kept.append(np.unique(np.linspace(0, len(axis) - 1, GRID_POINTS).round()).astype(int))
+            distances = abs(cells[:, None] - np.array(axis)[kept[-1]])
+            nearest.append(distances == distances.min(axis=1, keepdims=True))
+        labels.append([axis[place] for place in kept[-1]])
+    has_rows = nearest[0].T @ nearest[1]
+    shown = np.where(has_rows, grid[np.ix_(*kept)], np.nan).round(5)
+    names = tuple(model.schema.columns[source].name for source in sources)
+    return PairShape(names, effects.outcome(output), pd.DataFrame(shown, *labels))
+
+
+def _is_bent(effects: Effects, curve: Curve) -> bool:
+    cells, own = effects.rows.values[:, curve.column], effects.places[curve.column,]
+    inside = (cells >= curve.knots[0]) & (cells <= curve.knots[-1])
+    if len(curve.knots) == 2 or len(np.unique(cells[inside])) < 3:
+        return False
+    x, line = effects.x[:, own][inside], cells[inside] - cells[inside].mean()
+    x = x - x.mean(axis=0)
+    bends = x - np.outer(line, line @ x / (line @ line))
+    for output in effects.classes:
+        weights = effects.theta[output, own]
+        error = np.sqrt(effects.variances(bends, own, output).mean())
+        if (bends @ weights).std() > max(LEAST_BEND, (x @ weights).std() / 3, 2 * error):
+            return True
+    return False

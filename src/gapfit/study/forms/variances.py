@@ -33,7 +33,8 @@ class Variances:
 
     @property
     def by_column(self) -> Floats:
-        return np.bincount(self._column, self._factors[self._part] * self._spectrum)
+        sums = np.bincount(self._column, self._factors[self._part] * self._spectrum)
+        return np.asarray(sums, float)
 
     def update(self, squares: Floats, determined: Floats) -> None:
         """From each column's squared weights, and how many of them the data determine."""
