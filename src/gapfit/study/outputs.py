@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from gapfit.model.tables import significant as significant
+from gapfit.model.tables import significant
 from gapfit.study.card import study_sections
 from gapfit.study.ranking.yardsticks import METRIC_NAMES
 from gapfit.study.records import Study
@@ -49,7 +49,7 @@ def metrics(study: Study) -> dict[str, Any]:
         "chosen": study.choice.trial.row,
         **{f"corrected_{s}": v for s, v in zip(expected["score"], expected["value"], strict=True)},
         "yardsticks": {
-            f"{METRIC_NAMES[contrast.name]}_log_loss": rounded(contrast.log_loss)
+            f"{METRIC_NAMES.get(contrast.name, contrast.name)}_log_loss": rounded(contrast.log_loss)
             for contrast in study.choice.yardsticks
         },
     }
