@@ -33,7 +33,8 @@ def evaluate(
     choice = choose(peers, cv, in_full)
     tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
     count, rounds = settings.inference.imputations, settings.impute.rounds
-    odds = odds_ratios(cv.data, count, rounds, settings.seed) if count else None
+    bent = choice.shapes.bent if choice else ()
+    odds = odds_ratios(cv.data, count, rounds, settings.seed, bent=bent) if count else None
     found = [*ranked_apart(settings, swept), *findings(cv, settings, peers, choice)]
     study = Study(
         settings,

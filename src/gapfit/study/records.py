@@ -10,6 +10,7 @@ from gapfit.study.candidates import Candidate
 from gapfit.study.scoring.performance import Performance
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
+from gapfit.study.shapes import Shapes
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Finding
@@ -55,6 +56,7 @@ class Choice:
     expected: pd.DataFrame  # score, value, low, high: log_loss, error_rate, corrected for choosing
     held_out: Performance  # of the predictions out of fold
     tested: Performance | None  # on the test table
+    shapes: Shapes
     importance: Floats  # of each of the table's columns
     coefficients: pd.DataFrame  # term, class, theta (user's units), effect (per spread or level)
     out_of_fold: pd.DataFrame  # row, repeat, fold, actual, prediction, p_<class>...

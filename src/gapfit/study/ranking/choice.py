@@ -24,7 +24,7 @@ from gapfit.study.records import Choice
 from gapfit.study.scoring import diagnostics
 from gapfit.study.scoring.performance import Performance, performance
 from gapfit.study.scoring.score import Trial, rounded
-from gapfit.study.shapes import importance
+from gapfit.study.shapes import importance, shapes
 from gapfit.study.splits import CrossValidation
 
 # These keys change how the optimum is approached, not where it is.
@@ -78,6 +78,7 @@ def choose(
         expected=expected,
         held_out=held_out,
         tested=tested,
+        shapes=shapes(cv, fit, model),
         importance=importances,
         giveaway=find_giveaway(cv, trial, importances, references[PRIOR]),
         coefficients=diagnostics.coefficients(data.schema, fit),
