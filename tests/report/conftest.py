@@ -10,12 +10,16 @@ import pytest
 
 from gapfit.datasets.load import load
 from gapfit.report.page import write_report
+from gapfit.report.validation import write_validation
 from gapfit.study.compare import compare, run_study
 from gapfit.study.evaluate import evaluate
 from gapfit.study.fitting.train import train
 from gapfit.study.scoring.score import score
 from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare
+from gapfit.validation.records import Validation
+from gapfit.validation.validate import validate
+from tests.helpers import clinic
 
 QUICK = {
     "split.folds": 3,
@@ -66,7 +70,17 @@ def simulated(names, classes, rows, **changes):
     return compare(frame, "</title>结果", **QUICK | {"impute.indicator": False} | changes)
 
 
+def validated(classes, keep):
+    model = compare(clinic(classes=classes), "outcome", **QUICK | {"impute.method": "mean"}).model
+    frame = clinic(400, 1, classes=classes)
+    frame["site"] = np.resize(HOSTILE, len(frame))
+    frame = frame[frame["outcome"].isin(keep)]
+    return validate(model, frame, by="site", recalibrate=keep == classes)
+
+
 STUDIES = {
+    "validation": lambda: validated(("no", "yes"), ("no", "yes")),
+    "validation_of_one_class": lambda: validated((1, 2, 3), (2,)),
     "horses": lambda: built_in({"train.solver": ["newton", "bgd"], "inference.imputations": 2}),
     "pair": lambda: built_in({"data.source": "iris_pair"}),
     "hostile": lambda: simulated(HOSTILE, HOSTILE[2:4], 400, **{"inference.imputations": 2}),
@@ -90,7 +104,7 @@ def report(tmp_path_factory):
     @cache
     def written(name):
         study, folder = STUDIES[name](), tmp_path_factory.mktemp(name)
-        write_report(study, folder)
+        (write_validation if isinstance(study, Validation) else write_report)(study, folder)
         page = (folder / "report.html").read_text(encoding="utf-8")
         return SimpleNamespace(study=study, folder=folder, page=page)
 

@@ -105,6 +105,23 @@ def test_no_gaps_and_one_solver_leave_nothing_to_compare(report):
     assert "How the solvers compare" in report("horses").page
 
 
+def test_a_validation_shows_its_verdict_subgroups_and_correction(report):
+    written = report("validation")
+    text = words(written.page)
+    assert all(f"{heading} {part}" in text for heading, part in written.study.verdict_parts)
+    assert "<script" not in written.page and "<script>alert(1)</script>" in text
+    assert "'=cmd()" in pd.read_csv(written.folder / "subgroups.csv")["subgroup"].tolist()
+    figures = {path.stem for path in written.folder.glob("figures/*.svg")}
+    assert {"precision_recall", "subgroups_sensitivity", "calibration_after"} <= figures
+
+
+def test_a_validation_on_one_class_leaves_blanks(report):
+    written = report("validation_of_one_class")
+    assert "0.5 is guessing – –" in words(written.page)
+    assert "nan" not in words(written.page).split()
+    assert not (written.folder / "figures/roc.svg").exists()
+
+
 def test_routine_findings_are_folded_away(report):
     written = report("horses")
     unfolded = words(re.sub(r"<details>.*?</details>", "", written.page, flags=re.DOTALL))

@@ -108,6 +108,7 @@ def test_only_the_site_that_differs_is_flagged_and_a_tiny_one_is_blank(model):
     assert table["differs"].to_dict() == {"a": False, "b": False, "c": True, "d": False}
     assert table.loc["d", "rows"] == 3 and table.loc["d", "log_loss":].isna().all()
     assert "small_subgroup" in kinds(result)
+    assert f"{table.loc['c', 'observed_rate']:.1%} (" in result.verdict
 
 
 def test_dates_are_cut_into_periods(model):

@@ -20,17 +20,15 @@ from gapfit.validation.bands import Bands
 
 FEWEST_ROWS = 10  # that a score may rest on
 RATE = "observed_rate"  # compared once the predictions are corrected on the whole table
-# The scores that are compared, with how a finding tells of each.
+# The scores that are compared, as a finding names them.
 OF_TWO_CLASSES = {
-    "sensitivity": "the model finds {own:.0%} of {name} (overall {whole:.0%})",
-    "specificity": "it rightly clears {own:.0%} of the other rows (overall {whole:.0%})",
-    "auc": "it ranks rows with an AUC of {own:.2f} (overall {whole:.2f})",
-    "calibration_slope": "the calibration slope is {own:z.2f} (overall {whole:z.2f})",
+    "sensitivity": "the share of {name} that is found",
+    "specificity": "the share of other rows not mistaken for {name}",
+    "auc": "how well rows are ranked (AUC)",
+    "calibration_slope": "how bold the risks are (calibration slope)",
 }
-OF_MANY_CLASSES = {
-    "error_rate": "{own:.0%} of the answers are wrong (overall {whole:.0%})",
-    "log_loss": "the log loss is {own:.2f} (overall {whole:.2f})",
-}
+OF_MANY_CLASSES = {"error_rate": "the share of wrong answers", "log_loss": "the log loss"}
+SHARES = (RATE, "sensitivity", "specificity", "error_rate")
 
 
 @dataclass(frozen=True)
@@ -86,24 +84,23 @@ def as_table(groups: Sequence[Subgroup], whole: Performance) -> pd.DataFrame:
 
 
 def findings(column: str, groups: Sequence[Subgroup], whole: Performance) -> Iterator[Finding]:
-    name, sentences = called(whole.schema.classes[whole.focus], "class"), _compared(whole)
+    """One for each score in which some subgroups differ."""
+    name = called(whole.schema.classes[whole.focus], "class")
 
-    def told(group: Subgroup, score: str) -> str:
-        own = group.estimates[score].value
-        if score == RATE:
-            expected = percent(group.estimates["expected_rate"].value)
-            return f"{percent(own)} are {name} where {expected} are expected"
-        return sentences[score].format(own=own, whole=whole[score].value, name=name)
+    def figure(score: str, scores: dict[str, Estimate]) -> str:
+        value = scores[score].value
+        text = percent(value) if score in SHARES else f"{value:z.2f}"
+        return text + f" ({percent(scores['expected_rate'].value)} expected)" * (score == RATE)
 
-    for group in groups:
-        if group.differs:
+    for score, subject in ({RATE: "the share that is {name}"} | _compared(whole)).items():
+        own = [f"{figure(score, g.estimates)} for {g.name}" for g in groups if score in g.differs]
+        if own:
             yield Finding(
                 "subgroup_differs",
-                f"Where {called(column, 'column')} is {group.name}, "
-                f"{listed([told(group, score) for score in group.differs])}.",
-                "The overall scores do not describe these rows.",
-                "Judge the model for them by their own scores. They may need their own threshold "
-                "or their own recalibration.",
+                f"By {called(column, 'column')}, {subject.format(name=name)} differs: "
+                f"{listed(own, 5)}, against {figure(score, whole.estimates)} overall.",
+                "The overall score does not describe these rows.",
+                "Judge the model for each of them by its own scores, in subgroups.csv.",
             )
     if small := [group.name for group in groups if not group.estimates]:
         yield Finding(

@@ -1,5 +1,6 @@
 """Score a saved model on labelled rows, with no refit."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gapfit.model.model import Model, as_frame, load_model
-from gapfit.study.scoring.alarms import alarms
+from gapfit.study.scoring.alarms import RECALIBRATE, alarms
 from gapfit.study.scoring.performance import performance
 from gapfit.study.settings import KEYS, Settings
 from gapfit.support.errors import InputError
@@ -17,6 +18,7 @@ from gapfit.tables.load import read_labelled
 from gapfit.validation import bands, recalibration, subgroups, verdict
 from gapfit.validation.records import Validation
 
+RECALIBRATED = "Use the recalibrated model, and check that its threshold still suits you."
 THRESHOLD_KEYS = ("evaluate.threshold", "evaluate.miss_cost")
 
 
@@ -66,6 +68,8 @@ def assess(
     is_mixed = found.counts.max() < found.rows
     faults = list(alarms(found, model.promise, name)) if is_mixed else []
     new = recalibration.recalibrate(model, table, log_p, found) if recalibrate else None
+    if new:  # that advice has been followed
+        faults = [replace(f, remedy=f.remedy.replace(RECALIBRATE, RECALIBRATED)) for f in faults]
     parts = [
         ("Does the model still hold?", verdict.standing(found, faults, model.promise)),
         ("How well it predicts", verdict.quality(found, model)),
@@ -75,8 +79,9 @@ def assess(
         groups = subgroups.subgroups(
             bands.of_column(model.schema, table, reading), table, log_p, found
         )
-        findings += subgroups.findings(by, groups, found)
-        parts += [("Subgroups", verdict.by_subgroup(by, groups))]
+        differences = list(subgroups.findings(by, groups, found))
+        findings += differences
+        parts += [("Subgroups", verdict.by_subgroup(by, groups, differences))]
     if changed := verdict.changes(shifts):
         parts += [("What has changed", changed)]
     parts += [("What to do", verdict.next_step(found, faults, shifts, new))]

@@ -47,6 +47,8 @@ def standing(found: Performance, alarms: list[Finding], promise: Promise | None)
         f"The model still holds on these {rows}: they give no clear sign against it.",
         f"It expects {expected} of them to be {_name(found, found.focus)}, and {observed} are.",
     ]
+    if promise and found["log_loss"].value > promise.log_loss.high:
+        sentences += ["It scores worse than was promised, but not clearly so."]
     if others < ENOUGH_CASES:
         sentences += [
             f"With only {others} that are not {commonest}, a modest fault would not show."
@@ -60,7 +62,7 @@ def quality(found: Performance, model: Model) -> str:
     promised = ""
     if found.threshold != model.threshold:
         promised = f" at a threshold of {found.threshold:.3g}"
-    elif model.promise:
+    elif model.promise and found.counts.max() < found.rows:
         promised = f", where {percent(model.promise.error_rate.value)} were promised"
     commonest = int(found.rates["observed"].argmax())
     sentences = [f"{percent(found['error_rate'].value)} of its answers are wrong{promised}."]
@@ -80,13 +82,14 @@ def quality(found: Performance, model: Model) -> str:
     return " ".join(sentences)
 
 
-def by_subgroup(column: str, groups: list[Subgroup]) -> str:
-    column = called(column, "column")
-    if names := [group.name for group in groups if group.differs]:
-        return f"It performs differently where {column} is {listed(names, 4)}; see the findings."
-    if sum(bool(group.estimates) for group in groups) < 2:
-        return f"{column} has no two subgroups that are large enough to compare."
-    return f"None of the {len(groups)} subgroups by {column} differs beyond chance."
+def by_subgroup(column: str, groups: list[Subgroup], findings: list[Finding]) -> str:
+    """`findings` are those about the subgroups."""
+    column, compared = called(column, "column"), sum(bool(group.estimates) for group in groups)
+    if any(group.differs for group in groups):
+        return findings[0].seen
+    if compared < 2:
+        return f"No two subgroups by {column} are large enough to compare."
+    return f"None of the {compared} subgroups by {column} differs beyond chance."
 
 
 def changes(shifts: list[Shift]) -> str:
@@ -98,12 +101,13 @@ def next_step(
     found: Performance, alarms: list[Finding], shifts: list[Shift], new: Recalibration | None
 ) -> str:
     broken = [called(s.column, "column") for s in shifts if s.problem in ("unit", "absent")]
-    if broken and (alarms or new):
+    if broken:
         return f"Put {listed(broken, 3)} right first, and validate again."
     if new is None:
         if alarms:
             return alarms[0].remedy
-        return "Keep using it." if holds(found, alarms) else "Validate it on more rows."
+        is_proven = holds(found, alarms) and found["auc"].low > 0.5
+        return "Keep using it." if is_proven else "Do not rely on it before more rows bear it out."
     before, after = found["log_loss"].value, new.held_out["log_loss"].value
     what = "the level of its risks" + (" and their spread" if new.slope != 1 else "")
     advice = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from gapfit.report.drawing import marks
@@ -50,6 +51,12 @@ def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
         ends = part["low"], part["high"]
         marks.strokes(axes, ends, (part.index, part.index), color=look["color"])
         axes.plot(part["difference"], part.index, **look)
+    # Knowing nothing is often so much worse that it would crush the rest into one line.
+    reach = rows["high"].drop(len(own) + 1).max() - rows["low"].min()
+    if 0 < 3 * reach < choice.yardsticks[0].low:
+        left, right = rows["low"].min() + reach * np.array([-0.1, 1.2])
+        axes.set_xlim(left, right)
+        axes.text(right, len(own) + 1, "off the scale →", ha="right", va="center", color=RED)
     canvas.x_label("extra log loss over the chosen one, with 95% interval")
     yield canvas.chart(
         "strategies",

@@ -20,10 +20,10 @@ MOST_POINTS = 60  # of each line
 AXIS_WIDTH = 320
 
 PANELS = {
-    "cv_log_loss": "cross-validated log loss",
-    "cv_error_rate": "cross-validated error rate",
+    "cv_log_loss": "held-out log loss",
+    "cv_error_rate": "held-out errors",
     "cv_cost": "cost of the errors, a row",
-    "optimality_gap": "gap to the optimum",
+    "optimality_gap": "gap to the lowest cost",
 }
 
 
@@ -49,10 +49,11 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
         return
     # Values stand evenly spaced in their order, words first: that suits a grid on any scale.
     order = table.assign(number=pd.to_numeric(table[key], errors="coerce"))
+    is_joined = order["number"].notna() | order["number"].isna().all()  # auto is off the scale
     values = pd.Index(order.sort_values(["number", "value"], na_position="first")["value"].unique())
     ticks = evenly(len(values), scales.MOST_TICKS + 1)
     labels = [fitted(values[tick], AXIS_WIDTH / len(ticks) - 2, 10) for tick in ticks]
-    usable = usable.assign(x=values.get_indexer(pd.Index(usable["value"])))
+    usable = usable.assign(x=values.get_indexer(pd.Index(usable["value"])), joined=is_joined)
     lines = {
         str(name): line.iloc[evenly(len(line), MOST_POINTS)]
         for name, line in usable.sort_values("x").groupby(by)
@@ -79,8 +80,8 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
     failed = " A run that diverged or could not be fitted has no point."
     yield canvas.chart(
         "sweep_" + re.sub(r"\W", "_", key),
-        f"Lower is better. Each point is the {by}'s highest-ranked run at that value, over "
-        "whatever else was varied."
+        f"Lower is better; log loss is a charge for being confidently wrong. Each point is the {by}'s "
+        "highest-ranked run at that value, over whatever else was varied."
         + (failed if len(usable) < len(table) else "")
         + cut(sum(map(len, lines.values())), len(usable), "points"),
         table.drop(columns="value"),
@@ -92,6 +93,6 @@ def _draw(axes: Axes, line: pd.DataFrame, column: str, look: palette.Look) -> No
     y = y.clip(SMALLEST_GAP) if column == "optimality_gap" else y
     is_short = (line["status"] != "converged").to_numpy()
     points: palette.Look = look | {"linestyle": "none"}
-    axes.plot(x, y, markersize=0, linewidth=1.2, **look)
+    axes.plot(x[line["joined"]], y[line["joined"]], markersize=0, linewidth=1.2, **look)
     axes.plot(x[~is_short], y[~is_short], **points)
     axes.plot(x[is_short], y[is_short], markerfacecolor=palette.WHITE, **points)
