@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from gapfit import compare
-from gapfit.validation.validate import validate
+from gapfit import compare, validate
 
 KEYS = {"method": "mean", "indicator": False, "form": "linear", "repeats": 1, "boosting": False}
 

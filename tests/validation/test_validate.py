@@ -1,5 +1,6 @@
 """A saved model on new labelled rows."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,9 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 from sklearn import metrics
 
-from gapfit import InputError, compare, load_model
-from gapfit.validation.validate import validate
-from tests.helpers import QUICK_KEYS, ROOT, clinic
+from gapfit import InputError, compare, load_model, validate
+from gapfit.cli import main
+from tests.helpers import QUICK_KEYS, ROOT, clinic, logged_runs
 
 KEYS = QUICK_KEYS | {"method": "mean", "indicator": False, "form": "linear"}
 
@@ -155,6 +156,7 @@ def test_a_single_class_gives_blanks_and_no_claim(model):
         (lambda frame: frame.drop(columns="outcome"), {}, '"outcome"'),
         (lambda frame: frame.replace({"died": "dead"}), {}, '"dead" is not among'),
         (lambda frame: frame, {"by": "agee"}, 'Did you mean "age"'),
+        (lambda frame: frame.assign(code="P" + frame.index.astype(str)), {"by": "code"}, "no sub"),
         (lambda frame: frame, {"l2": 1}, "was fixed when the model was fitted"),
     ],
 )
@@ -170,3 +172,30 @@ def test_a_model_without_a_promise_is_validated_all_the_same(model):
     scores = validate(old, frame).scores
     assert (scores["error_rate"], scores["promised_log_loss"]) == (0, None)
     assert validate(replace(model, promise=None), cohort(800, 1, intercept=-3)).holds is False
+
+
+def test_the_command_writes_and_logs_its_files_and_replaces_nothing_else(
+    model, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    model.save("study/model")
+    frame = cohort(400, 1, intercept=-2.5)
+    frame.to_csv("new.csv", index=False)
+    command = ["validate", "study/model", "new.csv", "--by", "age", "--recalibrate", "--out"]
+    assert main([*command, "out"]) == 0
+    result = validate(model, frame, by="age", recalibrate=True)
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["auc"] == result.scores["auc"]
+    assert len(pd.read_csv("out/subgroups.csv")) == 4
+    assert load_model("out/model").recalibrated_from == model.digest
+    [run], _ = logged_runs(tmp_path)
+    assert run.data.metrics["auc"] == result.scores["auc"]
+
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/report.html").write_text("my own")
+    for out in "study", "study/model", "mine":
+        assert main([*command, out]) == 2
+    assert main(["validate", "out/model", "new.csv", "--out", "out"]) == 2
+    assert capsys.readouterr().err.count("another --out") == 4
+    assert (tmp_path / "mine/report.html").read_text() == "my own"
+    assert load_model("study/model").digest == model.digest

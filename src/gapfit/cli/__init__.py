@@ -12,6 +12,7 @@ COMMANDS = {
     "run": "Compare the strategies and solvers, and write the report and the model.",
     "inspect": "Show how a table is read: its rows, the kinds of its columns, its gaps.",
     "predict": "Score new rows with a saved model, as CSV: prediction, p_<class>...",
+    "validate": "Check whether a saved model still holds, on rows whose class is known.",
     "ui": "Start the MLflow UI on this project's runs.",
     "init": "Write a new DVC project, for your table or else for Horse Colic.",
 }

@@ -9,14 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gapfit.support.arrays import Floats, Ints
+from gapfit.support.errors import InputError
 from gapfit.tables.checks.dates import DATE, days_of_words
 from gapfit.tables.columns.cells import gap_mask
 from gapfit.tables.read.numbers import guess_mark, parse
 from gapfit.tables.read.raw import Text, matches
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import level_key, tidy_all
+from gapfit.tables.spelling import level_key, quoted, tidy_all
 from gapfit.tables.table import Schema, Table
 
+FEWEST_ROWS = 10  # that a score may rest on
 BANDS = 4
 MOST_NUMBERS = 12  # that each make a subgroup, as the codes of sites do
 MOST_SUBGROUPS = 50
@@ -54,6 +56,13 @@ def of_column(schema: Schema, table: Table, reading: DataSettings) -> Bands:
             return _of_numbers(np.floor(by_row(days_of_words(known))), _day)
     keys = [level_key(word) for word in known]
     _, first, levels = np.unique(keys, return_index=True, return_inverse=True)
+    # The names of subgroups reach the page and MLflow, where no patient's code belongs.
+    sizes = np.bincount(levels, np.bincount(text.codes, minlength=len(words))[~is_gap])
+    if len(sizes) > MOST_NUMBERS and np.median(sizes) < FEWEST_ROWS:
+        raise InputError(
+            f"{quoted(name)} has {len(first):,} values, most of them in under {FEWEST_ROWS} rows, "
+            "so it makes no subgroups. Choose a column such as a site or an age."
+        )
     return _of_levels([known[place] for place in first], by_row(levels))
 
 

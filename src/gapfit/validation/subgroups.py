@@ -16,9 +16,8 @@ from gapfit.study.scoring.uncertainty import Estimate, Sample
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.words import called, counted, listed
 from gapfit.tables.table import Finding, Table
-from gapfit.validation.bands import Bands
+from gapfit.validation.bands import FEWEST_ROWS, Bands
 
-FEWEST_ROWS = 10  # that a score may rest on
 RATE = "observed_rate"  # compared once the predictions are corrected on the whole table
 # The scores that are compared, as a finding names them.
 OF_TWO_CLASSES = {

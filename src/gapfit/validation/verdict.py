@@ -9,8 +9,9 @@ from gapfit.study.scoring.performance import Performance
 from gapfit.support.words import called, counted, listed
 from gapfit.tables.checks.shift import Shift
 from gapfit.tables.table import Finding
+from gapfit.validation.bands import FEWEST_ROWS
 from gapfit.validation.recalibration import ENOUGH_CASES, Recalibration
-from gapfit.validation.subgroups import FEWEST_ROWS, Subgroup
+from gapfit.validation.subgroups import Subgroup
 
 CHANGES = {
     "unit": "seems to be in another unit",

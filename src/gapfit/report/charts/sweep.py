@@ -49,11 +49,13 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
         return
     # Values stand evenly spaced in their order, words first: that suits a grid on any scale.
     order = table.assign(number=pd.to_numeric(table[key], errors="coerce"))
-    is_joined = order["number"].notna() | order["number"].isna().all()  # auto is off the scale
+    words = set(order["value"][order["number"].isna()])
     values = pd.Index(order.sort_values(["number", "value"], na_position="first")["value"].unique())
     ticks = evenly(len(values), scales.MOST_TICKS + 1)
     labels = [fitted(values[tick], AXIS_WIDTH / len(ticks) - 2, 10) for tick in ticks]
-    usable = usable.assign(x=values.get_indexer(pd.Index(usable["value"])), joined=is_joined)
+    usable = usable.assign(x=values.get_indexer(pd.Index(usable["value"])))
+    # A word among numbers, such as auto, is no step on their line.
+    usable["joined"] = ~usable["value"].isin(words) | (len(words) == len(values))
     lines = {
         str(name): line.iloc[evenly(len(line), MOST_POINTS)]
         for name, line in usable.sort_values("x").groupby(by)
@@ -80,8 +82,8 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
     failed = " A run that diverged or could not be fitted has no point."
     yield canvas.chart(
         "sweep_" + re.sub(r"\W", "_", key),
-        f"Lower is better; log loss is a charge for being confidently wrong. Each point is the {by}'s "
-        "highest-ranked run at that value, over whatever else was varied."
+        "Lower is better; log loss is a charge for being confidently wrong. Each point is the "
+        f"{by}'s highest-ranked run at that value, over whatever else was varied."
         + (failed if len(usable) < len(table) else "")
         + cut(sum(map(len, lines.values())), len(usable), "points"),
         table.drop(columns="value"),

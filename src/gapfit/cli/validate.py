@@ -1,0 +1,64 @@
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from gapfit.cli.options import add_table, path, settings_of
+from gapfit.pipeline.project import file_digest, project_root
+from gapfit.pipeline.tracking.store import next_steps
+from gapfit.pipeline.tracking.writer import Writer
+from gapfit.support.errors import InputError
+from gapfit.support.words import printable
+
+EXAMPLES = """
+  gapfit validate reports/model next_year.csv
+  gapfit validate reports/model next_year.csv --by age --recalibrate --out checked"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL_DIR", type=path, help="a study's model/")
+    add_table(parser)
+    add("--by", metavar="COLUMN", help="score each of its subgroups; numbers are cut into bands")
+    add("--recalibrate", action="store_true", help="write a copy with corrected probabilities")
+    add("--out", metavar="DIR", type=path, help="default: a new folder in reports/validations/")
+
+
+def main(arguments: Namespace) -> int:
+    settings, out = settings_of(arguments), arguments.out
+    keys = [key.lstrip("+").partition("=")[0] for key in arguments.keys]
+    home = arguments.model.resolve()
+    if out and (home.is_relative_to(out.resolve() / "model") or out.resolve().is_relative_to(home)):
+        raise InputError(f"{out} holds the model, which stays as it is. Choose another --out.")
+    with Writer() as writer:  # first, so that MLflow is imported meanwhile
+        from gapfit.model.model import load_model
+        from gapfit.pipeline.sweep.out_folder import claim
+        from gapfit.pipeline.tracking.validation import log_validation
+        from gapfit.report.terminal import conclusion
+        from gapfit.report.validation import write_validation
+        from gapfit.validation.validate import assess
+
+        model, table = load_model(arguments.model), path(arguments.table)
+        result = assess(model, table, settings, keys, arguments.by, arguments.recalibrate)
+        default = Path(os.path.relpath(project_root() / "reports/validations"))
+        with claim(out, default, os.urandom(6).hex(), "validate") as folder:
+            with folder.publishing() as draft:
+                write_validation(result, draft)
+            folder.unfinished.unlink()
+            print(f"{conclusion(result.findings, result.verdict_parts)}\n", flush=True)
+            options = {"by": arguments.by, "recalibrate": arguments.recalibrate}
+            is_logged = log_validation(
+                writer,
+                folder.path,
+                arguments.model,
+                (
+                    table.name,
+                    file_digest(table) if table.is_file() else "",
+                    result.performance.rows,
+                ),
+                result.verdict,
+                options | {key: settings.as_cells()[key] for key in keys},
+            )
+    for note in writer.notes:
+        print(printable(f"note: {note}"))
+    print(next_steps(folder.path, is_logged))
+    return 0 if is_logged else 1
