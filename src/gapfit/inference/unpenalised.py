@@ -43,7 +43,8 @@ def estimate(
     variances: Floats = covariance.diagonal().reshape(theta.shape)
     if groups is not None:
         # Residuals vanish near separation, and the sandwich with them. So it may only widen.
-        variances = np.maximum(variances, _sandwich(likelihood, theta, covariance, groups))
+        factor = _small_sample_factor(groups, theta.size, is_imputed=tables > 1)
+        variances = np.maximum(variances, factor * _sandwich(likelihood, theta, covariance, groups))
 
     def by_term(figures: Floats, power_of_unit: int = 0) -> Floats:
         every = np.full((*figures.shape[:-1], len(spread)), np.nan)
@@ -77,10 +78,17 @@ def _maximum_likelihood(problem: Problem) -> Floats | None:
 def _sandwich(likelihood: Likelihood, theta: Floats, covariance: Floats, groups: Ints) -> Floats:
     """Cluster-robust variances (Liang and Zeger 1986)."""
     residuals = likelihood.counts - likelihood.weights * np.exp(likelihood.log_probabilities(theta))
-    group, rows = np.unique(groups, return_inverse=True)[1], len(groups)
+    group = np.unique(groups, return_inverse=True)[1]
     by_group = np.column_stack(
         [np.bincount(group, own * term) for own in residuals[:-1] for term in likelihood.rows.T]
     )
-    small_sample = len(by_group) / (len(by_group) - 1) * (rows - 1) / (rows - theta.size)
-    variances: Floats = small_sample * ((by_group @ covariance) ** 2).sum(axis=0)
+    variances: Floats = ((by_group @ covariance) ** 2).sum(axis=0)
     return variances.reshape(theta.shape)
+
+
+def _small_sample_factor(groups: Ints, unknowns: int, is_imputed: bool) -> float:
+    """The sandwich is too small when groups are few (MacKinnon and White 1985)."""
+    rows, count = len(groups), len(np.unique(groups))
+    usual = count / (count - 1) * (rows - 1) / (rows - unknowns)
+    # That still covers too seldom after imputation, where each unknown costs a whole group.
+    return max(usual, count / max(count - unknowns, count / 2)) if is_imputed else usual
