@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 from sklearn.metrics import log_loss
 
 from gapfit.logistic.bgd import smoothness
-from gapfit.logistic.curvature import Hessian, information
+from gapfit.logistic.curvature import Hessian, KroneckerHessian, information
 from gapfit.logistic.newton import find_optimum
 from gapfit.logistic.objective import Problem, log_probabilities, scores
 from gapfit.logistic.penalty import leave_one_out_loss
@@ -68,3 +68,11 @@ def test_leave_one_out_estimate_matches_really_leaving_each_row_out(classes):
     in_sample = problem.subset(np.arange(60), 0.0).cost(optimum)
     error = abs(leave_one_out_loss(problem, optimum, Hessian(problem, optimum)) - np.mean(losses))
     assert error < 0.05 * (np.mean(losses) - in_sample)
+
+
+@pytest.mark.parametrize("form", [Hessian, KroneckerHessian])
+def test_a_hessian_moves_to_another_penalty_as_if_built_there(form):
+    problem, theta = point(0, 3, l2=2.0)
+    other, gradient = point(0, 3, l2=50.0)[0], problem.cost_and_gradient(theta)[1]
+    moved = form(problem, theta).under(other.decay)
+    np.testing.assert_allclose(moved.solve(gradient), form(other, theta).solve(gradient), atol=1e-9)

@@ -1,10 +1,16 @@
 """The cost's Hessian, whole or in a cheap approximation, ready to be solved against."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import Self
 
 import numpy as np
 from scipy.linalg import eigh, lapack, solve_triangular
 
+from gapfit.logistic import sparse
 from gapfit.logistic.objective import Problem, log_probabilities, scores, with_ones
 from gapfit.support.arrays import Floats
 from gapfit.support.kernels import fast_kernel
@@ -15,12 +21,13 @@ def information(x: Floats, theta: Floats, weights: Floats | None = None) -> Floa
     """The Hessian of the summed log loss, over the flattened θ."""
     outputs, width = theta.shape
 
+    if sparse.is_sparse(x):
+        variances = _spread(scores(x, theta)[:, 0]) ** 2
+        return sparse.gram(x, variances if weights is None else variances * weights)
+
     def factors(rows: slice) -> Floats:
         z = scores(x[rows], theta)
-        if outputs > 1:
-            return np.exp(log_probabilities(z))
-        root: Floats = np.exp(-abs(z) / 2)
-        return root / (1 + root * root)  # the square root of h (1 − h)
+        return np.exp(log_probabilities(z)) if outputs > 1 else _spread(z)
 
     gram = weighted_gram(x, factors, weights, outputs)
     if outputs == 1:
@@ -32,6 +39,11 @@ def information(x: Floats, theta: Floats, weights: Floats | None = None) -> Floa
         blocks[k, :, k] = 0
         blocks[k, :, k] = -blocks[k].sum(axis=1)
     return blocks.reshape(gram.shape)
+
+
+def _spread(log_odds: Floats) -> Floats:
+    """The square root of h (1 − h)."""
+    return 0.5 / np.cosh(np.minimum(abs(log_odds) / 2, 700))
 
 
 def weighted_gram(
@@ -47,42 +59,74 @@ def weighted_gram(
     return sum_pieces(piece, len(x), min(outputs * (1 + x.shape[1]), 256))
 
 
-class Hessian:
+class Reusable(ABC):
+    """A Hessian that keeps the loss's part and the penalty's apart."""
+
+    decay: float
+
+    def under(self, decay: float) -> Self:
+        """The same under another penalty, without a pass over the rows."""
+        if decay == self.decay:
+            return self
+        other = copy(self)
+        other._penalise(decay)
+        return other
+
+    @abstractmethod
+    def _penalise(self, decay: float) -> None: ...
+
+
+class Hessian(Reusable):
     """The Hessian of J at θ, as a Cholesky factor."""
 
-    def __init__(self, problem: Problem, theta: Floats, like: "Hessian | None" = None) -> None:
-        """`like` is the Hessian at the same θ under another penalty, whose sums are reused."""
-        outputs, width = theta.shape
-        self._information: Floats = (
-            like._information if like else information(problem.x, theta, problem.weights)
-        )
-        matrix = self._information / problem.total_weight
-        diagonal = matrix.reshape(-1)[:: theta.size + 1].reshape(theta.shape)
-        diagonal[:, 1:] += problem.decay
+    def __init__(self, problem: Problem, theta: Floats) -> None:
+        self._shape = theta.shape
+        self._of_loss = information(problem.x, theta, problem.weights) / problem.total_weight
+        self._penalise(problem.decay)
+
+    def _penalise(self, decay: float) -> None:
+        matrix, (outputs, width) = self._of_loss.copy(), self._shape
+        diagonal = matrix.reshape(-1)[:: len(matrix) + 1].reshape(self._shape)
+        diagonal[:, 1:] += decay
         if outputs > 1:
             # The softmax ignores a shift of all classes at once. No gradient points that way, so
             # adding curvature there changes no step, and makes the matrix invertible.
             typical = diagonal.mean(axis=0) / outputs
             terms = np.arange(width)
-            matrix.reshape(*theta.shape, *theta.shape)[:, terms, :, terms] += typical[:, None, None]
+            matrix.reshape(*self._shape, *self._shape)[:, terms, :, terms] += typical[:, None, None]
+        self.decay = decay
         self._factor, self._scale = _cholesky(matrix)
+        vars(self).pop("_covariance", None)  # a copy may have another penalty's
 
     def solve(self, gradient: Floats) -> Floats:
         solution, _ = lapack.dpotrs(self._factor, gradient.ravel() * self._scale, lower=True)
         direction: Floats = solution * self._scale
         return direction.reshape(gradient.shape)
 
-    def leverages(self, x: Floats) -> Floats:
-        """xᵀH⁻¹x for each row, as (rows, outputs, outputs)."""
-        width = 1 + x.shape[1]
+    @cached_property
+    def _covariance(self) -> Floats:
+        """H⁻¹ by output and term. Of more than two classes, for their log odds against the last."""
         root = lapack.dtrtri(self._factor, lower=True)[0] * self._scale  # H⁻¹ = rootᵀ root
-        by_term = root.reshape(len(root), -1, width).transpose(2, 1, 0).reshape(width, -1)
-        whitened = (with_ones(x) @ by_term).reshape(len(x), -1, len(root))
-        result: Floats = whitened @ whitened.transpose(0, 2, 1)
+        outputs, width = self._shape
+        if outputs > 1:
+            root = root[:, :-width] - np.tile(root[:, -width:], outputs - 1)
+        free = root.shape[1] // width
+        covariance: Floats = (root.T @ root).reshape(free, width, free, width)
+        return covariance
+
+    def leverages(self, x: Floats) -> Floats:
+        """xᵀH⁻¹x for each row, as (rows, classes − 1, classes − 1)."""
+        if sparse.is_sparse(x):
+            return sparse.quadratic_forms(x, self._covariance[0, :, 0])[:, None, None]
+        rows, free = with_ones(x), len(self._covariance)
+        result = np.empty((len(x), free, free))
+        for k, other in combinations_with_replacement(range(free), 2):
+            forms = np.einsum("ij,ij->i", rows @ self._covariance[k, :, other], rows)
+            result[:, k, other] = result[:, other, k] = forms
         return result
 
 
-class KroneckerHessian:
+class KroneckerHessian(Reusable):
     """The Hessian as (classes × classes) ⊗ (terms × terms), after Martens and Grosse (2015)."""
 
     def __init__(self, problem: Problem, theta: Floats) -> None:
@@ -98,8 +142,13 @@ class KroneckerHessian:
         root = solve_triangular(factor, np.diag(scale), lower=True)
         data_share, basis = eigh(root @ terms @ root.T, driver="evd")
         by_class, self._classes = eigh(classes)
-        self._terms = root.T @ basis
-        self._curvatures = np.maximum(np.outer(by_class, data_share) + 1 - data_share, 1e-12)
+        self._terms, self._of_loss = root.T @ basis, np.outer(by_class, data_share)
+        self._per_decay = np.maximum(1 - data_share, 0) / (problem.decay or 1)
+        self._penalise(problem.decay)
+
+    def _penalise(self, decay: float) -> None:
+        self.decay = decay
+        self._curvatures = np.maximum(self._of_loss + decay * self._per_decay, 1e-12)
 
     def solve(self, gradient: Floats) -> Floats:
         rotated = self._classes.T @ gradient @ self._terms / self._curvatures

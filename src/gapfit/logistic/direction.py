@@ -9,9 +9,11 @@ from collections import deque
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg.blas import daxpy, ddot
 
 from gapfit.logistic.curvature import Hessian, KroneckerHessian, ScalarHessian
 from gapfit.logistic.objective import Problem
+from gapfit.logistic.sparse import is_sparse
 from gapfit.support.arrays import Floats
 
 SAMPLE_ROWS_PER_TERM = 150
@@ -24,38 +26,41 @@ AnyHessian = Hessian | KroneckerHessian | ScalarHessian
 
 
 class NewtonDirection:
-    def __init__(self, problem: Problem, hessian: Hessian | None = None) -> None:
+    def __init__(self, problem: Problem, hessian: Hessian | KroneckerHessian | None = None) -> None:
         self._problem = problem
         self._unknowns = problem.shape[0] * problem.shape[1]
-        size = len(problem.y) * self._unknowns**2
-        self._always_renews = size < RENEW_BELOW
-        self.sample = None if hessian or size < APPROXIMATE_ABOVE else _sample(problem)
+        self._cells = problem.x.size / len(problem.y) + 1  # of a row; if sparse, those it holds
+        size = len(problem.y) * (problem.shape[0] * self._cells) ** 2
+        self._always_renews = size < RENEW_BELOW and not hessian
+        is_exact = isinstance(hessian, Hessian)
+        self.sample = None if is_exact or size < APPROXIMATE_ABOVE else _sample(problem)
         is_multinomial = problem.n_classes > 2
         best = KroneckerHessian if is_multinomial and self._unknowns > MOST_UNKNOWNS else Hessian
         self._forms: list[type[AnyHessian]] = [best]  # the one in use, then the better ones
         # Without a penalty, inexact steps can reach probabilities of 0 or 1, where J is flat.
-        if problem.l2 and not hessian:
+        if problem.l2 and not is_exact and not is_sparse(problem.x):
             is_slow = self._work_of(Hessian, self.sample) > KRONECKER_ABOVE
-            if is_multinomial and size > APPROXIMATE_ABOVE and is_slow and not self._is_approximate:
+            is_large = is_multinomial and size > APPROXIMATE_ABOVE and is_slow
+            if (is_large or hessian) and not self._is_approximate:
                 self._forms.insert(0, KroneckerHessian)
-            if self._work_of(self._forms[0], self.sample) > SCALAR_ABOVE:
+            if not hessian and self._work_of(self._forms[0], self.sample) > SCALAR_ABOVE:
                 self._forms.insert(0, ScalarHessian)
-        self._hessian: AnyHessian | None = hessian
+        self.hessian: AnyHessian | None = hessian
         self._secants: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self._age = self._slow_steps = 0
         self._last_decrement = np.inf
-        self._is_final = False
+        self._is_final = bool(hessian) and not is_exact
         self.work = 0.0  # spent on Hessians, in passes of the gradient
 
     @property
     def gap_margin(self) -> float:
         """The factor by which the Newton decrement may understate the gap to the optimum."""
-        if isinstance(self._hessian, ScalarHessian):
-            return max(self._hessian.overstatement, 10)
+        if isinstance(self.hessian, ScalarHessian):
+            return max(self.hessian.overstatement, 10)
         return 10 if self._is_approximate or (self._age and self._slow_steps > 2) else 1
 
     def at(self, theta: Floats, gradient: Floats) -> Floats:
-        direction = None if self._hessian is None else self._corrected(gradient)
+        direction = None if self.hessian is None else self._corrected(gradient)
         if direction is not None and -np.vdot(gradient, direction) > 0.1 * self._last_decrement:
             self._slow_steps += 1
             oldest = 1 + self._work_of(self._forms[0], self.sample) / BLAS_ADVANTAGE / 3
@@ -71,9 +76,9 @@ class NewtonDirection:
         self._age += 1
         # A sample overshoots if it lacks a rare level; an approximate form does so routinely.
         if self._always_renews or (overshot and (self.sample or not self._is_approximate)):
-            self._hessian = self.sample = None
+            self.hessian = self.sample = None
         elif (curvature := float(np.vdot(move, gradient_change))) > 0:
-            self._secants.append((move, gradient_change, curvature))
+            self._secants.append((move.ravel(), gradient_change.ravel(), curvature))
 
     @property
     def _is_approximate(self) -> bool:
@@ -91,7 +96,7 @@ class NewtonDirection:
         return True
 
     def _renew(self, theta: Floats) -> None:
-        self._hessian, self._age = self._forms[0](self.sample or self._problem, theta), 0
+        self.hessian, self._age = self._forms[0](self.sample or self._problem, theta), 0
         self.work += self._work_of(self._forms[0], self.sample)
         # Renewing an approximate form again would only spoil the L-BFGS corrections to it.
         self._is_final = self._is_approximate and bool(theta.any())
@@ -105,31 +110,38 @@ class NewtonDirection:
         rows = len((sample or self._problem).y)
         side = self._unknowns if form is Hessian else self._problem.shape[1]
         factoring = side * (1 / 3 if form is Hessian else 60)
-        return side**2 * (rows + factoring) / (4 * len(self._problem.y) * self._unknowns)
+        density = self._cells / self._problem.shape[1]
+        one_pass = 4 * len(self._problem.y) * self._unknowns * density
+        return side**2 * (rows * density**2 + factoring) / one_pass
 
     def _corrected(self, gradient: Floats) -> Floats:
         """The two-loop recursion of L-BFGS (Nocedal 1980), starting from the Hessian."""
-        assert self._hessian is not None
-        direction, shares = -gradient, []
+        assert self.hessian is not None
+        direction, shares = -gradient.ravel(), []
         for move, change, curvature in reversed(self._secants):
-            shares.append(np.vdot(move, direction) / curvature)
-            direction -= shares[-1] * change
-        direction = self._hessian.solve(direction)
+            shares.append(ddot(move, direction) / curvature)
+            direction = daxpy(change, direction, a=-shares[-1])
+        direction = self.hessian.solve(direction.reshape(gradient.shape)).ravel()
         if self._is_approximate and self._secants:  # scale it to the latest curvature
             _, change, curvature = self._secants[-1]
-            direction *= curvature / np.vdot(change, self._hessian.solve(change))
+            solved = self.hessian.solve(change.reshape(gradient.shape))
+            direction *= curvature / np.vdot(change, solved)
         for move, change, curvature in self._secants:
-            direction += (shares.pop() - np.vdot(change, direction) / curvature) * move
-        return direction
+            direction = daxpy(move, direction, a=shares.pop() - ddot(change, direction) / curvature)
+        return direction.reshape(gradient.shape)
+
+
+def sample_size(problem: Problem) -> int:
+    """Enough rows for a good Hessian, even of the rarest class; 0 if that is most of them."""
+    rows, rarest = len(problem.y), np.bincount(problem.y, minlength=problem.n_classes).min()
+    size = int(SAMPLE_ROWS_PER_TERM * problem.shape[1] * rows / max(2 * rarest, 1))
+    return size if 4 * size <= rows else 0
 
 
 def _sample(problem: Problem) -> Problem | None:
-    """Enough rows for a good Hessian, even of the rarest class; None if that is most of them."""
-    rows, rarest = len(problem.y), np.bincount(problem.y, minlength=problem.n_classes).min()
-    size = int(SAMPLE_ROWS_PER_TERM * problem.shape[1] * rows / max(2 * rarest, 1))
-    if 4 * size > rows:
+    if not (size := sample_size(problem)):
         return None
-    stride = rows // size
+    stride = len(problem.y) // size
     # One row from each stretch: spread over a sorted table, yet out of step with a periodic one.
     chosen = np.arange(size) * stride + np.random.default_rng(0).integers(stride, size=size)
     sample = problem.subset(chosen, 0.0)

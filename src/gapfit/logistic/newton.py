@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gapfit.logistic.curvature import Hessian
-from gapfit.logistic.direction import NewtonDirection
+from gapfit.logistic.curvature import Hessian, KroneckerHessian
+from gapfit.logistic.direction import AnyHessian, NewtonDirection
 from gapfit.logistic.objective import Problem, scores
 from gapfit.logistic.steps import Step, origin
 from gapfit.support.arrays import Floats
@@ -23,16 +23,26 @@ STALLED = "Newton's method stalled, so the optimum is not known"
 
 
 class Start(NamedTuple):
-    """A θ near the optimum, and perhaps the Hessian there under another penalty."""
+    """A θ near the optimum. If a Hessian comes with it, θ is the optimum under its penalty."""
 
     theta: Floats
-    hessian: Hessian | None = None
+    hessian: Hessian | KroneckerHessian | None = None
+
+    def under(self, decay: float) -> "Start":
+        """One Newton step on, to another penalty. The gradient is known without a pass."""
+        if not self.hessian:
+            return self
+        gradient = (decay - self.hessian.decay) * self.theta
+        gradient[:, 0] = 0
+        hessian = self.hessian.under(decay)
+        return Start(self.theta - hessian.solve(gradient), hessian)
 
 
 @dataclass(frozen=True)
 class Optimum:
     steps: list[Step]
     failure: str  # why the last step is no optimum, if it is not
+    hessian: AnyHessian | None = None  # the last that was used
 
     @property
     def theta(self) -> Floats:
@@ -47,8 +57,8 @@ def find_optimum(
     problem: Problem, start: Start | None = None, tolerance: float = TOLERANCE
 ) -> Optimum:
     """Descend until the Newton decrement, which estimates the gap, is within `tolerance`."""
-    known = Hessian(problem, *start) if start and start.hessian else None
-    newton, steps = NewtonDirection(problem, known), [origin(problem)]
+    start = start.under(problem.decay) if start else None
+    newton, steps = NewtonDirection(problem, start.hessian if start else None), [origin(problem)]
     theta, passes = start.theta if start else steps[0].theta, 1.0
     if not start and (sample := newton.sample):
         # A sample may be separable where the whole is not, so it always gets some penalty.
@@ -74,7 +84,7 @@ def find_optimum(
             record(theta + direction, cost - gap)
             # At an optimum the steps vanish. Under separation they stay large while J stands still.
             is_separable = not problem.l2 and np.abs(scores(problem.x, direction)).max() > 0.1
-            return Optimum(steps, SEPARABLE if is_separable else "")
+            return Optimum(steps, SEPARABLE if is_separable else "", newton.hessian)
         for halvings in range(60):
             move = direction * 0.5**halvings
             new_cost, new_gradient = problem.cost_and_gradient(theta + move)

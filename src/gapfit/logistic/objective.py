@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gapfit.logistic.sparse import is_sparse
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import fast_kernel
 from gapfit.support.threads import sum_pieces
@@ -23,7 +24,7 @@ UNWEIGHTED = np.empty(0)  # what kernels take in place of None, so that they com
 
 @dataclass(frozen=True)
 class Problem:
-    x: Floats
+    x: Floats  # for Newton's method and two classes, it may be in the form of `sparse`
     y: Ints
     n_classes: int
     l2: float
@@ -65,6 +66,12 @@ class Problem:
     def cost_and_gradient(self, theta: Floats, with_gradient: bool = True) -> tuple[float, Floats]:
         weights = UNWEIGHTED if self.weights is None else self.weights
 
+        if is_sparse(self.x):
+            residuals, slopes = scores(self.x, theta), theta[0, 1:]
+            loss = to_residuals(residuals, self.y, weights) + self.l2 / 2 * slopes @ slopes
+            gradient = np.append(residuals.sum(), self.x.T @ residuals[:, 0] + self.l2 * slopes)
+            return float(loss / self.total_weight), gradient[None] / self.total_weight
+
         def piece(rows: slice) -> Floats:
             return _sums(
                 self.x[rows], self.y[rows], weights[rows], theta, self.decay, with_gradient
@@ -74,8 +81,9 @@ class Problem:
         return float(means[0]), means[1:].reshape(theta.shape)
 
     def subset(self, rows: Ints, l2: float) -> "Problem":
+        x = self.x[rows] if is_sparse(self.x) else self.x.take(rows, axis=0)
         weights = None if self.weights is None else self.weights[rows]
-        return Problem(self.x.take(rows, axis=0), self.y[rows], self.n_classes, l2, weights)
+        return Problem(x, self.y[rows], self.n_classes, l2, weights)
 
     def evened(self) -> "Problem":
         """The same J, with heavy rows split into copies that weigh no more than the mean.

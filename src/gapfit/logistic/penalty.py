@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gapfit.logistic.curvature import Hessian
+from gapfit.logistic.curvature import Hessian, KroneckerHessian
+from gapfit.logistic.direction import APPROXIMATE_ABOVE
 from gapfit.logistic.newton import Start, find_optimum
-from gapfit.logistic.objective import Problem, log_probabilities, scores
+from gapfit.logistic.objective import UNWEIGHTED, Problem, scores, to_residuals
+from gapfit.logistic.sparse import is_sparse
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import sum_pieces
 
@@ -26,8 +28,10 @@ Scorer = Callable[[float, list[Start] | None], tuple[float, list[Start]]]
 def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Problem, Start]:
     """The problem under its best λ, and a θ near that optimum."""
     # Leaving out one row tells little if a near copy from its group stays in.
-    is_grouped = groups is not None and len(np.unique(groups)) < 0.9 * len(groups)
-    if is_grouped or np.prod(problem.shape) > LEAVE_ONE_OUT_UNKNOWNS:
+    is_grouped = groups is not None and np.count_nonzero(np.bincount(groups)) < 0.9 * len(groups)
+    unknowns = problem.shape[0] * problem.shape[1]
+    is_large = problem.n_classes > 2 and len(problem.y) * unknowns**2 > APPROXIMATE_ABOVE
+    if is_grouped or is_large or unknowns > LEAVE_ONE_OUT_UNKNOWNS:
         score = _inner_folds(problem, groups if is_grouped else None)
     else:
         score = _leave_one_out(problem)
@@ -48,41 +52,55 @@ def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Proble
     return replace(problem, l2=penalties[best]), optima[0]
 
 
-def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian) -> float:
-    """The mean loss of left-out rows, by one Newton step from θ (Rad and Maleki 2020)."""
-    m, identity = len(problem.y), np.eye(len(theta))
-    sample = problem
-    if m > LEFT_OUT_ROWS:
-        sample = problem.subset(np.random.default_rng(0).choice(m, LEFT_OUT_ROWS, replace=False), 0)
+def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian, m: float = 0) -> float:
+    """The mean loss of left-out rows, by one Newton step from θ (Rad and Maleki 2020).
+
+    If the rows are only a sample of those that θ was fitted to, `m` is the weight of them all.
+    """
+    weights = UNWEIGHTED if problem.weights is None else problem.weights
 
     def piece(rows: slice) -> float:
-        x, y = sample.x[rows], sample.y[rows]
+        x, y = problem.x if is_sparse(problem.x) else problem.x[rows], problem.y[rows]
+        leverage = hessian.leverages(x) / (m or problem.total_weight)
+        if len(weights):
+            leverage *= weights[rows, None, None]
         z = scores(x, theta)
-        h = np.exp(log_probabilities(z))
-        weights = np.ones(len(y)) if sample.weights is None else sample.weights[rows]
-        leverage = hessian.leverages(x) * (weights / problem.total_weight)[:, None, None]
+        to_residuals(residuals := z.copy(), y, UNWEIGHTED)
         if len(theta) == 1:
-            own_weight = np.minimum(leverage[:, 0] * h[:, :1] * h[:, 1:], 1 - 1e-9)
-            z += leverage[:, 0] * (h[:, 1:] - y[:, None]) / (1 - own_weight)
+            own_weight = np.minimum(leverage[:, 0] * (abs(residuals) - residuals**2), 1 - 1e-9)
+            z += leverage[:, 0] * residuals / (1 - own_weight)
         else:
+            residuals, identity = residuals[:, :-1], np.eye(len(theta) - 1)
+            h = residuals + np.eye(len(theta))[y, :-1]
             curvature = h[:, :, None] * (identity - h[:, None, :])
-            residual = (h - identity[y])[:, :, None]
-            pull = np.linalg.solve((1 + 1e-9) * identity - curvature @ leverage, residual)
-            z += (leverage @ pull)[:, :, 0]
-        return -float(log_probabilities(z)[np.arange(len(y)), y] @ weights)
+            system = (1 + 1e-9) * identity - curvature @ leverage
+            z[:, :-1] += (leverage @ np.linalg.solve(system, residuals[:, :, None]))[:, :, 0]
+        return to_residuals(z, y, weights[rows])
 
-    loss = sum_pieces(piece, len(sample.y), theta.size * len(theta)) / sample.total_weight
-    if sample is problem:
-        return loss
-    return loss - sample.cost(theta) + replace(problem, l2=0.0).cost(theta)
+    cells = 0 if is_sparse(problem.x) else theta.size  # sparse rows are one piece
+    return sum_pieces(piece, len(problem.y), cells) / problem.total_weight
 
 
 def _leave_one_out(problem: Problem) -> Scorer:
+    sample, rows = problem, len(problem.y)
+    if rows > LEFT_OUT_ROWS:
+        chosen = np.random.default_rng(0).choice(rows, LEFT_OUT_ROWS, replace=False)
+        sample = problem.subset(np.sort(chosen), 0.0)
+
     def score(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
         penalised = replace(problem, l2=l2)
-        theta = find_optimum(penalised, starts[0] if starts else None, PATH_TOLERANCE).theta
-        hessian = Hessian(penalised, theta)
-        return leave_one_out_loss(penalised, theta, hessian), [Start(theta, hessian)]
+        optimum = find_optimum(penalised, starts[0] if starts else None, PATH_TOLERANCE)
+        theta, known = optimum.theta, starts[0].hessian if starts else None
+        # Over many rows, the loss's curvature hardly changes along the path.
+        if sample is not problem and isinstance(known, Hessian):
+            hessian = known.under(penalised.decay)
+        else:
+            hessian = Hessian(penalised, theta)
+        loss = leave_one_out_loss(sample, theta, hessian, problem.total_weight)
+        if sample is not problem:
+            fitted_loss = optimum.cost - penalised.decay / 2 * (theta[:, 1:] ** 2).sum()
+            loss += fitted_loss - sample.cost(theta)
+        return loss, [Start(theta, hessian)]
 
     return score
 
@@ -101,13 +119,18 @@ def _inner_folds(problem: Problem, groups: Ints | None) -> Scorer:
     ]
     if not parts:
         return _leave_one_out(problem)
+    tolerance = max(PATH_TOLERANCE, 0.2 / len(fold))  # far below the noise of a held-out loss
 
     def score(l2: float, starts: list[Start] | None) -> tuple[float, list[Start]]:
-        thetas = [
-            find_optimum(replace(part, l2=l2), starts[k] if starts else None, PATH_TOLERANCE).theta
-            for k, (part, _) in enumerate(parts)
-        ]
-        losses = [held.cost(theta) for (_, held), theta in zip(parts, thetas, strict=True)]
-        return float(np.mean(losses)), [Start(theta) for theta in thetas]
+        losses, optima, shared = [], [], None
+        for k, (part, held_out) in enumerate(parts):
+            # A θ from another fold has seen this one's held-out rows, but a Hessian only steers.
+            cold = Start(np.zeros(part.shape), shared) if shared else None
+            start = starts[k] if starts else cold
+            optimum = find_optimum(replace(part, l2=l2), start, tolerance)
+            shared = optimum.hessian if isinstance(optimum.hessian, KroneckerHessian) else None
+            losses.append(held_out.cost(optimum.theta))
+            optima.append(Start(optimum.theta, shared))
+        return float(np.mean(losses)), optima
 
     return score
