@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gapfit import compare, load_model
+from gapfit import InputError, compare, load_model
 from gapfit.study.outputs import write_outputs
 from tests.helpers import QUICK_KEYS, clinic
 from tests.model import by_hand
@@ -64,6 +64,21 @@ def test_a_later_model_leaves_no_table_of_an_earlier_one(model_of, tmp_path):
     model_of(method="knn").save(tmp_path)
     assert not (tmp_path / "fills.csv").exists()
     assert "suffice for a complete row only" in (tmp_path / "card.md").read_text()
+
+
+def test_saving_replaces_no_file_of_the_user(model_of, tmp_path):
+    (tmp_path / "codes.csv").write_text("mine")
+    with pytest.raises(InputError, match="a folder of its own"):
+        model_of().save(tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_model_of_few_columns_needs_no_others(model_of):
+    model, rows = model_of(max_columns=2, method="model"), clinic(30, seed=2)
+    assert len(model.columns) == 2
+    few = rows[list(model.columns)]
+    assert model.predict_table(few, explain=True).equals(model.predict_table(rows, explain=True))
+    assert model.transform(rows).notna().all().sum() == 3  # and the outcome
 
 
 def test_a_recalibrated_copy_has_a_whole_folder(model_of, tmp_path):

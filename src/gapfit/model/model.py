@@ -103,9 +103,8 @@ class Model(FittedClassifier):
 
     def predict_proba(self, rows: RawRows, allow_shift: Names = ()) -> Floats:
         """A row of probabilities for each row, with a column for each of `classes_`."""
-        return np.exp(
-            self.log_proba(self._values(rows, allow_shift)).take(self._class_order, axis=1)
-        )
+        log_p = self.log_proba(self._values(rows, allow_shift))
+        return np.exp(log_p.take(self._class_order, axis=1))
 
     def decision_function(self, rows: RawRows, allow_shift: Names = ()) -> Floats:
         """The log odds of `classes_[1]` or, with more classes, each one's log probability."""
@@ -180,12 +179,7 @@ class Model(FittedClassifier):
 
     def save(self, folder: str | PathLike[str], study: Sequence[str] = ()) -> None:
         """Write the folder that `load_model` reads. `study` holds more sections for its card."""
-        folder = Path(folder).expanduser()
-        storage.write(self, self.digest, folder)
-        for name, table in plain_tables(self.schema, self.filler, self.design, self.theta).items():
-            (folder / name).unlink(missing_ok=True)  # an earlier model's
-            if table is not None:
-                (folder / name).write_bytes(to_csv(table))
+        tables = plain_tables(self.schema, self.filler, self.design, self.theta)
         sections = [
             card.opening(self.schema, self.threshold, self.digest, self.recalibrated_from),
             *([card.expected(self.promise)] if self.promise else []),
@@ -193,7 +187,9 @@ class Model(FittedClassifier):
             *study,
             card.by_hand(self.schema, self.filler, self.design),
         ]
-        (folder / "card.md").write_bytes("\n".join(sections).encode())
+        files = {name: None if table is None else to_csv(table) for name, table in tables.items()}
+        files["card.md"] = "\n".join(sections).encode()
+        storage.write(self, self.digest, files, Path(folder).expanduser())
 
     @one_blas_thread()
     def _fill(self, values: Floats) -> Floats:

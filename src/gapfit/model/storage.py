@@ -19,13 +19,25 @@ FORMAT_VERSION = 2
 DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error)
 
 
-def write(model: object, digest: str, folder: Path) -> None:
+def write(model: object, digest: str, files: dict[str, bytes | None], folder: Path) -> None:
+    """`files` go beside the model. None removes a file that an earlier model may have left."""
+    taken = [name for name in files if (folder / name).exists()]
+    if taken and not (folder / "model.json").exists():
+        raise InputError(
+            f"{folder} holds no model, but a {taken[0]} that saving would replace. Save the model "
+            "in a folder of its own."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     tree, arrays = archive.split(model)
     np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
     head = {"format_version": FORMAT_VERSION, "digest": digest, "checksum": _checksum(tree, arrays)}
     text = json.dumps(head | {"model": tree}, indent=1, ensure_ascii=False)
     (folder / "model.json").write_bytes(f"{text}\n".encode())
+    for name, content in files.items():
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            (folder / name).write_bytes(content)
 
 
 @contextmanager

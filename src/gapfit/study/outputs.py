@@ -22,6 +22,7 @@ def write_outputs(study: Study, folder: Path) -> None:
     if study.odds_ratios is not None:
         tables["odds_ratios.csv"] = significant(study.odds_ratios, 8)
     (folder / "model").mkdir(parents=True, exist_ok=True)
+    (folder / "model/card.md").unlink(missing_ok=True)
     if choice:
         choice.model.save(folder / "model", study_sections(study, choice))
         data = study.cv.data

@@ -1,7 +1,12 @@
-"""Where a row's probability could land once its gaps were known, and which gap matters most."""
+"""Where a row's probability could land once its gaps were known, and which gap matters most.
+
+No draw goes through the design matrix: the scores are a sum of parts, so each gap's part is looked
+up in a table over its column's quantiles.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy  # loads a part of itself on first use, so that a plain prediction starts sooner
@@ -9,41 +14,20 @@ from numpy.typing import NDArray
 
 from gapfit.model.explain.contributions import Contributions
 from gapfit.model.explain.copula import DRAWS, QUANTILES, Copula
-from gapfit.support.arrays import Floats, Ints
+from gapfit.model.explain.surface import Surface
+from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows
 
-# The draws that stand at the 5% and 95% points.
+# The sorted draws that stand at the 5% and 95% points.
 ENDS = [DRAWS // 20, -1 - DRAWS // 20]
 
 
-@dataclass(frozen=True)
-class Surface:
-    """What a pair adds to the scores."""
+class Moves(NamedTuple):
+    """How far the scores move in each draw."""
 
-    sources: tuple[int, ...]
-    knots: list[Floats]
-    table: Floats  # (first knots, second knots, outputs)
-    quantiles: Floats
-
-    def hats(self, values: Floats) -> list[Floats]:
-        """For each side, (rows, knots): the knots' weights in a linear interpolation."""
-        places = (
-            np.interp(values[:, column], knots, np.arange(len(knots)))[:, None]
-            - np.arange(len(knots))
-            for column, knots in zip(self.sources, self.knots, strict=True)
-        )
-        return [np.maximum(1 - abs(distances), 0) for distances in places]
-
-    @cached_property
-    def quantile_hats(self) -> list[Floats]:
-        return self.hats(self.quantiles)
-
-    @cached_property
-    def by_quantiles(self) -> Floats:
-        """(first's quantiles, second's quantiles, outputs)"""
-        first, second = self.quantile_hats
-        return second @ np.tensordot(first, self.table, 1)
+    alone: Floats  # (gaps, draws, outputs): once that one gap is known
+    together: Floats  # (rows, draws, outputs): once all of the row's are
 
 
 @dataclass(frozen=True)
@@ -53,102 +37,72 @@ class Ranges:
     copula: Copula
 
     def of(self, rows: Rows, parts: Floats, predicted: Ints) -> tuple[Floats, Ints]:
-        """For rows that all have gaps, and their contributions: the ends of each one's range, and
-        the column to measure, or −1 where none would change anything.
+        """The ends of each row's range, and the column to measure, or −1 if none would matter.
 
-        The range is of the single output's class or, with many, of the `predicted` class.
+        Every row has a gap, and `parts` are its contributions. The range is that of the single
+        output's class or, with many classes, of the `predicted` one.
         """
-        gap_rows, gap_columns = np.nonzero(np.isnan(rows.values))
-        gaps = np.full(rows.values.shape, -1)
-        gaps[gap_rows, gap_columns] = np.arange(len(gap_rows))
-        drawn = self.copula.draw(rows.values)
-
-        # (gaps, quantiles, outputs): how the scores would move if only that gap were known.
-        moves = self._by_quantile[gap_columns]
-        moves -= self.contributions.by_column(parts, self.schema)[gap_rows, gap_columns, None]
+        is_gap = np.isnan(rows.values)
         scores = (parts.sum(axis=1) + self.contributions.baseline)[:, None]
-        together = np.zeros((len(scores), DRAWS, scores.shape[2]))
-        for pair in self._pairs:
-            self._add_pair(pair, rows.filled, gaps, drawn, moves, together)
-        moves = _at(moves, drawn)
-        by_row = scipy.sparse.csr_array(
-            (np.ones(len(gap_rows)), (gap_rows, np.arange(len(gap_rows))))
-        )
-        together += (by_row @ moves.reshape(len(moves), -1)).reshape(together.shape)
-
+        alone, together = self._moves(rows, parts)
         if scores.shape[2] == 1:
-            odds, together, moves = scores[:, :, 0], together[:, :, 0], moves[:, :, 0]
-            ends = scipy.special.expit(np.sort(odds + together)[:, ENDS])
+            ends = scipy.special.expit(np.sort((scores + together)[:, :, 0])[:, ENDS])
         else:
-            p = scipy.special.softmax(
-                (scores + together).swapaxes(1, 2).copy(), axis=1
-            )  # faster this way round
+            by_class = (scores + together).swapaxes(1, 2).copy()  # twice as fast this way round
+            p = scipy.special.softmax(by_class, axis=1)
             ends = np.sort(p[np.arange(len(p)), predicted])[:, ENDS]
             lead = _lead(p.mean(axis=2), predicted)[:, :, None]
-            odds, together = (scores @ lead)[:, :, 0], (together @ lead)[:, :, 0]
-            moves = (moves @ lead[gap_rows])[:, :, 0]
+            scores, together = scores @ lead, together @ lead
+            alone = alone @ lead[is_gap.nonzero()[0]]
+        return ends, _best_gaps(is_gap, scores[:, :, 0], alone[:, :, 0], together[:, :, 0])
 
-        # The best gap to measure brings the probability nearest to what it would be with all.
-        side = np.where(odds > 0, -1, 1).astype(np.float32)  # the rarer one keeps its digits
-        with_one = _rough_expit(side[gap_rows], odds[gap_rows] + moves)
-        with_all = _rough_expit(side, odds + together)
-        errors = np.full(gaps.shape, np.inf)
-        errors[gap_rows, gap_columns] = np.where(
-            np.vecdot(moves, moves) > 1e-12, abs(with_one - with_all[gap_rows]).sum(axis=1), np.inf
-        )
-        return ends, np.where(np.isfinite(errors).any(axis=1), errors.argmin(axis=1), -1)
+    def _moves(self, rows: Rows, parts: Floats) -> Moves:
+        gap_rows, gap_columns = np.isnan(rows.values).nonzero()
+        numbers = np.arange(len(gap_rows))
+        gaps = np.full(rows.values.shape, -1)  # each gap's number
+        gaps[gap_rows, gap_columns] = numbers
+        drawn = self.copula.draw(rows.values)
 
-    def _add_pair(
-        self,
-        pair: Surface,
-        filled: Floats,
-        gaps: Ints,
-        drawn: Ints,
-        moves: Floats,
-        together: Floats,
-    ) -> None:
-        """Add a pair's share to `moves`, and to `together` what two gaps do beyond their sum."""
-        rows = np.flatnonzero((gaps[:, pair.sources] >= 0).any(axis=1))
-        first, second = pair.hats(filled[rows])
-        along = np.tensordot(second, pair.table, (1, 1)), np.tensordot(first, pair.table, (1, 0))
-        now = first[:, None] @ along[0]
-        own_gaps = gaps[rows][:, pair.sources]
-        has_both = own_gaps.min(axis=1) >= 0
-        both_drawn = drawn[own_gaps[has_both].T]
-        beyond = pair.by_quantiles[both_drawn[0], both_drawn[1]] - now[has_both]
-        for side in range(2):
-            has_gap = own_gaps[:, side] >= 0
-            move = pair.quantile_hats[side] @ along[side][has_gap] - now[has_gap]
-            moves[own_gaps[has_gap, side]] += move
-            beyond -= _at(move[has_both[has_gap]], both_drawn[side])
-        together[rows[has_both]] += beyond
+        by_quantile = self._by_quantile[gap_columns]
+        by_quantile -= self.contributions.by_column(parts, self.schema)[gap_rows, gap_columns, None]
+        together = np.zeros((len(gaps), DRAWS, parts.shape[2]))
+        for surface in self._surfaces:
+            pair_gaps, now = gaps[:, surface.sources], surface.at(rows.filled)[:, None]
+            # Two gaps in one pair do more than the sum of what each does alone.
+            has_both = pair_gaps.min(axis=1) >= 0
+            both_drawn = drawn[pair_gaps[has_both].T]
+            beyond = surface.grid[both_drawn[0], both_drawn[1]] - now[has_both]
+            for side in range(2):
+                has_gap = pair_gaps[:, side] >= 0
+                move = surface.along(side, rows.filled[has_gap]) - now[has_gap]
+                by_quantile[pair_gaps[has_gap, side]] += move
+                beyond -= _at(move[has_both[has_gap]], both_drawn[side])
+            together[has_both] += beyond
+
+        alone = _at(by_quantile, drawn)
+        sum_by_row = scipy.sparse.csr_array((np.ones(len(numbers)), (gap_rows, numbers)))
+        together += (sum_by_row @ alone.reshape(len(alone), -1)).reshape(together.shape)
+        return Moves(alone, together)
 
     @cached_property
     def _by_quantile(self) -> Floats:
-        """(columns, quantiles, outputs)"""
-        rows = Rows(self.copula.quantiles, self.copula.quantiles)
-        parts = self.contributions.of(rows)
+        """(columns, quantiles, outputs): each column's contribution."""
+        parts = self.contributions.of(Rows(self.copula.quantiles, self.copula.quantiles))
         return self.contributions.by_column(parts, self.schema).transpose(1, 0, 2).copy()
 
     @cached_property
-    def _pairs(self) -> list[Surface]:
-        design, pairs = self.contributions.design, []
-        for term, table in zip(
-            design.terms, design.tables(self.schema, self.contributions.theta)[1], strict=True
-        ):
-            if len(term.sources) == 2:
-                knots = [
-                    np.arange(len(axis), dtype=float)
-                    if self.schema.columns[j].levels
-                    else np.array(axis)
-                    for j, axis in zip(term.sources, term.axes(self.schema), strict=True)
-                ]
-                pairs.append(Surface(term.sources, knots, table, self.copula.quantiles))
-        return pairs
+    def _surfaces(self) -> list[Surface]:
+        design = self.contributions.design
+        _, tables = design.tables(self.schema, self.contributions.theta)
+        return [
+            Surface.of(self.schema, term, table, self.copula.quantiles)
+            for term, table in zip(design.terms, tables, strict=True)
+            if len(term.sources) == 2
+        ]
 
 
 def _at(tables: Floats, drawn: Ints) -> Floats:
-    """(gaps, draws, outputs): each gap's table at its own draws."""
+    """(gaps, draws, outputs): each gap's table over the quantiles, at its own draws."""
     starts = QUANTILES * np.arange(len(drawn))[:, None]
     return tables.reshape(-1, tables.shape[2]).take(starts + drawn, axis=0)
 
@@ -160,7 +114,18 @@ def _lead(p: Floats, predicted: Ints) -> Floats:
     return np.asarray(is_predicted - rivals / rivals.sum(axis=1, keepdims=True))
 
 
-def _rough_expit(side: NDArray[np.float32], odds: Floats) -> NDArray[np.float32]:
-    """In single precision, which is several times faster."""
-    with np.errstate(over="ignore"):
-        return np.asarray(1 / (1 + np.exp(-side * odds.astype(np.float32))))
+def _best_gaps(is_gap: Mask, log_odds: Floats, alone: Floats, together: Floats) -> Ints:
+    """The gap that alone brings a row's probability nearest to where all of them would."""
+    gap_rows = is_gap.nonzero()[0]
+    # Single precision is several times faster, and keeps enough digits of the less likely class.
+    sign = np.where(log_odds > 0, 1, -1).astype(np.float32)
+
+    def chance(odds: Floats, sign: NDArray[np.float32]) -> NDArray[np.float32]:
+        with np.errstate(over="ignore"):
+            return np.asarray(1 / (1 + np.exp(sign * odds.astype(np.float32))))
+
+    with_one = chance(log_odds[gap_rows] + alone, sign[gap_rows])
+    distances = abs(with_one - chance(log_odds + together, sign)[gap_rows]).sum(axis=1)
+    errors = np.full(is_gap.shape, np.inf)
+    errors[is_gap] = np.where(np.vecdot(alone, alone) > 1e-12, distances, np.inf)
+    return np.where(np.isfinite(errors).any(axis=1), errors.argmin(axis=1), -1)
