@@ -25,6 +25,12 @@ def test_a_date_in_any_spelling_orders_the_rows(clinic, typed, write, spelling):
     np.testing.assert_allclose(data.train.times - data.train.times.min(), DAYS, atol=4)
 
 
+@pytest.mark.parametrize(("name", "predictors"), [("visit date", 3), ("k", 4)])
+def test_a_spreadsheets_day_numbers_order_the_rows(clinic, typed, name, predictors):
+    data = typed(clinic.assign(**{name: 44_503 + DAYS}))
+    assert data.timed_by == name and len(data.schema.columns) == predictors
+
+
 def test_births_and_outcomes_do_not_order_the_rows(clinic, typed):
     random = np.random.default_rng(1)
     frame = clinic.assign(
@@ -35,6 +41,13 @@ def test_births_and_outcomes_do_not_order_the_rows(clinic, typed):
     assert typed(frame.assign(d=DATES)).timed_by == "d"
     assert typed(frame.drop(columns="b")).timed_by is None
     assert typed(frame.assign(d=DATES), time=None).train.times is None
+
+
+def test_placeholders_are_no_dates(clinic, typed):
+    frame = clinic.assign(k=["9999-12-31", "0001-01-01", *DATES[2:].strftime("%Y-%m-%d")])
+    data = typed(frame)
+    assert np.ptp(data.train.times) == np.ptp(DAYS[2:])
+    assert any("2 rows without a time" in finding.seen for finding in data.findings)
 
 
 def test_a_named_time_may_be_a_number_and_have_gaps(clinic, typed):

@@ -19,7 +19,7 @@ DATE = re.compile(rf"([a-z]+,? )?({_DAY})([t, ]+{_CLOCK})?")
 CLOCK = re.compile(_CLOCK)
 
 _DAY_FIRST = re.compile(r"(1[3-9]|2\d|3[01])[-/]|\d\d?\.")
-_SPREADSHEET_1970 = 25_569
+SPREADSHEET_1970 = 25_569
 YEAR = 365.25
 
 
@@ -36,8 +36,13 @@ def days_of_words(words: list[str]) -> Floats:
         for spelling in filter(None, ["ISO8601", usual, "mixed"]):  # the last is slow
             left = np.isnan(days)
             read = pd.to_datetime(dates[left], "coerce", day_first, utc=True, format=spelling)
-            days[left] = (read - pd.Timestamp(0, tz="UTC")).dt.total_seconds() / 86_400
+            days[left] = (read - pd.Timestamp("1970-01-01", tz="UTC")).dt.total_seconds() / 86_400
     return days
+
+
+def without_placeholders(days: Floats) -> Floats:
+    """Databases write 1900-01-01 or 9999-12-31 where they have no date."""
+    return np.where((days > -69 * YEAR) & (days < 200 * YEAR), days, np.nan)
 
 
 def days_of_integers(name: str, values: Floats, low: float, high: float) -> Floats | None:
@@ -47,7 +52,7 @@ def days_of_integers(name: str, values: Floats, low: float, high: float) -> Floa
         if not ((month < 1) | (month > 12) | (day < 1) | (day > 31)).any():
             return (year - 1970 + (month - 1) / 12) * YEAR + (day - 1) * 30 / 31
     if says_date(name):
-        for per_day, start in ((1, _SPREADSHEET_1970), (86_400, 0), (86_400_000, 0)):
+        for per_day, start in ((1, SPREADSHEET_1970), (86_400, 0), (86_400_000, 0)):
             if low / per_day - start > 10 * YEAR and high / per_day - start < 80 * YEAR:
                 return values / per_day - start
     return None
@@ -55,7 +60,7 @@ def days_of_integers(name: str, values: Floats, low: float, high: float) -> Floa
 
 def may_be_days(low: float, high: float) -> bool:
     """Whether integers could be a spreadsheet's dates: at most ten years, from 1990 to 2050."""
-    first, last = ((end - _SPREADSHEET_1970) / YEAR for end in (low, high))
+    first, last = ((end - SPREADSHEET_1970) / YEAR for end in (low, high))
     return 20 <= first <= last <= min(first + 10, 80)
 
 

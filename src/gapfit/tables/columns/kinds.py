@@ -89,9 +89,9 @@ class TypeInference:
             sample = [level_key(words[index]) for index in known[:200]]
             reason = useless.of_words(sample, cells.counts()[known])
             if reason == useless.DATES and self.settings.time == "auto":
-                self.days[place] = np.full(len(words), np.nan)
-                self.days[place][known] = dates.days_of_words([words[index] for index in known])
-                self.days[place] = self.days[place][cells.codes]
+                days = np.full(len(words), np.nan)
+                days[known] = dates.days_of_words([words[index] for index in known])
+                self.days[place] = dates.without_placeholders(days)[cells.codes]
         is_constant = reason == useless.CONSTANT and place not in self.numeric
         if is_constant and is_checkbox(name, levels := to_levels(self.raw, place, codes)):
             column = Column(name, (levels.names[0], BLANK), missing=codes, is_checkbox=True)
@@ -151,7 +151,8 @@ class TypeInference:
         if (days := dates.days_of_integers(name, values, low, high)) is not None:
             self.days[place] = days
             return useless.DATES
-        if dates.may_be_days(low, high):
+        if dates.may_be_days(low, high):  # in doubt, it both predicts and orders the rows
+            self.days[place] = values - dates.SPREADSHEET_1970
             self.decisions.items["days"].append(quoted(name))
         return None
 
