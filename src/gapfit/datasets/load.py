@@ -30,10 +30,11 @@ def load(settings: DataSettings, downloads: Path | None = None) -> Dataset:
     data = assemble(survey.raw.source, survey, read_test)
     if builtin := BUILTIN.get(settings.source):
         return replace(data, credit=builtin.credit)
-    return replace(data, file_digest=_sha256(existing_file(settings.source)))
+    return replace(data, file_digest=sha256_of(existing_file(settings.source)))
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
+    """Of a file, or of a folder's parts end to end."""
     digest = hashlib.sha256()
     for part in files_of(path):
         with part.open("rb") as file:

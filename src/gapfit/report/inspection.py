@@ -37,8 +37,8 @@ def describe(settings: DataSettings) -> str:
     notes = [f"- {finding.seen} {finding.remedy}" for finding in survey.findings()]
     parts = [
         title,
-        _aligned(_reading(survey, settings)),
-        _aligned(columns),
+        aligned(_reading(survey, settings)),
+        aligned(columns),
         "Change a column's kind with data.numeric, data.categorical or data.ignore.",
         "\n".join(notes),
         "\n".join(f"problem: {problem}" for problem in survey.problems.values()),
@@ -90,7 +90,7 @@ def _column(survey: Survey, place: int) -> tuple[str, str, str]:
     return "numeric", gaps, values
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]]) -> str:
     cells = [[*(_shortened(tidy(cell), 50) for cell in row[:-1]), tidy(row[-1])] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     return "\n".join(

@@ -14,31 +14,40 @@ from gapfit.tables.table import Column, Finding, Profile
 
 BATCH = 5  # rows, below which each is merely odd
 LARGE_BATCH = 20  # rows, from which their spread is known
-MOST_ROWS = 20_000  # that are looked at
+MOST_ROWS = 2000  # about, that the figures come from
 
 Problem = Literal["", "unit", "absent", "gaps", "shifted"]
 
 
 @dataclass(frozen=True)
 class Shift:
-    """NaN stands for a figure that a category, or an older model, does not have."""
+    """NaN stands for a figure that a category, an older model or a few rows do not have."""
 
     column: str
-    gaps_before: float
-    gaps_now: float
-    mean_before: float
-    mean_now: float
-    distance: float  # in the training's standard deviations; of levels, the share that moved
-    ratio: float  # of a typical number's size now to that before
-    problem: Problem
+    gaps_before: float = math.nan
+    gaps_now: float = math.nan
+    mean_before: float = math.nan
+    mean_now: float = math.nan
+    distance: float = (
+        math.nan
+    )  # in the training's standard deviations; of levels, the share that moved
+    ratio: float = math.nan  # of a typical number's size now to that before
+    problem: Problem = ""
 
 
 def profile(cells: Floats, levels: int) -> Profile:
-    known = cells[~np.isnan(cells)]
-    gap_share, known = (
-        _rounded(1 - len(known) / max(len(cells), 1)),
-        known[:: len(known) // MOST_ROWS + 1],
-    )
+    return _profile(*_known(cells), levels)
+
+
+def _known(cells: Floats) -> tuple[Floats, float]:
+    """An even sample of the cells that are no gaps, and the share of those that are."""
+    is_gap = np.isnan(cells)
+    gaps = np.count_nonzero(is_gap)
+    step = (len(cells) - gaps) // MOST_ROWS | 1
+    return cells[::step][~is_gap[::step]], _rounded(gaps / max(len(cells), 1))
+
+
+def _profile(known: Floats, gap_share: float, levels: int) -> Profile:
     if not len(known):
         return Profile(gap_share)
     if levels:
@@ -51,11 +60,11 @@ def profile(cells: Floats, levels: int) -> Profile:
 
 def compare(column: Column, cells: Floats) -> Shift:
     """`cells` are not clipped yet."""
-    before, now = (
-        column.profile or Profile(math.nan, (), math.nan),
-        profile(cells, len(column.levels)),
-    )
-    known = cells[~np.isnan(cells)]
+    if len(cells) < BATCH:
+        return Shift(column.name)
+    known, gap_share = _known(cells)
+    before = column.profile or Profile(math.nan, (), math.nan)
+    now = _profile(known, gap_share, len(column.levels))
     rows, noise = len(known), 3 / max(len(known), 1) ** 0.5
     distance = ratio = mean = math.nan
     if before.level_shares and rows:
@@ -71,9 +80,9 @@ def compare(column: Column, cells: Floats) -> Shift:
     problem: Problem = ""
     if not column.levels and _has_other_unit(column, known[known != 0], now):
         problem = "unit"
-    elif not rows and len(cells) >= BATCH and not before.gap_share ** len(cells) > 0.01:
+    elif not rows and not before.gap_share ** len(cells) > 0.01:
         problem = "absent"
-    elif len(cells) >= BATCH and now.gap_share - before.gap_share > max(0.2, 2 / len(cells) ** 0.5):
+    elif now.gap_share - before.gap_share > max(0.2, 2 / len(cells) ** 0.5):
         problem = "gaps"
     elif rows >= BATCH and is_shifted:
         problem = "shifted"
@@ -143,6 +152,6 @@ _PROBLEMS = {
     "shifted": (
         "The values have shifted far from training in {}.",
         "The study's scores hold for rows like the training table's.",
-        "Check how they were measured, and try the model on labelled rows with gapfit validate.",
+        "Check how they were measured, and whether the model holds on such rows.",
     ),
 }

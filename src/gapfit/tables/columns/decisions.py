@@ -129,7 +129,7 @@ _ODD = {
         "If they are measurements, set {not_missing}.",
     ),
     "wild_number": (
-        "Counted {} as the nearest ordinary value.",
+        "Took the nearest ordinary value in place of {}.",
         "So far from the others, a slip would decide both the comparison and the model.",
         "Fix such cells. If they are right, set {not_missing}.",
     ),

@@ -139,11 +139,14 @@ def encode_raw(
                 words = [_AS_NUMBER.get(word.lower(), word) for word in cells.words]
                 raw.columns[place] = replace(cells, words=words)
             values = to_numbers(raw, place, column, settings, is_settled=True)
+        low, high = column.span or (-np.inf, np.inf)
+        is_outside = column.span and ((values < low) | (values > high)).any()
+        if is_outside:
             values = _without_codes(column, values, items["codes"])
         shifts.append(shift.compare(column, values))
-        if column.span and shifts[-1].problem != "unit":
+        if is_outside and shifts[-1].problem != "unit":
             _note_far(column, values, raw, items["far"])
-        columns.append(np.clip(values, *column.clip) if column.clip else values)
+        columns.append(np.clip(values, *column.clip) if is_outside and column.clip else values)
     raw.findings += shift.findings(raw.source, schema.columns, shifts)
     for kind, (seen, why, remedy) in _NOTES.items():
         if items[kind]:
@@ -154,9 +157,10 @@ def encode_raw(
 def _without_codes(column: Column, values: Floats, notes: list[str]) -> Floats:
     """Gaps for the codes that training had, and for usual ones beyond any measurement."""
     low, high = column.span or (-np.inf, np.inf)
-    if not (is_code := (values < low) | (values > high)).any():
-        return values
+    is_code = (values < low) | (values > high)
     is_code[is_code] = np.isin(values[is_code], gap_numbers(column))
+    if not is_code.any():
+        return values
     new_codes = np.setdiff1d(values[is_code], column.gap_codes)
     notes += [f"{code:g} in {quoted(column.name)}" for code in new_codes]
     return np.where(is_code, np.nan, values)
