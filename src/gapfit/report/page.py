@@ -11,6 +11,7 @@ from gapfit.report.charts.decision import decision_line
 from gapfit.report.charts.gaps import gap_map
 from gapfit.report.charts.odds import forests
 from gapfit.report.charts.predictions import row_by_row
+from gapfit.report.charts.shapes import importance, shapes
 from gapfit.report.charts.solvers import convergence, theta_paths
 from gapfit.report.charts.strategies import strategies
 from gapfit.report.charts.stress import stress
@@ -50,7 +51,7 @@ def _charts(study: Study) -> dict[str, list[Chart]]:
         charts |= {
             "predictions": [*_predictions(study, choice)],
             "thresholds": [*performance.decision_curve(choice.held_out, glossary.held_out(study))],
-            "predictors": [*coefficients(choice)],
+            "predictors": [*importance(study, choice), *shapes(choice), *coefficients(choice)],
             "strategies": [*strategies(study, choice)],
             "solvers": [*convergence(choice), *theta_paths(study, choice)],
         }

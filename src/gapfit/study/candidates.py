@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import product
 
-from gapfit.impute.settings import SIMPLICITY
+from gapfit.impute.settings import simplicity
 from gapfit.logistic.settings import FORMS
 from gapfit.study.settings import Settings
 
@@ -32,7 +32,7 @@ class Candidate:
     @property
     def complexity(self) -> tuple[int, ...]:
         """Sorts the simplest first."""
-        return FORMS.index(self.form), self.indicator, SIMPLICITY[self.method]
+        return FORMS.index(self.form), self.indicator, simplicity(self.method)
 
     @property
     def cells(self) -> dict[str, str | bool]:

@@ -77,7 +77,7 @@ def _shape(effects: Effects, column: int) -> Shape:
     about, cells = effects.model.schema.columns[column], effects.rows.values[:, column]
     is_gap = np.isnan(cells)
     seen = cells[~is_gap & ~np.isin(cells, about.doubtful)]
-    points = np.arange(len(about.levels)) if about.levels else _points(effects, column, seen)
+    points = np.arange(len(about.levels), dtype=float) if about.levels else _points(effects, column, seen)
     # Infinity is neither a gap nor a doubtful value, so it leaves the line itself.
     came = np.concatenate([np.full(len(points), np.inf), about.doubtful])
     filled = np.concatenate([points, about.doubtful])
@@ -118,7 +118,7 @@ def _points(effects: Effects, column: int, seen: Floats) -> Floats:
 
 def _is_crowded(seen: Floats, points: Floats) -> bool:
     """Whether most rows would fall into a tenth of an even axis."""
-    return len(points) > 4 and np.ptp(np.quantile(seen, [0.2, 0.8])) < np.ptp(points) / 10
+    return len(points) > 4 and bool(np.ptp(np.quantile(seen, [0.2, 0.8])) < np.ptp(points) / 10)
 
 
 def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
@@ -142,7 +142,7 @@ def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
     has_rows = nearest[0].T @ nearest[1]
     shown = np.where(has_rows, grid[np.ix_(*kept)], np.nan).round(5)
     names = tuple(model.schema.columns[source].name for source in sources)
-    return PairShape(names, effects.outcome(output), pd.DataFrame(shown, *labels))
+    return PairShape(names, effects.outcome(output), pd.DataFrame(shown, labels[0], labels[1]))
 
 
 def _is_bent(effects: Effects, curve: Curve) -> bool:

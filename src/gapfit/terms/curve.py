@@ -67,7 +67,9 @@ class Curve(Term):
             knots, shares = _knots(rows.values[order, column], weights[order], count)
             waves = list(range(len(knots) if len(knots) > 2 else 1))
             if len(knots) > 3 and shares.max() > min(3 / len(knots), 0.5):
-                waves.append(-1 - int(shares.argmax()))
+                peak = int(shares.argmax())
+                # A doubtful value has a term of its own.
+                waves += [] if knots[peak] in schema.columns[column].doubtful else [-1 - peak]
             if len(knots) > 1:
                 curves.append(cls(column, tuple(knots.tolist()), tuple(waves)))
         return curves
