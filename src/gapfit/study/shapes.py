@@ -77,7 +77,11 @@ def _shape(effects: Effects, column: int) -> Shape:
     about, cells = effects.model.schema.columns[column], effects.rows.values[:, column]
     is_gap = np.isnan(cells)
     seen = cells[~is_gap & ~np.isin(cells, about.doubtful)]
-    points = np.arange(len(about.levels), dtype=float) if about.levels else _points(effects, column, seen)
+    points = (
+        np.arange(len(about.levels), dtype=float)
+        if about.levels
+        else _points(effects, column, seen)
+    )
     # Infinity is neither a gap nor a doubtful value, so it leaves the line itself.
     came = np.concatenate([np.full(len(points), np.inf), about.doubtful])
     filled = np.concatenate([points, about.doubtful])

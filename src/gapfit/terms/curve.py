@@ -24,7 +24,7 @@ TAIL = 0.003  # the share of a column, at each end, that lies beyond the knots
 
 @dataclass(frozen=True)
 class Curve(Term):
-    KIND = "curve"
+    KIND, IS_NUMBER = "curve", True
     knots: tuple[float, ...] = saved("knots")
     waves: tuple[int, ...] = saved("waves")
 

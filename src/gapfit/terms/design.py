@@ -7,15 +7,15 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from gapfit.support.archive import saved
-from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.support.arrays import Floats
 from gapfit.support.kernels import column_moments, kernel
 from gapfit.support.threads import for_pieces
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows, Term
+from gapfit.terms.rare import are_rare
 
 LINEAR = ("number", "levels", "value")  # each names a module beside this one
-FEW_ROWS = 4
-RESTRAINT = 5  # a rare flag is scaled down by this, so its penalty is 25 times a level's
+RESTRAINT = 5  # a rare term is scaled down by this, so its penalty is 25 times a level's
 
 
 @dataclass(frozen=True)
@@ -60,29 +60,18 @@ def learn_terms(kinds: Sequence[str], schema: Schema, rows: Rows, columns: list[
 
 def fit_design(terms: Sequence[Term], rows: Rows, standardize: bool) -> tuple[Design, Floats]:
     """The design that these training rows give, and their matrix."""
-    x = unscaled_matrix(terms, rows)
+    x, widths = unscaled_matrix(terms, rows), [term.width for term in terms]
     _, mean, spread = column_moments(x, rows.weights)
-    spread[np.repeat([not t.IS_NUMBER for t in terms], [t.width for t in terms])] = 1
+    spread[np.repeat([not t.IS_NUMBER for t in terms], widths)] = 1
     zeros, ones = np.zeros_like(mean), np.ones_like(mean)
     # Centring a level or a flag moves no optimum, as the intercept is free, but shortens the way.
     if standardize:
-        scale, rare = spread.copy(), _rare_flags(terms, rows, x)
+        scale, rare = spread.copy(), are_rare(terms, rows, x).repeat(widths)
         scale[rare] = np.maximum(RESTRAINT * np.ptp(x[:, rare], axis=0), spread[rare])
         design = Design(tuple(terms), mean, scale, spread, ones, zeros)
     else:
         design = Design(tuple(terms), zeros, ones, spread, abs(mean) + spread, mean)
     return design, design.scaled(x)
-
-
-def _rare_flags(terms: Sequence[Term], rows: Rows, x: Floats) -> Mask:
-    """The columns of `x` that are flags or numbers, and the same in all but a handful of rows.
-
-    Standardised, such a column escapes the penalty, and one patient could decide a prediction.
-    """
-    widths = [term.width for term in terms]
-    numbers = np.repeat([term.column if term.IS_NUMBER else -1 for term in terms], widths)
-    is_rare = _differ_in_few(x, rows.values, numbers, min(FEW_ROWS, len(x) // 10))
-    return is_rare & np.repeat([width <= 2 for width in widths], widths)
 
 
 def parts_of(terms: Sequence[Term]) -> list[slice]:
@@ -112,27 +101,3 @@ def _shift_and_scale(x: Floats, center: Floats, scale: Floats) -> None:
     for i in range(len(x)):
         for j in range(len(center)):
             x[i, j] = (x[i, j] - center[j]) / scale[j]
-
-
-@kernel
-def _differ_in_few(x: Floats, values: Floats, numbers: Ints, few: int) -> Mask:
-    """`numbers` gives a column's source if its filled gaps are not to be counted, or else −1."""
-    result = np.zeros(len(numbers), np.bool_)
-    for j in range(len(numbers)):
-        # If only a few rows differ, one of the first few + 1 has the usual value.
-        tries = 0
-        for first in range(len(x)):
-            if numbers[j] >= 0 and np.isnan(values[first, numbers[j]]):
-                continue
-            others = 0
-            for i in range(len(x)):
-                if x[i, j] != x[first, j] and not (
-                    numbers[j] >= 0 and np.isnan(values[i, numbers[j]])
-                ):
-                    others += 1
-                    if others > few:
-                        break
-            result[j], tries = others <= few, tries + 1
-            if result[j] or tries > few:
-                break
-    return result

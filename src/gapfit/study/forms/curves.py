@@ -14,7 +14,7 @@ from gapfit.study.forms.sample import Sample
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows, Term
-from gapfit.terms.design import Design, learn_terms, parts_of, unscaled_matrix
+from gapfit.terms.design import Design, parts_of, unscaled_matrix
 from gapfit.terms.indicator import Indicator
 from gapfit.terms.levels import Levels
 
@@ -56,8 +56,7 @@ class Curves:
 
 def learn(sample: Sample, settings: TrainSettings) -> Recipe:
     schema, pool = sample.schema, Pool(sample)
-    terms = learn_terms(KINDS, schema, sample.rows, list(range(len(schema.columns))))
-    if not terms:
+    if not (terms := sample.terms(KINDS)):
         return Linear(schema, standardize=True)
     # The more columns there are, the less is expected of each.
     pool.add(terms, [FIRST_FACTOR * min(1, 20 / len(schema.columns))] * len(terms))

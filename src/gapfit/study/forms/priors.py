@@ -14,6 +14,7 @@ from gapfit.support.arrays import Floats
 from gapfit.terms.contract import Term
 from gapfit.terms.curve import Curve
 from gapfit.terms.levels import Levels
+from gapfit.terms.number import Number
 
 # A level or a flag is not scaled by its spread, or one that few rows have would get a free hand.
 LEVEL, FLAG = 1.2, 4.0
@@ -29,7 +30,7 @@ def parts_for(term: Term, variance: float) -> list[Part]:
     """`variance` is that of the term's first column."""
     if isinstance(term, Levels):
         return [Part("plain", np.full(term.width, LEVEL))]
-    if term.IS_NUMBER:
+    if isinstance(term, Number):
         return [Part("plain", np.array([1 / (variance or 1)]))]
     if not isinstance(term, Curve):
         return [Part("flag", np.full(term.width, FLAG))]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from gapfit.impute import mean
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.kernels import column_moments
 from gapfit.tables.table import Schema, Table
-from gapfit.terms.contract import Rows
+from gapfit.terms.contract import Rows, Term
+from gapfit.terms.design import learn_terms, unscaled_matrix
+from gapfit.terms.rare import FEW_ROWS, are_rare
 
 MOST_ROWS, MOST_CELLS = 30_000, 1_000_000
 
@@ -34,6 +37,15 @@ class Sample:
         typical, _ = mean.typical_values(values, self.schema.levels)
         is_plain = (self.worth == 1).all()
         return Rows(values, mean.Filler(typical).fill(values), None if is_plain else self.worth)
+
+    def terms(self, kinds: tuple[str, ...]) -> list[Term]:
+        """Those of these kinds that the rows call for, and that enough rows bear on."""
+        terms = learn_terms(kinds, self.schema, self.rows, list(range(len(self.schema.columns))))
+        if not (narrow := [term for term in terms if term.width <= FEW_ROWS + 2]):
+            return terms
+        is_rare = are_rare(narrow, self.rows, unscaled_matrix(narrow, self.rows))
+        rare = set(compress(narrow, is_rare))
+        return [term for term in terms if term not in rare]
 
     @cached_property
     def worth(self) -> Floats:

@@ -5,7 +5,6 @@ import numpy as np
 from gapfit.study.forms.pool import Pool
 from gapfit.study.forms.sample import Sample
 from gapfit.support.arrays import Floats, Ints
-from gapfit.terms.design import learn_terms
 
 FACTOR = 0.5  # of every part: a few columns must each do much
 SHORTLIST = 20
@@ -14,8 +13,7 @@ LEAST_GAIN = 0.5  # nats
 
 def best_columns(sample: Sample, kinds: tuple[str, ...], most: int) -> Ints:
     """Add the best column while there is room. Then let each make way for a better, if any."""
-    schema, pool = sample.schema, Pool(sample)
-    terms = learn_terms(kinds, schema, sample.rows, list(range(len(schema.columns))))
+    terms, pool = sample.terms(kinds), Pool(sample)
     if not terms:
         return np.arange(1)
     pool.add(terms, [FACTOR] * len(terms))
