@@ -42,7 +42,6 @@ def test_noise_in_the_last_bits_does_not_show(report, tmp_path):
     choice = replace(
         study.choice,
         strategies=[replace(c, high=c.high * (1 + 1e-14)) for c in study.choice.strategies],
-        coefficients=shaken(study.choice.coefficients),
         model=replace(study.model, theta=study.model.theta * (1 + 1e-14)),
     )
     write_report(replace(study, choice=choice, odds_ratios=shaken(study.odds_ratios)), tmp_path)

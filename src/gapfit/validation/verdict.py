@@ -46,7 +46,8 @@ def standing(found: Performance, alarms: list[Finding], promise: Promise | None)
     expected, observed = (percent(found[f"{rate}_rate"].value) for rate in ("expected", "observed"))
     sentences = [
         f"The model still holds on these {rows}: they give no clear sign against it.",
-        f"It expects {expected} of them to be {_name(found, found.focus)}, and {observed} are.",
+        f"It expects {expected} of them to be {_name(found, found.focus)}, and {observed} are"
+        + ("." if found.thresholds is not None else "; that class fits worst."),
     ]
     if promise and found["log_loss"].value > promise.log_loss.high:
         sentences += ["It scores worse than was promised, but not clearly so."]

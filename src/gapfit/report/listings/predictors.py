@@ -12,9 +12,10 @@ MOST_ROWS = 200
 
 
 def coefficients(choice: Choice) -> Listing:
+    table = choice.model.coefficients()
     formats: Formats = {"term": str, "class": str}
-    formats |= dict.fromkeys(choice.coefficients.columns[2:], partial(short, digits=5))
-    return of_frame(choice.coefficients, formats, 2, MOST_ROWS)
+    formats |= dict.fromkeys(table.columns[2:], partial(short, digits=5))
+    return of_frame(table, formats, 2, MOST_ROWS)
 
 
 def odds_ratios(table: pd.DataFrame) -> Listing:

@@ -1,8 +1,9 @@
-"""The tables behind the figures of one candidate."""
+"""One candidate's weights and predictions, as tables."""
 
 import numpy as np
 import pandas as pd
 
+from gapfit.model import tables
 from gapfit.model.predictions import class_names, output_names, prediction_table
 from gapfit.study.fitting.records import Fit
 from gapfit.study.scoring.score import Trial
@@ -10,20 +11,12 @@ from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Schema, Table
 
-INTERCEPT = "(intercept)"
 MOST_PATHS = 50
 
 
 def coefficients(schema: Schema, fit: Fit) -> pd.DataFrame:
-    """θ in the user's units, and as `effect`: per spread of a number, or per level or flag."""
-    assert fit.history and fit.design
-    theta, terms = fit.history.thetas[-1], [INTERCEPT, *fit.names(schema)]
-    table = {"term": terms * len(theta), "class": np.repeat(output_names(schema), len(terms))}
-    table["theta"] = theta.ravel()
-    if len(theta) > 1:
-        table["theta_against_last_class"] = (theta - theta[-1]).ravel()
-    table["effect"] = (theta * [np.nan, *fit.design.spread]).ravel()
-    return pd.DataFrame(table)
+    assert fit.design and fit.theta is not None
+    return tables.coefficients(fit.own_schema(schema), fit.design, fit.theta)
 
 
 def theta_path(schema: Schema, fit: Fit) -> pd.DataFrame:
@@ -34,7 +27,7 @@ def theta_path(schema: Schema, fit: Fit) -> pd.DataFrame:
     if fit.candidate.form != "linear":  # its many small weights mean little one by one
         sizes = abs(thetas[-1, :, 1:]).max(axis=0) * fit.design.spread
         shown = np.append(0, 1 + np.sort(np.argsort(-sizes, kind="stable")[:MOST_PATHS]))
-    names = np.array([INTERCEPT, *fit.names(schema)])[shown]
+    names = np.array([tables.INTERCEPT, *fit.names(schema)])[shown]
     path = pd.DataFrame(thetas[:, :, shown].reshape(-1, len(shown)), columns=names)
     path.insert(0, "class", classes * len(epochs), allow_duplicates=True)
     path.insert(0, "epoch", epochs.repeat(len(classes)), allow_duplicates=True)
