@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gapfit.filling.frame import fill
     from gapfit.impute.estimators import (
         KNNImputer,
         MeanImputer,
@@ -29,6 +30,7 @@ __all__ = [
     "SpecialValueImputer",
     "TreeImputer",
     "compare",
+    "fill",
     "load_model",
     "read_table",
     "validate",
@@ -44,6 +46,7 @@ _HOMES = {
     "SpecialValueImputer": "impute.estimators",
     "TreeImputer": "impute.estimators",
     "compare": "study.compare",
+    "fill": "filling.frame",
     "load_model": "model.model",
     "read_table": "tables.read_table",
     "validate": "validation.validate",

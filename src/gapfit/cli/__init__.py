@@ -11,6 +11,7 @@ from gapfit.support.command import exit_status
 COMMANDS = {
     "run": "Compare the strategies and solvers, and write the report and the model.",
     "inspect": "Show how a table is read: its rows, the kinds of its columns, its gaps.",
+    "fill": "Write the table without its gaps, and say how good each column's fills are.",
     "predict": "Score new rows with a saved model, as CSV: prediction, p_<class>...",
     "validate": "Check whether a saved model still holds, on rows whose class is known.",
     "ui": "Start the MLflow UI on this project's runs.",

@@ -38,10 +38,12 @@ class Domain:
 def _scale(values: Floats) -> tuple[int, float]:
     """The decimals that the values have, and the largest step that they all are multiples of."""
     size = max(abs(values[0]), abs(values[-1]))
-    for decimals in range(15):
+    # Numbers that were once stored in single precision are only that exact.
+    is_single = size < 1e7 and (values.astype(np.float32) == values).all()
+    for decimals in range(7 if is_single else 15):
         if size * 10**decimals > 1e12:
             break
-        if (values.round(decimals) == values).all():
+        if (values.round(decimals).astype(np.float32 if is_single else float) == values).all():
             steps = np.gcd.reduce(np.rint(values * 10**decimals).astype(np.int64))
             return decimals, max(int(steps), 1) / 10**decimals
     decimals = min(max(DIGITS - int(np.log10(np.ptp(values) or size)), 0), 300)

@@ -7,6 +7,7 @@ blend is the one that best recovers its observed cells while they are hidden (st
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import nnls
@@ -15,16 +16,15 @@ from gapfit.impute import model
 from gapfit.impute.chain import Expansion
 from gapfit.impute.contract import BaseFiller
 from gapfit.impute.forest import Forest, Singles, grow
+from gapfit.impute.hiding import ROUNDS, Hidden, Hider
 from gapfit.impute.settings import ImputeSettings
 from gapfit.impute.visits import DECIMALS
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import for_pieces, parallel_map
 
-ROUNDS = 2  # of the linear models: more do not make the blend better
-FOLDS = 3
-MOST_ROWS = 20_000  # that a forest learns from
-MOST_PASSES = 64  # a wider table has several columns hidden at once
+MOST_PASSES = 256  # a wider table has several columns hidden at once
+LONE_GAPS = 10  # expected in new rows, beside gaps like those of the training rows
 USUAL_BLEND = np.array([0.7, 0.3])  # of trees and linear model
 USUAL_BLEND_ROWS = 30  # the evidence that this counts for
 
@@ -95,52 +95,25 @@ def in_words(settings: ImputeSettings) -> str:
 
 
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
-    return learn(values, levels, range(len(levels)), seed)[0]
+    return learn(values, levels, range(len(levels)), seed, LONE_GAPS)[0]
 
 
 def learn(
-    values: Floats, levels: Ints, columns: Sequence[int], seed: int
+    values: Floats, levels: Ints, columns: Sequence[int], seed: int, lone_gaps: int = 0
 ) -> tuple[Filler, list[Trial]]:
     """A filler with a predictor for each of `columns` that has a cell, and each one's trial."""
-    expansion, fold = Expansion.of(values, levels), np.arange(len(values)) % FOLDS
+    expansion = Expansion.of(values, levels)
     linear = model.fit_expanded(values, expansion, ROUNDS, seed)
-    # A linear model would flatter itself on the rows that it has learned from.
-    cross_fitted = [
-        model.fit_expanded(values[(fold != k) | (len(values) == 1)], expansion, ROUNDS, seed)
-        for k in range(FOLDS)
-    ]
+    hider = Hider(values, expansion, seed, lone_gaps)
 
-    def learn_hidden(hidden: Sequence[int]) -> list[tuple[Predictor, Trial]]:
-        random = np.random.default_rng([seed, hidden[0]])
-        rows = np.flatnonzero(~np.isnan(values[:, hidden]).all(axis=1))
-        rows = np.sort(random.permutation(rows)[:MOST_ROWS])
-        truth, folds = values[rows], fold[rows]
-        shown = truth.copy()
-        shown[:, hidden] = np.nan
-        z = np.empty((len(rows), expansion.starts[-1]))
-        for k, filler in enumerate(cross_fitted):
-            z[folds == k] = expansion.expand(filler.fill(shown[folds == k]))
-        learned = []
-        for column in hidden:
-            if not len(known := np.flatnonzero(~np.isnan(truth[:, column]))):
-                continue
-            by_linear = np.empty((len(rows), max(levels[column], 1)))
-            for k, filler in enumerate(cross_fitted):
-                by_linear[folds == k] = filler.expected(z[folds == k], column)
-            sources = linear.sources(column)
-            features = _features(expansion, shown, z, sources)[known]
-            cells = truth[known, column]
-            learned.append(
-                _learn_column(expansion, column, sources, features, cells, by_linear[known], random)
-            )
-        return learned
+    def one_pass(together: Sequence[int]) -> list[tuple[Predictor, Trial]]:
+        random = np.random.default_rng([seed, together[0]])
+        return [_learn_column(linear, hidden, random) for hidden in hider.hide(together, random)]
 
     passes = [columns[start::MOST_PASSES] for start in range(min(len(columns), MOST_PASSES))]
-    learned = [
-        pair for pairs in parallel_map(learn_hidden, passes, 10 * values.size) for pair in pairs
-    ]
-    learned.sort(key=lambda pair: pair[0].column)
-    return Filler(linear, tuple(pair[0] for pair in learned)), [pair[1] for pair in learned]
+    learned = chain.from_iterable(parallel_map(one_pass, passes, 10 * values.size))
+    pairs = sorted(learned, key=lambda pair: pair[0].column)
+    return Filler(linear, tuple(pair[0] for pair in pairs)), [pair[1] for pair in pairs]
 
 
 def _features(expansion: Expansion, values: Floats, z: Floats, sources: Ints) -> Singles:
@@ -150,30 +123,30 @@ def _features(expansion: Expansion, values: Floats, z: Floats, sources: Ints) ->
 
 
 def _learn_column(
-    expansion: Expansion,
-    column: int,
-    sources: Ints,
-    features: Singles,
-    cells: Floats,
-    by_linear: Floats,
-    random: np.random.Generator,
+    linear: model.Filler, hidden: Hidden, random: np.random.Generator
 ) -> tuple[Predictor, Trial]:
-    levels, typical = int(expansion.levels[column]), expansion.typical[column]
-    target = cells if levels else ((cells - typical) / expansion.spread[column]).round(DECIMALS)
-    wanted = np.eye(levels)[cells.astype(int)] if levels else target[:, None]
-    base = wanted.mean(axis=0) if levels else np.zeros(1)
+    expansion, column, cells, tried = linear.expansion, hidden.column, hidden.cells, hidden.is_alike
+    levels, sources = int(expansion.levels[column]), linear.sources(column)
+    if levels:
+        target, wanted = cells, np.eye(levels)[cells.astype(int)]
+        base = wanted.mean(axis=0)
+    else:
+        target = ((cells - expansion.typical[column]) / expansion.spread[column]).round(DECIMALS)
+        wanted, base = target[:, None], np.zeros(1)
+    truth, by_linear = cells[tried], hidden.by_linear[tried]
     plain = Predictor(column, sources[:0], None, base, np.zeros(2))
     by_plain = plain.combine(expansion, by_linear, by_linear)
-    if not len(sources):
-        return plain, Trial(cells, by_plain)
+    if not len(sources) or not error(truth, by_plain, levels):
+        return plain, Trial(truth, by_plain)
+    features = _features(expansion, hidden.values, hidden.z, sources)
     forest, by_forest = grow(features, target, levels, random)
-    blend = _blend(wanted - base, by_forest - base, by_linear - base)
+    blend = _blend(wanted[tried] - base, by_forest[tried] - base, by_linear - base)
     best = Predictor(column, sources, forest if blend[0] else None, base, blend)
-    by_best = best.combine(expansion, by_forest, by_linear)
+    by_best = best.combine(expansion, by_forest[tried], by_linear)
     # The blend's two weights were fitted to these cells, which is worth a gain of 2/n by chance.
-    if error(cells, by_best, levels) * (1.005 + 2 / len(cells)) < error(cells, by_plain, levels):
-        return best, Trial(cells, by_best)
-    return plain, Trial(cells, by_plain)
+    if error(truth, by_best, levels) * (1.005 + 2 / len(truth)) < error(truth, by_plain, levels):
+        return best, Trial(truth, by_best)
+    return plain, Trial(truth, by_plain)
 
 
 def _blend(wanted: Floats, by_forest: Floats, by_linear: Floats) -> Floats:

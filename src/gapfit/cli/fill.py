@@ -1,0 +1,53 @@
+"""`gapfit fill`: the table without its gaps, and a word on each column."""
+
+from argparse import ArgumentParser, Namespace
+
+from gapfit.cli.options import add_table, path, settings_of
+from gapfit.support.errors import InputError
+from gapfit.support.words import counted, printable
+
+EXAMPLES = """
+  gapfit fill clinic.csv                              writes clinic_filled.csv
+  gapfit fill clinic.xlsx --target outcome --out complete.parquet
+  gapfit fill clinic.csv --draws 20                   multiple imputations, for mice::as.mids
+  gapfit fill next_week.csv --model reports/model     as that model fills them"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_table(parser)
+    add = parser.add_argument
+    add("--out", metavar="FILE", type=path, help="text, .xlsx or .parquet; default: beside TABLE")
+    add("--target", metavar="COLUMN", help="leave it alone, and keep it out of the best guesses")
+    add("--draws", metavar="M", type=int, help="write M plausible tables, for pooled intervals")
+    add("--model", metavar="MODEL_DIR", type=path, help="fill exactly as this saved model does")
+
+
+def main(arguments: Namespace) -> None:
+    from gapfit.filling.file import fill_file
+    from gapfit.filling.summary import by_column
+    from gapfit.model.model import load_model
+    from gapfit.report.inspection import _aligned as aligned
+
+    settings, draws = settings_of(arguments), arguments.draws
+    _check_keys(arguments)
+    model = load_model(arguments.model) if arguments.model else None
+    done = fill_file(settings.data, settings.impute, settings.seed, arguments.out, draws, model)
+    cells = sum(len(fill.rows) for fill in done.fills)
+    headline = f"Filled {counted(cells, 'gap')} in {counted(len(done.fills), 'column')}"
+    headline += f", {counted(draws, 'time')} over" if draws else ""
+    parts = [
+        f"{headline if cells else 'Found no gap to fill'}, and wrote {done.out}.",
+        aligned(by_column(done.fills)) if cells else "",
+        "\n".join(f"- {note}" for note in done.notes),
+    ]
+    print(printable("\n\n".join(filter(None, parts))))
+
+
+def _check_keys(arguments: Namespace) -> None:
+    if arguments.model and arguments.draws is not None:
+        raise InputError("A saved model fills each gap once. Give --model or --draws, not both.")
+    taken = ("data.",) if arguments.model else ("data.", "impute.", "seed")
+    for key in (key.lstrip("+").partition("=")[0] for key in arguments.keys):
+        if not key.startswith(taken) or key == "impute.indicator":
+            what = "data keys" if arguments.model else "data and impute keys, and seed"
+            raise InputError(f"{key} has no effect here. This command takes only the {what}.")

@@ -1,0 +1,1 @@
+"""`gapfit fill`: a table in, and the same table out, without its gaps."""

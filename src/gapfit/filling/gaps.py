@@ -1,0 +1,108 @@
+"""A table as `fill` sees it: which columns it can fill, which it leaves alone, and why."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gapfit.support.arrays import Floats, Ints
+from gapfit.support.errors import InputError
+from gapfit.tables.checks import useless
+from gapfit.tables.columns.cells import gap_mask, recode, to_levels
+from gapfit.tables.columns.encode import side_by_side
+from gapfit.tables.columns.kinds import Typed
+from gapfit.tables.columns.survey import Survey
+from gapfit.tables.limits import check_encoded_columns
+from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.table import Column
+
+TARGET = "the target"
+IGNORED = "as you asked"
+
+
+@dataclass(frozen=True)
+class LeftAlone:
+    name: str
+    gaps: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Gaps:
+    raw: Raw  # in which each column of pairs, such as 120/80, has become two
+    columns: list[Column]  # those to learn from
+    values: Floats
+    to_fill: list[int]  # indices into `columns`
+    left: list[LeftAlone]
+    groups: Ints
+    notes: list[str]  # on how the table was read
+
+    @property
+    def levels(self) -> Ints:
+        return np.array([len(column.levels) for column in self.columns], np.int64)
+
+    def rows(self, column: int) -> Ints:
+        return np.flatnonzero(np.isnan(self.values[:, column]))
+
+
+def find_gaps(raw: Raw, settings: DataSettings, learns_from_target: bool) -> Gaps:
+    """Type the columns as a study would, but keep every row."""
+    spared = {"data.target": settings.target, "data.weight": settings.weight}
+    names = {key: raw.names[raw.find(name, key)] for key, name in spared.items() if name}
+    target = names.get("data.target")
+    ignored = [name for name in names.values() if name != target or not learns_from_target]
+    keys = replace(settings, target=None, weight=None, ignore=(*settings.ignore, *ignored))
+    if keys.use and target and learns_from_target:
+        keys = replace(keys, use=(*keys.use, target))
+    survey = Survey(raw, keys)
+    survey.examine()
+    for problem in survey.problems.values():
+        raise InputError(problem)
+    typed: list[Typed] = []
+    to_fill, left = [], []
+    for place, name in enumerate(raw.names):
+        own = survey.typed.get(place) or _constant(survey, place)
+        reason = TARGET if name == target else _obstacle(survey, place, own)
+        if reason:
+            left.append(LeftAlone(name, _count_gaps(survey, place, own), reason))
+        elif own and np.isnan(own.values).any():
+            to_fill.append(len(typed))
+        typed += [own] if own else []
+    columns = [own.column for own in typed]
+    check_encoded_columns(raw.source, sum(len(column.levels) or 1 for column in columns))
+    values = side_by_side([own.values for own in typed]) if typed else np.empty((len(raw.rows), 0))
+    decided = (own for own in survey.types.decisions.findings() if own.kind == "gap_code")
+    notes = [f"{own.seen} {own.remedy}" for own in (*raw.findings, *decided)]
+    return Gaps(raw, columns, values, to_fill, left, survey.groups, notes)
+
+
+def _constant(survey: Survey, place: int) -> Typed | None:
+    """A column of one value, if that stands in most rows: else its blanks may be the other one."""
+    name = survey.raw.names[place]
+    if survey.types.decisions.set_aside.get(name) != useless.CONSTANT:
+        return None
+    levels = to_levels(survey.raw, place, survey.types.gap_codes[place])
+    if levels.counts.sum() < len(levels.codes) / 2 or len(levels.keys) > 1:
+        return None
+    own = Typed(place, Column(name, (levels.names[0],)), recode(levels, [0.0]))
+    return survey.types.as_numbers(place) or own
+
+
+def _obstacle(survey: Survey, place: int, own: Typed | None) -> str:
+    """Why the column cannot be filled, or ""."""
+    if own is None:
+        return survey.types.decisions.set_aside.get(survey.raw.names[place], IGNORED)
+    if own.column.is_checkbox:
+        return "a tick or a blank"
+    observed = own.values[own.values == own.values]
+    is_scattered = own.column.pooled and (observed == len(own.column.levels) - 1).mean() > 0.5
+    return "mostly rare levels" if is_scattered else ""
+
+
+def _count_gaps(survey: Survey, place: int, own: Typed | None) -> int:
+    cells = survey.raw.columns[place]
+    if own and not own.column.is_checkbox:
+        return int(np.isnan(own.values).sum())
+    if isinstance(cells, Text):
+        return int(cells.counts()[gap_mask(cells, survey.types.gap_codes[place])].sum())
+    return int(np.isnan(cells).sum())

@@ -1,0 +1,166 @@
+"""The filled table as a file: the source's own text with the gaps changed, or a new table."""
+
+import gzip
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Integral, Real
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from gapfit.filling.cells import placed, speller
+from gapfit.filling.fills import Fill
+from gapfit.filling.gaps import Gaps
+from gapfit.support.errors import InputError
+from gapfit.support.files import written_whole
+from gapfit.tables.read.raw import Changes, Raw, Text, spell
+
+ROWS_AT_ONCE = 20_000
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+
+# After a sign it takes a sum, a call or a link to make a formula. So a signed number, a phone
+# number or a grade such as ++ stays exactly as it is.
+_FORMULA = re.compile(
+    r"""\s*(=.|[+\-@].*?([\w)](?<!\d[eE]) ?[+*^&|=]|[\w'"]!\w|[a-zA-Z]\())""", re.S
+)
+
+
+def inert(word: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it."""
+    return f"'{word}" if _FORMULA.match(word) else word
+
+
+def formulas(source: Raw) -> dict[int, Text]:
+    """The columns that hold such a word, by their place, with every word made inert."""
+    texts = {p: cells for p, cells in enumerate(source.columns) if isinstance(cells, Text)}
+    return {
+        place: Text(text.codes, list(map(inert, text.words)))
+        for place, text in texts.items()
+        if any(map(_FORMULA.match, text.words))
+    }
+
+
+def write_text(out: Path, source: Raw, gaps: Gaps, fills: list[Fill]) -> None:
+    assert source.rewrite
+    with _opened(out) as file:
+        file.writelines(source.rewrite(_changes(source, gaps, fills)))
+
+
+def _changes(source: Raw, gaps: Gaps, fills: list[Fill]) -> Changes:
+    columns = [(p, fill, speller(gaps.raw, fill.column)) for p, fill in placed(gaps, fills)]
+    guarded = formulas(source)
+    for start in range(0, len(source.rows), ROWS_AT_ONCE):
+        stop = min(start + ROWS_AT_ONCE, len(source.rows))
+        changes: list[dict[int, str]] = [{} for _ in range(start, stop)]
+        for place, text in guarded.items():
+            written = source.text(place).words
+            for change, code in zip(changes, text.codes[start:stop].tolist(), strict=True):
+                if text.words[code] != written[code]:
+                    change[place] = text.words[code]
+        for place, fill, in_words in columns:
+            part = slice(*np.searchsorted(fill.rows, [start, stop]))
+            words = in_words(fill.values[part])
+            words = list(map(inert, words)) if place in guarded or fill.column.levels else words
+            for row, word in zip(fill.rows[part].tolist(), words, strict=True):
+                changes[row - start][place] = word
+        numbered = zip(source.rows[start:stop].tolist(), changes, strict=True)
+        yield from ((row, change) for row, change in numbered if change)
+
+
+def write_frames(out: Path, source: Raw, frames: Iterable[pd.DataFrame], gap: str) -> None:
+    """One below the other. `gap` is what a text file gets for one."""
+    with _opened(out) as file:
+        if out.suffix.lower() == ".parquet":
+            whole = pd.concat(frames, ignore_index=True)
+            for place, (_, cells) in enumerate(whole.items()):
+                if pd.api.types.infer_dtype(cells).startswith("mixed"):  # Parquet has no such type
+                    whole.isetitem(place, _as_words(cells))  # type: ignore[arg-type]
+            whole.to_parquet(file, index=False)
+        elif out.suffix.lower() == ".xlsx":
+            _write_workbook(file, frames)
+        else:
+            _write_delimited(file, out, source, frames, gap)
+
+
+def check_fits_sheet(out: Path, rows: int, columns: int) -> None:
+    if out.suffix.lower() == ".xlsx" and (rows >= SHEET_ROWS or columns > SHEET_COLUMNS):
+        raise InputError(
+            f"{rows:,} rows do not fit on a sheet. Use --out {out.with_suffix('.parquet')}."
+        )
+
+
+def _as_words(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    if cells.map(pd.api.types.is_list_like).any():
+        return cells
+    return cells.map(lambda cell: spell(cell, None), na_action="ignore").astype("str")
+
+
+def _write_delimited(
+    file: IO[bytes], out: Path, source: Raw, frames: Iterable[pd.DataFrame], gap: str
+) -> None:
+    usual = "\t" if ".tsv" in out.name.lower() else ";" if source.decimal == "," else ","
+    separator = source.guesses.get("separator", usual)
+    options = {
+        "sep": {"tab": "\t", "space": " "}.get(separator, separator),
+        "decimal": source.decimal or ".",
+    }
+
+    def word(cell: object) -> str:
+        return inert(cell) if isinstance(cell, str) else spell(cell, source.decimal)
+
+    for number, frame in enumerate(frames):
+        frame = frame.rename(columns=inert)
+        for place, (_, cells) in enumerate(frame.items()):
+            if cells.dtype.kind in "OU":
+                frame.isetitem(place, cells.map(word, na_action="ignore"))  # type: ignore[arg-type]
+        text = frame.to_csv(
+            index=False, header=not number, na_rep=gap, lineterminator="\n", **options
+        )  # type: ignore[call-overload]
+        file.write(text.encode())
+
+
+def _write_workbook(file: IO[bytes], frames: Iterable[pd.DataFrame]) -> None:
+    from openpyxl import Workbook  # slow to import
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("filled")
+
+    def cell(value: Any) -> Any:
+        if value is None or _fits_cell(value):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
+        text.data_type = "s"  # or else =1+1 would become a formula
+        return text
+
+    for number, frame in enumerate(frames):
+        if not number:
+            sheet.append(list(map(cell, frame.columns)))
+        for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
+            sheet.append(list(map(cell, row)))
+    book.save(file)
+
+
+def _fits_cell(value: Any) -> bool:
+    """A sheet keeps 15 digits of a number, and knows no time zones."""
+    if isinstance(value, Integral):
+        return abs(int(value)) < 10**15
+    is_time = isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)
+    return is_time or isinstance(value, Real | Decimal | np.bool_)
+
+
+@contextmanager
+def _opened(out: Path) -> Iterator[IO[bytes]]:
+    with written_whole(out) as file:
+        if out.suffix.lower() != ".gz":
+            yield file
+            return
+        with io.BufferedWriter(gzip.GzipFile("", "wb", 6, file, mtime=0)) as packed:
+            yield packed
