@@ -36,7 +36,9 @@ class Hider:
         # A linear model would flatter itself on the rows that it has learned from.
         self.folds = np.arange(len(values)) % FOLDS
         self.fillers = [
-            model.fit_expanded(values[(self.folds != k) | (len(values) == 1)], expansion, ROUNDS, seed)
+            model.fit_expanded(
+                values[(self.folds != k) | (len(values) == 1)], expansion, ROUNDS, seed
+            )
             for k in range(FOLDS)
         ]
 
@@ -58,7 +60,9 @@ class Hider:
             for part, filler in parts:
                 by_linear[part] = filler.expected(z[part], column)
             if (known := cells == cells).any():
-                yield Hidden(column, *(own[known] for own in (cells, shown, z, by_linear, is_alike)))
+                yield Hidden(
+                    column, *(own[known] for own in (cells, shown, z, by_linear, is_alike))
+                )
 
     def _imitate_gaps(self, shown: Floats, column: int, random: np.random.Generator) -> Mask:
         """Hide, too, what tends to be missing where the column really is. Returns `is_alike`.
@@ -67,12 +71,15 @@ class Hider:
         """
         if not len(gaps := np.flatnonzero(np.isnan(self.values[:, column]))):
             return np.ones(len(shown), bool)
-        patterns, is_gap = np.isnan(self.values[random.permutation(gaps)[:MOST_ROWS]]), np.isnan(shown)
+        patterns, is_gap = (
+            np.isnan(self.values[random.permutation(gaps)[:MOST_ROWS]]),
+            np.isnan(shown),
+        )
         usual = (is_gap.sum(axis=0) + 1) / (len(shown) + 2)
         chance = 4 * np.sqrt(usual * (1 - usual) * (1 / len(patterns) + 1 / len(shown)))
         excess = (patterns.mean(axis=0) - usual) / np.maximum(chance, CLEAR)
         patterns = np.vstack([patterns, np.zeros((self.lone_gaps, len(usual)), bool)])
         drawn = patterns[random.integers(len(patterns), size=len(shown))]
         shown[drawn & (excess > 1)] = np.nan
-        is_alike = np.asarray(~(is_gap & ~drawn & (excess < -1)).any(axis=1))
-        return is_alike | (is_alike.sum() < FEWEST_ALIKE)
+        lacks = (is_gap & ~drawn & (excess < -1)).sum(axis=1)
+        return np.asarray(lacks <= np.sort(lacks)[:FEWEST_ALIKE][-1])
