@@ -323,3 +323,10 @@ def test_the_original_cells_keep_their_types(tmp_path, name):
     FORMATS[name](pd.DataFrame({"mass": [1.5, 2.5], "insured": [True, False]}), tmp_path / name)
     raw = read_raw(tmp_path / name, DataSettings(), Expected())
     assert raw.original().to_numpy().tolist() == [[1.5, True], [2.5, False]]
+
+
+def test_names_are_remembered_as_pandas_reads_them(write):
+    path = write('a, b,  c  d, "e"\n1, 2, 3, 4\n5, 6, 7, 8\n')
+    raw = read_raw(path, DataSettings(), Expected())
+    assert raw.names == ["a", "b", "c d", "e"]
+    assert [raw.as_written.get(name, name) for name in raw.names] == list(pd.read_csv(path))

@@ -1,6 +1,7 @@
 """Delimited text: commas, semicolons, tabs, bars or runs of spaces."""
 
 import codecs
+import csv
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -63,6 +64,12 @@ def read_delimited(file: TextFile, settings: DataSettings, expected: Expected) -
     names = _names(top.header, rows) if top.header else None
     raw = read_below(file, dialect, top.start, names, rows, settings, expected)
     top.record_in(raw)
+    if top.header and top.header.cells == names and dialect.separator != " ":
+        # pandas keeps the space after a separator, so its frames have such names.
+        text = lines[top.header.line - start : top.header.last_line - start + 1]
+        if len(cells := next(csv.reader(text, delimiter=dialect.separator))) == len(names):
+            written = zip(raw.names, names, cells, strict=False)
+            raw.as_written |= {name: cell for name, bare, cell in written if cell != bare}
     raw.guesses["separator"] = SEPARATOR_NAMES.get(dialect.separator, dialect.separator)
     raw.guesses["decimal"] = raw.decimal or "."
     if settings.decimal == "auto" and raw.decimal == ",":
