@@ -1,5 +1,6 @@
 """Find the pairs of columns that explain what single columns leave over."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from gapfit.terms.pair import Pair
 
 STRONGEST = 20  # columns, among which pairs are sought
 WAVES, LEVELS = 6, 8  # the most that one side brings
-LEAST_GAIN, LEAST_ROUGH_GAIN = 4, 1.5  # nats
+LEAST_GAIN, LEAST_ROUGH_GAIN = 2, 1.5  # nats
 TRIES_PER_PAIR = 2
 SINGLE_FACTOR = 0.3  # how freely the two columns alone may make way for their pair
 
@@ -33,7 +34,7 @@ def add_pairs(pool: Pool, most: int) -> int:
     if len(sides) < 2:
         return 0
     terms = [side.term for side in sides]
-    parts, known = parts_of(terms), {term.sources for term in pool.terms}
+    parts, known = parts_of(terms), {term.sources for term in pool.terms if isinstance(term, Pair)}
     x = unscaled_matrix(terms, pool.sample.rows)
     centers = np.average(x, axis=0, weights=pool.sample.worth).round(4) + 0.0
     x = (x - centers) * np.sqrt(np.concatenate([side.spectrum for side in sides]))
@@ -47,7 +48,10 @@ def add_pairs(pool: Pool, most: int) -> int:
         first, second = x[:, parts[a]], x[:, parts[b]]
         products = (first[:, :, None] * second[:, None]).reshape(len(x), -1)
         gain = residuals.gain(products, np.hstack([first, second]) * SINGLE_FACTOR**0.5)
-        if gain.nats > LEAST_GAIN:
+        # The best of many pairs gains something by chance. The more are real, the likelier the
+        # next one is (Scott and Berger 2010).
+        odds_against = math.comb(len(sides), 2) / (1 + len(known) + len(pairs))
+        if gain.nats > max(math.log(odds_against) + 0.5, LEAST_GAIN):
             # The next pair must explain something else.
             residuals = replace(residuals, values=residuals.values - gain.explained)
             pairs.append(Pair.of(terms[a], terms[b], [*centers[parts[a]], *centers[parts[b]]]))

@@ -10,7 +10,7 @@ from gapfit.study.forms.priors import Part
 from gapfit.study.forms.residuals import Residuals
 from gapfit.support.arrays import Floats
 
-BORROWED = 2  # how many weights' worth a part learns from the others of its kind
+BORROWED = 3  # how many weights' worth a part learns from the others of its kind
 
 
 class Variances:
@@ -42,8 +42,12 @@ class Variances:
         share = self._factors[self._part] * self._spectrum / total[self._column]
         size = self._factors * np.bincount(self._part, share * (squares / total)[self._column])
         count = np.bincount(self._part, share * determined[self._column])
-        typical = np.exp(np.bincount(self._kind, np.log(self._factors)) / np.bincount(self._kind))
-        self._factors = (size.clip(0) + BORROWED * typical[self._kind]) / (count + BORROWED)
+        size, kind = size.clip(0), self._kind
+        typical = np.exp(np.bincount(kind, np.log(self._factors)) / np.bincount(kind))
+        # The same update for each kind as a whole, so that all bends fade where none is needed.
+        typical *= np.bincount(kind, size / self._factors) + BORROWED
+        typical /= np.bincount(kind, count) + BORROWED
+        self._factors = (size + BORROWED * typical[kind]) / (count + BORROWED)
 
 
 class Posterior:
