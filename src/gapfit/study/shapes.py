@@ -17,7 +17,7 @@ from gapfit.support.threads import one_blas_thread
 from gapfit.terms.contract import Rows
 from gapfit.terms.curve import Curve
 
-MOST_SHAPES, MOST_PAIRS = 8, 4
+MOST_LINES, MOST_SHAPES, MOST_PAIRS = 4, 8, 4
 LINE_POINTS, GRID_POINTS, BINS = 21, 8, 40
 LEAST_BEND = 0.15  # log odds, and a third of the whole shape, and twice its own standard error
 
@@ -62,7 +62,8 @@ def importance(cv: CrossValidation, fit: Fit, model: Model) -> Floats:
 def shapes(cv: CrossValidation, fit: Fit, model: Model) -> Shapes:
     effects = Effects(cv, fit, model)
     ranked = np.argsort(-effects.importance, kind="stable").tolist()
-    leading = [column for column in ranked if effects.sizes.get((column,))][:MOST_SHAPES]
+    most = MOST_LINES if fit.candidate.form == "linear" else MOST_SHAPES
+    leading = [column for column in ranked if effects.sizes.get((column,))][:most]
     pairs = sorted((s for s in effects.sizes if len(s) == 2), key=lambda s: -effects.sizes[s])
     curves = [term for term in model.design.terms if isinstance(term, Curve)]
     return Shapes(
