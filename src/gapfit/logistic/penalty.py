@@ -125,8 +125,9 @@ def _inner_folds(problem: Problem, groups: Ints | None) -> Scorer:
         losses, optima, shared = [], [], None
         for k, (part, held_out) in enumerate(parts):
             # A θ from another fold has seen this one's held-out rows, but a Hessian only steers.
-            cold = Start(np.zeros(part.shape), shared) if shared else None
-            start = starts[k] if starts else cold
+            start: Start | None = starts[k] if starts else None
+            if shared and not start:
+                start = Start(np.zeros(part.shape), shared)
             optimum = find_optimum(replace(part, l2=l2), start, tolerance)
             shared = optimum.hessian if isinstance(optimum.hessian, KroneckerHessian) else None
             losses.append(held_out.cost(optimum.theta))

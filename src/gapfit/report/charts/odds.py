@@ -12,11 +12,13 @@ from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.canvas import INSET, Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
-from gapfit.report.formats import short, two_places
+from gapfit.report.formats import class_name, column_name, short, two_places
 from gapfit.study.records import Study
 
 MOST_CLASSES, MOST_TERMS = 4, 50
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
+ABOUT_FIRTH = " Firth's method keeps the ratios from being exaggerated where rows are few."
+ABOUT_BENDS = " Where a number's shape is bent, its ratio is only an average over its range."
 
 
 def forests(study: Study) -> Iterator[Chart]:
@@ -37,8 +39,8 @@ def forests(study: Study) -> Iterator[Chart]:
             "Right of the dashed line, a term raises the odds with all else held equal: per unit "
             "of a number, or against the level named above it. A hollow mark leaves the "
             "direction open."
-            + " Where a number's shape is bent, its ratio is only an average over its range."
-            * bool((shown["note"] == BENT).any())
+            + (ABOUT_FIRTH if (shown["method"] == "Firth").any() else "")
+            + (ABOUT_BENDS if (shown["note"] == BENT).any() else "")
             + cut(len(shown), len(table), "terms, those with the smallest p-values")
             + cut(MOST_CLASSES, len(by_class), "classes"),
             table,
@@ -47,7 +49,7 @@ def forests(study: Study) -> Iterator[Chart]:
 
 def _forest(table: pd.DataFrame, has_gaps: bool) -> Canvas:
     known = table[table["odds_ratio"].notna()].iloc[0]
-    own, other = (fitted(known[key], 100) for key in ("class", "against_class"))
+    own, other = (fitted(class_name(known[key]), 100) for key in ("class", "against_class"))
     canvas = Canvas(
         f"Odds of {own} against {other}",
         f"method: {known['method']}; hollow if the interval includes 1",
@@ -90,6 +92,7 @@ def _outline(table: pd.DataFrame) -> tuple[list[str], list[int]]:
     labels: list[str] = []
     rows, latest = [], None
     for name, level, reference, note in table[["column", "level", "against_level", "note"]].values:
+        name = column_name(name)
         column, label = (name, level) if reference else ("", name + " (bent)" * (note == BENT))
         if column != latest:
             heading = f"{fitted(column, 140)}, against {fitted(reference, 140)}"
@@ -109,7 +112,8 @@ def _intervals(axes: Axes, table: pd.DataFrame, shift: float, look: Look) -> Non
     is_inside = (left <= ratio) & (ratio <= right)
     is_open = (low <= 1) & (high >= 1)
     for rows, face in (is_inside & is_open, WHITE), (is_inside & ~is_open, look["color"]):
-        axes.plot(ratio[rows], y[rows], markerfacecolor=face, **look)
+        # Above the arrowheads, which would otherwise fill a hollow mark near the edge.
+        axes.plot(ratio[rows], y[rows], markerfacecolor=face, zorder=3, clip_on=False, **look)
     for edge, is_past, marker in (left, low < left, "<"), (right, high > right, ">"):
         if is_past.any():
             arrow = dots(look["color"], marker, clip_on=False)
