@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from benchmarks.timing import medians, table, versus
 from gapfit import compare, read_table
 from gapfit.datasets.load import load
 from gapfit.pipeline.tracking.tracker import Tracker
+from gapfit.pipeline.tracking.writer import Writer
 from gapfit.report.page import write_report
 from gapfit.study.compare import run_study
 from gapfit.study.scoring import diagnostics
@@ -63,7 +65,9 @@ def files():
 def predict():
     frame = table(1_000_000, categorical=6)
     training, rows = frame[:5000], frame.drop(columns="y")
-    ours = compare(training, "y", method="mean", indicator=False, boosting=False).model
+    ours = compare(
+        training, "y", method="mean", indicator=False, form="linear", boosting=False
+    ).model
     theirs = usual_pipeline().fit(training.drop(columns="y"), training["y"])
     with scratch():
         ours.save("model")
@@ -84,11 +88,16 @@ def outputs():
     import mlflow
 
     study = run_study(data := load(Settings().data), Settings())
-    trials = study.choice.solvers * 5
+    trials = [
+        replace(trial, settings=replace(trial.settings, seed=seed))
+        for trial in study.choice.solvers
+        for seed in range(5)
+    ]
 
     def ours():
-        with Tracker(os.urandom(8).hex(), data, [study.settings]) as tracker:
-            tracker.log_trials("job", data, trials)
+        key = os.urandom(8).hex()
+        with Writer() as writer, Tracker(writer, key, data, [study.settings]) as tracker:
+            tracker.log_trials(data, trials)
 
     def fluent():
         with mlflow.start_run():

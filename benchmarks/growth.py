@@ -33,7 +33,8 @@ def growth():
 
 
 def donors():
-    frame, keys = table(100_000), {"method": "knn", "indicator": False, "boosting": False}
+    frame = table(100_000)
+    keys = {"method": "knn", "indicator": False, "form": "linear", "boosting": False}
     sampled, whole = (
         compare(frame, "y", **keys, **more).leaderboard["cv_log_loss"][0]
         for more in ({}, {"max_donors": len(frame)})

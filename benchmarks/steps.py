@@ -40,19 +40,7 @@ def knn():
 
 
 def model():
-    fill("Model", ModelImputer(), chained(), 100_000, 30)
-
-
-def forests():
-    import miceforest
-
-    frame = table(100_000).drop(columns="y")
-    versus(
-        "Model fill, 100,000 × 30, one round",
-        "miceforest",
-        lambda: ModelImputer(rounds=1).fit_transform(frame),
-        lambda: miceforest.ImputationKernel(frame, mean_match_candidates=0).mice(1),
-    )
+    fill("Model (learned from a sample of the rows)", ModelImputer(), chained(), 100_000, 30)
 
 
 def solvers(classes):
@@ -139,18 +127,18 @@ def pooling():
     import statsmodels.api as sm
     from statsmodels.imputation.mice import MICE, MICEData
 
-    frame, settings = table(5000, 15), Settings().updated({"data.target": "y"})
+    frame, settings = table(2000, 8), Settings().updated({"data.target": "y"})
     formula = "y ~ " + " + ".join(frame.columns[:-1])
     versus(
-        "20 imputations of 10 rounds, pooled, 5,000 × 15",
+        "20 imputations of 10 rounds, pooled, 2,000 × 8",
         "statsmodels MICE",
-        lambda: odds_ratios(from_frame(frame, settings.data), settings),
+        lambda: odds_ratios(from_frame(frame, settings.data), 20, 10, 0),
         lambda: MICE(formula, sm.Logit, MICEData(frame), n_skip=9, fit_kwds={"disp": 0}).fit(0, 20),
     )
 
 
 def shapes():
-    """Shapes that nothing was tuned to."""
+    """Long, wide, ill-conditioned and many-class tables. The code was tuned on some of them."""
     fill("Mean", MeanImputer(), impute.SimpleImputer(), 200_000, 30)
     fill("kNN", KNNImputer(), impute.KNNImputer(), 4000, 30, gaps=0.6)
     fill("kNN", KNNImputer(), impute.KNNImputer(), 2000, 500)

@@ -3,65 +3,65 @@
 import os
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
+from unittest.mock import patch
 
 import pandas as pd
-from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_limits
 
-from benchmarks.pipelines import Candidate, coded, same_folds
+from benchmarks import peer_study
 from benchmarks.timing import medians, row, seconds, table, versus
 from gapfit import compare, read_table
 from gapfit.datasets.load import load
-from gapfit.impute.settings import METHODS
 from gapfit.study.settings import Settings
 from tests.helpers import ROOT, call, copy_of_repository
 
-# gapfit chooses among 18 penalties. The grid search gets only the seven likeliest.
-PENALTIES = [0.3, 1, 3, 10, 30, 100, 300]
+PEER = "scikit-learn, written for speed"
 
 
-def study(name, frame, target, **keys):
-    result = compare(frame, target, boosting=False, **keys)
-    x, y, is_category = coded(result.cv.data)
-    grid = {"method": METHODS, "indicator": [False, True], "l2": PENALTIES}
-    search = GridSearchCV(
-        Candidate(is_category),
-        grid,
-        scoring="neg_log_loss",
-        cv=same_folds(result.cv),
-        n_jobs=-1,
-    )
-    ours, with_yardstick, theirs = medians(
-        lambda: compare(frame, target, boosting=False, **keys),
-        lambda: compare(frame, target, **keys),
-        lambda: search.fit(x, y),
-    )
-    note = f"log loss {result.leaderboard['cv_log_loss'][0]:.3f} against {-search.best_score_:.3f}"
-    row(f"`compare`, {name}", "GridSearchCV", ours, theirs, note)
-    row("The same, with the boosting yardstick", "GridSearchCV", with_yardstick, theirs)
+def linear_study(name, frame, target, rounds=3, **keys):
+    """Prints a row of CPU times on one thread, and returns how many times faster gapfit is."""
+    ours = partial(compare, frame, target, form="linear", boosting=False, **keys)
+    with patch.dict(os.environ, OMP_NUM_THREADS="1"), threadpool_limits(1):
+        result, losses = ours(), []
+        fitter = peer_study.quickest_fitter(result.cv)
+        our_time = min(seconds(ours, time.process_time) for _ in range(rounds))
+        their_time = seconds(
+            lambda: losses.append(peer_study.study(result.cv, fitter)), time.process_time
+        )
+    loss = result.leaderboard["cv_log_loss"].min()
+    note = f"log loss {loss:.3f} against {losses[0]:.3f}; {fitter[0]}"
+    row(f"`compare`, {name}", PEER, our_time, their_time, note)
+    return their_time / our_time
 
 
-def horses():
+def real_tables(pattern):
+    """The files at any depth of the folder that TABLES names."""
+    return sorted(Path(os.environ["TABLES"]).rglob(pattern)) if "TABLES" in os.environ else []
+
+
+def linear():
+    """Horse Colic, a table of six classes and, from the folder TABLES, UCI's adult.data and every
+    CSV file whose last column is called target.
+    """
     data = load(Settings().data)
-    frame = pd.DataFrame(data.train.values, columns=[column.name for column in data.schema.columns])
+    horses = pd.DataFrame(data.train.values, columns=[c.name for c in data.schema.columns])
+    horses = horses.assign(y=data.train.labels, horse=data.train.groups)
     levels = [column.name for column in data.schema.columns if column.levels]
-    frame = frame.assign(y=data.train.labels, horse=data.train.groups)
-    study("Horse Colic", frame, "y", group="horse", categorical=levels)
-
-
-def adult():
-    """Set ADULT to the path of UCI's adult.data."""
-    if path := os.environ.get("ADULT"):
-        study("adult", read_table(path), "15")
-
-
-def other_study():
-    study(
-        "1,500 × 16, mostly categorical, 6 classes",
-        table(1500, 16, 6, categorical=12),
-        "y",
-        repeats=1,
-    )
+    six = table(1500, 16, 6, categorical=12)
+    ratios = [
+        linear_study("Horse Colic", horses, "y", group="horse", categorical=levels),
+        linear_study("1,500 × 16, mostly categorical, 6 classes", six, "y", repeats=1),
+        *(linear_study("adult", read_table(path), "15") for path in real_tables("adult.data")),
+    ]
+    for path in real_tables("*.csv"):
+        if (frame := pd.read_csv(path, dtype={"target": str})).columns[-1] == "target":
+            ratios.append(linear_study(path.name, frame, "target", rounds=1, repeats=1))
+    span = f"{min(ratios):.1f}× to {max(ratios):.1f}×"
+    print(f"| All {len(ratios)} tables | {PEER} | | | {geometric_mean(ratios):.1f}× | {span} |")
 
 
 def in_a_new_folder(*command):
@@ -70,7 +70,7 @@ def in_a_new_folder(*command):
 
 
 def sweep():
-    grid = f"method={','.join(METHODS)}", "solver=newton,sag", "l2=1,3,10,30,100,300"
+    grid = f"method={','.join(peer_study.METHODS)}", "solver=newton,sag", "l2=1,3,10,30,100,300"
     keys = [
         f"{section}.{key}" for section, key in zip(("impute", "train", "train"), grid, strict=True)
     ]

@@ -9,10 +9,10 @@ import pandas as pd
 LONG = 10  # seconds: work that takes longer is timed once
 
 
-def seconds(work):
-    began = time.perf_counter()
+def seconds(work, clock=time.perf_counter):
+    began = clock()
     work()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def medians(*works, rounds=5):

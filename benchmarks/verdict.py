@@ -39,7 +39,7 @@ def redundant_table(seed, rows=400):
 
 def claims(study):
     """What the verdict asserts: a difference between strategies, or skill over the prior."""
-    found = {"difference" for c in study.choice.strategies if c.standing == "worse"}
+    found = {"difference" for c in study.choice.strategies if c.standing in ("worse", "better")}
     return found | ({"skill"} if study.choice.yardsticks[0].standing == "worse" else set())
 
 
@@ -57,8 +57,9 @@ def on_noise(seed):
 
 def on_a_real_difference(seed):
     study = compare(redundant_table(seed), "y", seed=seed, boosting=False)
-    worse = {c.name for c in study.choice.strategies if c.standing == "worse"}
-    is_model = study.leaderboard["impute"][0] == "model"
+    rivals = {c.candidate.treatment for c in study.choice.strategies if c.standing != "worse"}
+    worse = {"mean", "special", "drop"} - rivals  # in every form
+    is_model = study.choice.trial.row["impute"] == "model"
     return {
         "chooses model": is_model,
         "and calls mean worse": is_model and "mean" in worse,
