@@ -1,5 +1,6 @@
 """Models saved by each released format. Never regenerate them."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from gapfit import load_model
 
 FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_2 = Path(__file__).parent / "format_2"
 METHODS = ["mean", "special", "drop", "knn", "model"]
 
 
@@ -29,3 +31,17 @@ def test_so_does_one_of_four_classes_with_indicators_and_a_checkbox(method, tmp_
         assert opened.classes_.tolist() == [1, 2, 3, 4]
         expected = rows.filter(like=f"p_{method}_")
         np.testing.assert_allclose(opened.predict_proba(rows), expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the rows have new levels and wild numbers
+@pytest.mark.parametrize("name", ["curves_and_pairs", "trees", "three_classes", "two_columns"])
+def test_a_model_of_format_2_still_gives_its_answers(name):
+    model, rows = load_model(FORMAT_2 / name), pd.read_csv(FORMAT_2 / "rows.csv")
+    found = model.predict_table(rows, explain=True).filter(like="p_")
+    expected = pd.read_csv(FORMAT_2 / name / "expected.csv")
+    ranges = ["p_low", "p_high"]  # these rest on random draws, which NumPy is free to change
+    np.testing.assert_allclose(found[ranges], expected[ranges], rtol=0, atol=0.1)
+    found, expected = found.drop(columns=ranges), expected.drop(columns=ranges)
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
+    assert model.digest == json.loads((FORMAT_2 / name / "model.json").read_bytes())["digest"]
+    assert model.promise.rows > 0

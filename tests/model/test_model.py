@@ -102,12 +102,15 @@ def test_transform_spells_a_fill_as_its_column_does():
         ward=lambda f: f["ward"].map({"east": 1, "west": 2}),
         pain=lambda f: (f["pain"] == "severe").astype("boolean").mask(f["pain"].isna()),
         weight=lambda f: f["weight"].map("{} kg".format, na_action="ignore").fillna("?"),
+        temperature=lambda f: f["temperature"].astype("str").str.replace(".", ","),
     )
     model = compare(frame, "outcome", method="mean", categorical=["ward"], **QUICK_KEYS).model
     filled = model.transform(frame)
     assert filled.dtypes.equals(frame.dtypes)
     assert set(filled["ward"]) == {1, 2}
     assert filled["weight"].str.endswith(" kg").all()
+    assert filled["temperature"].str.contains(",").all()
+    np.testing.assert_allclose(model.predict_proba(filled), model.predict_proba(frame))
     blank = model.transform(pd.DataFrame(np.nan, index=[7], columns=model.columns))
     assert blank.loc[7, "ward"] in (1, 2)
     assert blank.loc[7, "pulse"] == pytest.approx(frame["pulse"].mean())

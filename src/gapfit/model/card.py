@@ -83,8 +83,8 @@ def by_hand(schema: Schema, filler: BaseFiller, design: Design) -> str:
     rules = [f"   - `{rule}`: {RULE_WORDS[rule]}" for kind, rule in RULES.items() if kind in kinds]
     steps = [
         "Read each cell, and note the gaps. One that `codes.csv` lists counts as what stands "
-        "beside it. In `columns.csv`, a number is held between `clip_low` and `clip_high`, and any "
-        "other level counts as `other_levels`, as does a checkbox's empty cell.",
+        "beside it. In `columns.csv`, a number, without its `unit`, is held between `clip_low` "
+        "and `clip_high`. Any other level counts as `other_levels`, as does an empty checkbox.",
         _filling_by_hand(filler),
         "A class's score is its intercept in `shapes.csv`, plus the `log_odds` of each other line "
         "by its `rule`:\n" + "\n".join(rules),

@@ -48,7 +48,9 @@ def put_back(
 
 def _as_numbers(cells: "pd.Series[Any]", column: Column, fills: Floats) -> Any:
     if isinstance(cells.dtype, pd.StringDtype):
-        return [f"{value!r} {column.unit}".rstrip() for value in fills.tolist()]
+        # Only a decimal comma can be followed by other than three digits.
+        mark = "," if cells.str.contains(r"\d,(?:\d\d?|\d{4,})(?:\D|$)").any() else "."
+        return [f"{repr(v).replace('.', mark)} {column.unit}".rstrip() for v in fills.tolist()]
     return pd.to_timedelta(fills, "D") if cells.dtype.kind == "m" else fills
 
 
