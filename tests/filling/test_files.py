@@ -122,7 +122,7 @@ def test_the_printed_error_holds_even_where_columns_are_missing_together(capsys)
     a, b, noise = random.normal(size=(3, 900))
     whole = pd.DataFrame({"a": a, "twin": 2 * a, "b": b, "c": b + 0.5 * a, "noise": noise}).round(2)
     frame = whole.copy()
-    frame.loc[:299, ["a", "twin", "c"]] = frame.loc[600:, "noise"] = np.nan
+    frame.loc[:299, ["a", "twin", "c"]] = frame.loc[::3, "noise"] = np.nan
     frame.loc[300:599, "b"] = np.nan
     frame.to_csv("in.csv", index=False)
     assert main(["fill", "in.csv"]) == 0

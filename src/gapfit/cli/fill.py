@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> None:
     from gapfit.filling.file import fill_file
     from gapfit.filling.summary import by_column
     from gapfit.model.model import load_model
-    from gapfit.report.inspection import _aligned as aligned
+    from gapfit.report.inspection import aligned
 
     settings, draws = settings_of(arguments), arguments.draws
     _check_keys(arguments)
