@@ -70,6 +70,16 @@ def simulated(names, classes, rows, **changes):
     return compare(frame, "</title>结果", **QUICK | {"impute.indicator": False} | changes)
 
 
+def crossed():
+    """The class follows the product of two columns, which only a pair can fit."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(500, 3))
+    frame = pd.DataFrame(x, columns=[HOSTILE[n] for n in (0, 3, 5)])
+    frame["y"] = 3 * x[:, 0] * x[:, 1] + x[:, 0] + x[:, 1] + random.logistic(size=500) > 0
+    keys = {"impute.method": "mean", "train.form": "curves", "train.l2": "auto"}
+    return compare(frame, "y", **QUICK | keys)
+
+
 def validated(classes, keep):
     model = compare(clinic(classes=classes), "outcome", **QUICK | {"impute.method": "mean"}).model
     frame = clinic(400, 1, classes=classes)
@@ -79,6 +89,7 @@ def validated(classes, keep):
 
 
 STUDIES = {
+    "curves": crossed,
     "validation": lambda: validated(("no", "yes"), ("no", "yes")),
     "validation_of_one_class": lambda: validated((1, 2, 3), (2,)),
     "horses": lambda: built_in({"train.solver": ["newton", "bgd"], "inference.imputations": 2}),

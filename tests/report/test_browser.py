@@ -35,7 +35,8 @@ def browser():
 
 @pytest.mark.parametrize("width", [1280, 390])
 @pytest.mark.parametrize(
-    "name", ["horses", "pair", "hostile", "wide", "diverged", "sweep", "stress", "validation"]
+    "name",
+    ["horses", "pair", "hostile", "wide", "diverged", "sweep", "stress", "validation", "curves"],
 )
 def test_page_loads_cleanly_and_fits(browser, report, name, width):
     address = (report(name).folder / "report.html").as_uri()

@@ -15,7 +15,7 @@ from gapfit.report.terminal import summary
 
 ALWAYS = {
     *("strategies", "confusion", "predictions", "roc", "calibration"),
-    *("coefficients", "convergence", "theta_paths"),
+    *("importance", "shape_1", "shape_2", "coefficients", "convergence", "theta_paths"),
 }
 TESTED = ALWAYS | {"calibration_test", "decision_curve"}  # two classes and a test table
 
@@ -43,9 +43,14 @@ def labels(written, figure):
 def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, figures):
     written = report(name)
     files = {path.name for path in (written.folder / "figures").iterdir()}
+    shapes = written.study.choice.shapes.singles if written.study.choice else []
+    figures = figures | {f"shape_{number + 1}" for number in range(len(shapes))}
     assert files == {f"{figure}.{kind}" for figure in figures for kind in ("svg", "csv")}
-    captioned = [figure for figure in figures if not figure.startswith("stress")]  # they share one
-    assert written.page.count("<figcaption>") == len(captioned)
+    captioned = re.findall(
+        r'id="figure-(\w+)">\n.*?</svg>\s*(<figcaption>)?', written.page, re.DOTALL
+    )
+    for figure, caption in captioned:  # the figures of a series share one
+        assert caption or re.fullmatch(r"stress_\w+|shape_[2-9]", figure)
     for figure in figures:
         assert (written.folder / f"figures/{figure}.svg").read_text("utf-8") in written.page
 
@@ -120,6 +125,14 @@ def test_a_validation_on_one_class_leaves_blanks(report):
     assert "0.5 is guessing – –" in words(written.page)
     assert "nan" not in words(written.page).split()
     assert not (written.folder / "figures/roc.svg").exists()
+
+
+def test_a_model_of_curves_shows_its_shapes_and_pairs_in_place_of_weights(report):
+    written = report("curves")
+    figures = {path.stem for path in written.folder.glob("figures/*.svg")}
+    assert {"importance", "shape_1", "pair_1"} <= figures and "coefficients" not in figures
+    assert "<script" not in written.page
+    assert "curves: each number gets a curve" in words(written.page)
 
 
 def test_routine_findings_are_folded_away(report):

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gapfit.cli.options import add_table, path, settings_of
-from gapfit.pipeline.project import file_digest, project_root
+from gapfit.pipeline.project import project_root
 from gapfit.pipeline.tracking.store import next_steps
 from gapfit.pipeline.tracking.writer import Writer
 from gapfit.support.errors import InputError
@@ -30,6 +30,7 @@ def main(arguments: Namespace) -> int:
     if out and (home.is_relative_to(out.resolve() / "model") or out.resolve().is_relative_to(home)):
         raise InputError(f"{out} holds the model, which stays as it is. Choose another --out.")
     with Writer() as writer:  # first, so that MLflow is imported meanwhile
+        from gapfit.datasets.load import sha256_of
         from gapfit.model.model import load_model
         from gapfit.pipeline.sweep.out_folder import claim
         from gapfit.pipeline.tracking.validation import log_validation
@@ -52,7 +53,7 @@ def main(arguments: Namespace) -> int:
                 arguments.model,
                 (
                     table.name,
-                    file_digest(table) if table.is_file() else "",
+                    sha256_of(table),
                     result.performance.rows,
                 ),
                 result.verdict,

@@ -22,6 +22,7 @@ def write_page(folder: Path, template: str, charts: dict[str, list[Chart]], **va
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
+        optimized=False,  # a template is rendered once, so optimising it only costs time
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -51,7 +51,8 @@ def _charts(study: Study) -> dict[str, list[Chart]]:
         charts |= {
             "predictions": [*_predictions(study, choice)],
             "thresholds": [*performance.decision_curve(choice.held_out, glossary.held_out(study))],
-            "predictors": [*importance(study, choice), *shapes(choice), *coefficients(choice)],
+            "predictors": [*importance(study, choice), *shapes(choice)],
+            "weights": [*coefficients(choice)],
             "strategies": [*strategies(study, choice)],
             "solvers": [*convergence(choice), *theta_paths(study, choice)],
         }
