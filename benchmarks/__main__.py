@@ -8,9 +8,9 @@ from benchmarks import everyday, growth, steps, studies
 from gapfit.pipeline.tracking.store import ENVIRONMENT
 
 BENCHMARKS = [
-    *(steps.knn, steps.model, steps.forests, steps.newton, steps.epochs, steps.pooling),
-    *(studies.horses, studies.adult, studies.sweep, studies.dvc),
-    *(steps.shapes, studies.other_study, everyday.files, everyday.predict, everyday.outputs),
+    *(steps.knn, steps.model, steps.newton, steps.epochs, steps.pooling, steps.shapes),
+    *(studies.linear, studies.sweep, studies.dvc),
+    *(everyday.files, everyday.predict, everyday.outputs),
     *(growth.growth, growth.donors),
 ]
 

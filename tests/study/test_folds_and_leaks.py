@@ -127,3 +127,12 @@ def test_rows_that_coincide_by_chance_are_no_duplicates():
     for frame in (few_kinds, often_zero, party_lines, ages, often_empty):
         groups = compare(frame, "y", **QUICK_KEYS).cv.data.train.groups
         assert len(set(groups)) == 300
+
+
+def test_a_fraction_that_is_fixed_for_each_patient_groups_their_visits_and_stays_a_predictor():
+    random = np.random.default_rng(0)
+    visits = noise(80, 6).loc[np.arange(400) % 80]
+    visits.iloc[:, 1:6] += random.normal(0, 0.3, (400, 5))
+    data = from_frame(visits.round(3), replace(Settings().data, target="y"))
+    assert data.grouped_by == ("x0",)
+    assert len(data.schema.columns) == 6

@@ -20,7 +20,7 @@ _CODE = re.compile(r"(?=.*\d{3})(?=.*[a-z]|.{8})\S+|(?=.*\d)[\da-f-]{8,}")  # S0
 
 
 class Key:
-    """A column of whole numbers, or of indices into its `words`, that may be an identifier."""
+    """A column of numbers, or of indices into its `words`, that may be an identifier."""
 
     def __init__(self, name: str, cells: Floats, words: Sequence[str] = ()) -> None:
         self.name, self.cells, self.words = name, cells, words
@@ -29,6 +29,11 @@ class Key:
         self.values: Floats = values[~is_placeholder]
         self.sizes: Ints = sizes[~is_placeholder]
         self.count, self.rows = len(self.values), int(self.sizes.sum())
+
+    def is_possible(self) -> bool:
+        """Fractions, such as a patient's one height, matter only where they repeat."""
+        is_whole = not (self.values % 1).any()
+        return self.count >= FEWEST_VALUES and (is_whole or self.rows > 1.5 * self.count)
 
     def is_serial(self) -> bool:
         """Whether it is spelled like S0001, or skips next to no number."""

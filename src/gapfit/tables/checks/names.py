@@ -2,7 +2,7 @@
 
 import re
 
-_IDENTIFIER = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*")
+_IDENTIFIER = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id (no|number|code)")
 _PERSON = re.compile(r"(patient|subject|participant|person|customer|user) ?(id|no|number)?")
 _PLACE = re.compile(
     r"(.* )?(store|shop|branch|site|clinic|hospital|ward|region|city|product|type) id"

@@ -94,7 +94,8 @@ def _judge(value: float, rows: int, sign: int, body: Floats, counts: Ints) -> st
             and rows <= counts.sum()
         ):
             return "code"
-        return "doubtful" if outer / middle > 0.05 and rows > counts[-1] else "measurement"
+        is_spike = counts[-1] < rows <= 2 * counts.sum()  # in most rows, 0 just means none
+        return "doubtful" if outer / middle > 0.05 and is_spike else "measurement"
     if jump > 3 * (body[-1] - inner):
         return "code"
     return "doubtful" if rows > max(4, *counts[-3:]) else "measurement"

@@ -9,10 +9,10 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.checks import useless
 from gapfit.tables.checks.dates import ordering_date
-from gapfit.tables.checks.identifiers import FEWEST_VALUES, Key
+from gapfit.tables.checks.identifiers import Key
 from gapfit.tables.checks.relations import find_relations
 from gapfit.tables.codes_and_pairs import mark_codes, split_pairs
-from gapfit.tables.columns.cells import Levels, has_fraction, recode, to_levels
+from gapfit.tables.columns.cells import Levels, recode, to_levels
 from gapfit.tables.columns.kinds import Typed, TypeInference
 from gapfit.tables.columns.roles import read_times, take_weights
 from gapfit.tables.columns.target import (
@@ -165,9 +165,8 @@ class Survey:
             words = own.keys if isinstance(own, Levels) else []
             columns[place] = _cells(own)
             is_open = self.is_checked and not self.types.is_asked_for(place)
-            if is_open and (words or not has_fraction(columns[place])):
-                key = Key(raw.names[place], columns[place], words)
-                keys |= {place: key} if key.count >= FEWEST_VALUES else {}
+            if is_open and (key := Key(raw.names[place], columns[place], words)).is_possible():
+                keys[place] = key
         given = None
         if (group := self.group_place) is not None:
             given = _cells(to_levels(raw, group, self.types.gap_codes[group]))
