@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
@@ -25,7 +26,7 @@ from gapfit.terms.curve import Curve
 from gapfit.terms.design import unscaled_matrix
 from tests.helpers import QUICK_KEYS, classification, clinic
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
+pytestmark = pytest.mark.filterwarnings("ignore:The data frame")
 
 KEYS = QUICK_KEYS | {"folds": 2, "form": "curves", "method": "mean", "indicator": False}
 
@@ -98,13 +99,25 @@ def test_shapes_follow_the_truth_and_the_model(study):
     assert shapes.bent == ("a",)
     assert shapes.singles[0].column == "a"
     line = tables["a"].query("-2 < value < 2")
-    assert line["value"].pow(2).sub(1).between(line["low"], line["high"]).mean() >= 0.8
+    assert (line["value"] ** 2 - 1 - line["log_odds"]).abs().mean() < 0.25
     rows = simulated(mixed)[0].iloc[[0] * len(line)].assign(a=line["value"].to_numpy())
     p = study.model.predict_proba(rows)
     assert np.ptp(np.log(p[:, 1] / p[:, 0]) - line["log_odds"]) < 1e-4
     assert tables["c"]["role"].iloc[-1] == "gap"
     grid = shapes.pairs[0].grid
     assert grid["north"].iloc[-2] > 1 > -1 > grid["north"].iloc[1]
+
+
+def test_the_band_of_an_unpenalised_line_is_that_of_statsmodels():
+    frame = simulated(lambda t: t["a"] - 1, 300)[0][["a", "b", "y"]]
+    study = compare(frame, "y", **KEYS | {"form": "linear", "l2": 0, "positive": 0})
+    line = study.choice.shapes.singles[0].table
+    peer = sm.Logit(1 - frame["y"], sm.add_constant(frame[["a", "b"]])).fit(disp=0)
+    distance = line["value"] - frame["a"].mean()
+    np.testing.assert_allclose(line["log_odds"], peer.params["a"] * distance, atol=1e-4)
+    np.testing.assert_allclose(
+        line["high"] - line["low"], 4 * peer.bse["a"] * abs(distance), atol=1e-4
+    )
 
 
 def test_curves_stay_flat_beyond_the_training_range_and_survive_saving(study, tmp_path):

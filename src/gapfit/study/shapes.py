@@ -106,7 +106,7 @@ def _shape(effects: Effects, column: int) -> Shape:
     spots = {"role": roles, "value": values, "place": np.interp(filled, points, places)}
     for output, name in effects.classes.items():
         middle = x[:, own] @ effects.theta[output, own]
-        reach = 1.96 * np.sqrt(effects.variances(x[:, own], own, output))
+        reach = 2 * np.sqrt(effects.variances(x[:, own], own, output))
         band = {"log_odds": middle, "low": middle - reach, "high": middle + reach}
         parts.append(pd.DataFrame(spots | {"class": name} | band))
     table = pd.concat(parts, ignore_index=True).round(dict.fromkeys(["place", *band], 5))

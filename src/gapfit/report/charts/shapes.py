@@ -68,7 +68,7 @@ def _shape(shape: Shape, number: int, least_reach: float) -> Chart:
         _line(canvas, shape, looks, least_reach)
     reading = (
         "What the column adds against the average row, with the others held as they are, and a "
-        "band of about 95%, which is wide where another column says the same. "
+        "band of two standard errors, which is wide where another column says the same. "
         "It describes the model, and is no proof of a cause."
     )
     caption = (reading * (number == 1) + note).strip()

@@ -81,7 +81,8 @@ def _fit_method(
             table = with_gaps_filled(own.data.train, filled.gaps)
             has_flags = (np.isnan(table.values)[filled.rows].any(axis=0) & filled.columns).any()
             errors = _recovery_errors(own, split, table.filled)
-        flagged = {wanted: wanted and bool(has_flags) for wanted in settings.impute.indicator}
+        flags_matter = bool(has_flags) and plan.recipe.uses_flags
+        flagged = {wanted: wanted and flags_matter for wanted in settings.impute.indicator}
         fitted = {
             flags: fit_split(own, settings, split, filled, table, plan.recipe, flags)
             for flags in set(flagged.values())

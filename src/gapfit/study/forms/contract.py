@@ -22,6 +22,10 @@ class Layout(NamedTuple):
 
 
 class Recipe(Protocol):
+    @property
+    def uses_flags(self) -> bool:
+        """If not, a strategy fits the same with was-missing flags as without."""
+
     def lay_out(self, rows: Rows, columns: list[int], flags: bool) -> Layout:
         """The design for the rows and columns that a strategy keeps, as it has filled them."""
 

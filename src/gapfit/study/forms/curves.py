@@ -28,7 +28,11 @@ class Curves:
     schema: Schema
     terms: list[Term]
     scale: Floats  # of each column, so that the ordinary penalty with λ = 1 is the learned prior
-    theta: Floats
+    theta: Floats  # the fit to the sample, from which each strategy starts
+
+    @property
+    def uses_flags(self) -> bool:
+        return any(isinstance(term, Indicator) for term in self.terms)
 
     def lay_out(self, rows: Rows, columns: list[int], flags: bool) -> Layout:
         usable = set(columns)

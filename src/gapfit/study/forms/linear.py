@@ -17,6 +17,7 @@ KINDS = (*LINEAR, "indicator")
 class Linear:
     schema: Schema
     standardize: bool
+    uses_flags = True
 
     def lay_out(self, rows: Rows, columns: list[int], flags: bool) -> Layout:
         terms = learn_terms(LINEAR, self.schema, rows, columns)
