@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh, lapack, solve_triangular
+from scipy.linalg import blas, eigh, lapack, solve_triangular
 
 from gapfit.logistic import sparse
 from gapfit.logistic.objective import Problem, log_probabilities, scores, with_ones
@@ -118,7 +118,10 @@ class Hessian(Reusable):
         """xᵀH⁻¹x for each row, as (rows, classes − 1, classes − 1)."""
         if sparse.is_sparse(x):
             return sparse.quadratic_forms(x, self._covariance[0, :, 0])[:, None, None]
-        rows, free = with_ones(x), len(self._covariance)
+        rows, free = with_ones(x), self._shape[0] - 1
+        if not free:  # two classes: quicker without the inverse
+            whitened = blas.dtrsm(1.0, self._factor, (rows * self._scale).T, lower=True)
+            return np.asarray(np.einsum("ji,ji->i", whitened, whitened))[:, None, None]
         result = np.empty((len(x), free, free))
         for k, other in combinations_with_replacement(range(free), 2):
             forms = np.einsum("ij,ij->i", rows @ self._covariance[k, :, other], rows)

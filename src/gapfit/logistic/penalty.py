@@ -49,7 +49,8 @@ def choose_penalty(problem: Problem, groups: Ints | None = None) -> tuple[Proble
             best, loss, optima = best + direction, next_loss, next_optima
         if best != FIRST:
             break
-    return replace(problem, l2=penalties[best]), optima[0]
+    nearest = Start(np.mean([start.theta for start in optima], axis=0), optima[0].hessian)
+    return replace(problem, l2=penalties[best]), nearest
 
 
 def leave_one_out_loss(problem: Problem, theta: Floats, hessian: Hessian, m: float = 0) -> float:
