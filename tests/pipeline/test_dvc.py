@@ -56,8 +56,8 @@ def test_the_default_study_converges_everywhere_and_scores_well(finished):
     metrics = json.loads((finished / "reports/metrics.json").read_text())
     [parent], children = logged_runs(finished)
     [chosen] = [run for run in children if "chosen" in run.data.tags]
-    assert metrics["best"]["cv_log_loss"] in set(board["cv_log_loss"])
-    assert metrics["best"]["cv_log_loss"] == chosen.data.metrics["cv_log_loss"]
+    assert metrics["best"]["cv_log_loss"] == board["cv_log_loss"][0]
+    assert parent.data.metrics["cv_log_loss"] == chosen.data.metrics["cv_log_loss"]
     assert metrics["corrected_log_loss"] > board["cv_log_loss"][0]
     assert parent.data.tags["mlflow.source.name"] == "dvc repro"
 

@@ -4,8 +4,12 @@ from ruamel.yaml import YAML
 
 from gapfit.cli import COMMANDS
 from gapfit.pipeline.params import params_text, read_params
+from gapfit.pipeline.sweep.overrides import plan
+from gapfit.pipeline.tracking.names import RunNames
+from gapfit.study.candidates import candidates
 from gapfit.study.settings import KEYS, Settings
 from tests.helpers import QUICK, ROOT, clinic, logged_runs, mlflow_client
+from tests.pipeline.kit import SMALLEST
 
 
 def test_a_sweep_logs_a_child_for_each_job_and_ends_in_one_leaderboard(gapfit, workplace):
@@ -36,7 +40,8 @@ def test_a_sweep_logs_a_child_for_each_job_and_ends_in_one_leaderboard(gapfit, w
         }
     artifacts = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
     assert {"report.html", "leaderboard.csv", "model"} <= artifacts
-    assert parent.data.tags["verdict"].startswith("Use ")
+    assert parent.data.tags["verdict"].startswith("Expect ")
+    assert len({run.info.run_name.removeprefix("★ ")[:15] for run in children}) == 18
 
 
 @pytest.mark.parametrize(
@@ -130,6 +135,21 @@ def test_every_sweep_preset_composes(gapfit, preset):
         "solver: [sgd, bgd, sag, newton]"
         not in gapfit("run", "-m", f"sweep={preset}", "--keys").out
     )
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        ["train.learning_rate=0.0001,0.001", "train.solver=[sgd,bgd]"],
+        ["ampute.mechanism=mcar,mar,mnar", "ampute.share=0.1,0.2", "impute.method=[mean,knn]"],
+        ["+impute.custom.own._target_=sklearn.impute.KNNImputer", "impute.custom.own.k=3,5"],
+    ],
+)
+def test_children_differ_in_the_letters_that_the_ui_shows(grid, tmp_path):
+    with plan(tmp_path, Settings(), [*SMALLEST, "train.solver=newton", *grid], True, {}) as planned:
+        names = RunNames(planned.jobs)
+    shown = [names.child(job, own)[:15] for job in planned.jobs for own in candidates(job)]
+    assert len(set(shown)) == len(shown) > 1
 
 
 def test_params_yaml_lists_every_key_with_a_comment():

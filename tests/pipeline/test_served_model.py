@@ -62,9 +62,10 @@ def test_a_run_names_its_table_user_model_and_chosen_candidate(run, workplace):
     assert run.info.user_id != "unknown"
     assert "guess_log_loss" in run.data.metrics
     model = mlflow_client(workplace).get_logged_model(run.outputs.model_outputs[0].model_id)
-    assert (model.name, model.status) == ("clinic mean", "READY")
-    names = {child.info.run_name for child in logged_runs(workplace)[1]}
-    assert {"★ mean", "knn"} <= names
+    assert (model.name, model.status) == ("clinic mean newton", "READY")
+    children = {child.info.run_name: child for child in logged_runs(workplace)[1]}
+    assert children.keys() == {"★ mean", "knn"}
+    assert run.data.metrics["cv_log_loss"] == children["★ mean"].data.metrics["cv_log_loss"]
 
 
 def test_no_patients_code_or_row_is_logged(run, workplace):

@@ -21,9 +21,11 @@ def test_the_printed_link_opens_the_table_of_runs(gapfit):
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(
                     executable_path=shutil.which("chromium")
-                ).new_page()
+                ).new_page(viewport={"width": 1800, "height": 900})
                 page.goto(link)
                 expect(page.get_by_text("horse_colic study")).to_be_visible(timeout=60_000)
+                for text in ("cv_log_loss", "horse_colic mean newton"):
+                    expect(page.get_by_text(text).first).to_be_visible()
         finally:
             server.terminate()  # not SIGINT, which a shell makes its background jobs ignore
     assert server.returncode == 0

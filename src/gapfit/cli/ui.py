@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from gapfit.pipeline.tracking.store import connect, tracking_uri, without_credentials
+from gapfit.pipeline.tracking.view import runs_page
 from gapfit.support.errors import InputError
 
 EXAMPLES = "\n  gapfit ui --port 5001"
@@ -20,13 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     uri = tracking_uri()
     try:
-        _, experiment = connect()
+        page = runs_page(*connect())
     except Exception as error:
         raise InputError(
             without_credentials(f"Cannot open {uri} ({error}). Check MLFLOW_TRACKING_URI.")
         ) from None
-    # Without the query, the UI opens on its view for generative models.
-    page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
     if uri.startswith("http"):
         print(without_credentials(f"The runs are on your server: {uri.rstrip('/')}{page}"))
         return 0

@@ -15,7 +15,6 @@ from gapfit.support.words import markdown_safe
 from gapfit.tables.table import Dataset, Schema
 
 TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean"}
-LONGEST_NAME = 15  # of a table within a run's name: the UI's column shows about 24 letters
 
 
 def table_entry(data: Dataset) -> TableEntry:
@@ -36,12 +35,6 @@ def model_entry(name: str, folder: Path, schema: Schema, as_written: dict[str, s
     probabilities = {f"p_{label}": "double" for label in schema.classes}
     outputs = {"prediction": TYPES[schema.class_type], **probabilities}
     return ModelEntry(re.sub(r"""[/:.%"']""", "_", name), folder.resolve(), inputs, outputs)
-
-
-def short_name(table: str) -> str:
-    """Names often differ only at the end, by a year or a version, so the middle is left out."""
-    stem, half = Path(table).stem, LONGEST_NAME // 2
-    return stem if len(stem) <= LONGEST_NAME else f"{stem[:half]}…{stem[-half:]}"
 
 
 def results_in(folder: Path, names: tuple[str, ...]) -> dict[str, bytes]:

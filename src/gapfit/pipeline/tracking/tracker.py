@@ -10,12 +10,12 @@ from gapfit.model.tables import significant
 from gapfit.pipeline.project import fingerprint
 from gapfit.pipeline.tracking import describe
 from gapfit.pipeline.tracking.entries import RunEntry
+from gapfit.pipeline.tracking.names import RunNames, short_name
 from gapfit.pipeline.tracking.store import EXPERIMENT_TAG
 from gapfit.pipeline.tracking.writer import Writer
-from gapfit.study.candidates import CANDIDATE_KEYS, Candidate, candidates
 from gapfit.study.scoring import diagnostics
 from gapfit.study.scoring.score import Trial
-from gapfit.study.settings import Settings, swept_keys
+from gapfit.study.settings import Settings
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.stopping import stop_if_asked, stop_signal
 from gapfit.support.words import printable
@@ -29,19 +29,15 @@ CHILD_FILES = {"theta.csv": diagnostics.coefficients, "theta_path.csv": diagnost
 class Tracker:
     def __init__(self, writer: Writer, key: str, data: Dataset, jobs: list[Settings]) -> None:
         self._writer, self._key, self._data, self._first = writer, key, data, jobs[0]
-        self._swept = swept_keys(jobs)
-        self._solvers = {candidate.solver for job in jobs for candidate in candidates(job)}
+        self._names = RunNames(jobs)
         self._tags = describe.origin_tags("dvc repro" if "DVC_ROOT" in os.environ else "gapfit run")
-        self._table = describe.short_name(data.name)
 
     def __enter__(self) -> Self:
-        kind = " ".join(key.rpartition(".")[2] for key in self._swept)
-        words = self._tags.get(EXPERIMENT_TAG), self._table, f"{kind} sweep" if kind else "study"
         table = describe.table_entry(self._data)
         entry = RunEntry(
             self._key,
-            " ".join(filter(None, words)),
-            params={k: v for k, v in self._first.as_cells().items() if k not in self._swept},
+            self._names.parent(table.name, self._tags.get(EXPERIMENT_TAG)),
+            params={k: v for k, v in self._first.as_cells().items() if k not in self._names.swept},
             tags=self._tags | {"data_hash": table.sha256},
             tables=[table],
         )
@@ -66,7 +62,7 @@ class Tracker:
             tags = {"data_hash": table.sha256, "status": fit.status, "reason": fit.reason}
             entry = RunEntry(
                 child_key(trial.settings),
-                self._child_name(trial.settings, self._label(trial.candidate)),
+                self._names.child(trial.settings, trial.candidate),
                 "FINISHED" if trial.losses else "FAILED",
                 trial.settings.as_cells(),
                 self._tags | tags,
@@ -79,41 +75,31 @@ class Tracker:
 
     def log_failure(self, settings: Settings, reason: str) -> None:
         tags = self._tags | {"reason": printable(reason)[:4000]}
-        name = self._child_name(settings, "failed")
+        name = self._names.child(settings, None)
         entry = RunEntry(child_key(settings), name, "FAILED", settings.as_cells(), tags)
         self._writer.send("add_child", entry)
 
     def finish(self, folder: Path, verdict: str, chosen: Trial | None, succeeded: bool) -> bool:
         """Attach the results to the parent and close it. Returns whether everything is logged."""
         metrics = json.loads((folder / "metrics.json").read_bytes())
+        scores = metrics.get("yardsticks", {}) | (chosen.row if chosen else metrics["best"])
         tags, model = describe.verdict_tags(verdict), None
         if chosen:
-            tags["candidate"] = self._child_name(chosen.settings, self._label(chosen.candidate))
+            tags["candidate"] = self._names.in_full(chosen.settings, chosen.candidate)
             schema = load_model(folder / "model").schema
-            name = f"{self._table} {tags['candidate']}"
+            name = f"{short_name(self._data.name)} {tags['candidate']}"
             model = describe.model_entry(name, folder / "model", schema, self._data.as_written)
         entry = RunEntry(
             self._key,
             status="FINISHED" if succeeded else "FAILED",
             tags=tags,
-            figures=metrics | metrics["best"] | metrics.get("yardsticks", {}),
+            figures=metrics | scores,
             files=describe.results_in(folder, PARENT_FILES),
             model=model,
         )
         stop_if_asked()
         self._writer.send("close", entry, chosen and child_key(chosen.settings))
         return self._writer.wait()
-
-    def _label(self, candidate: Candidate) -> str:
-        """Short, because the UI cuts a name off."""
-        words = [candidate.method + "+ind" * candidate.indicator]
-        words += [candidate.form] * (candidate.form != "linear")
-        return " ".join(words + [candidate.solver] * (len(self._solvers) > 1))
-
-    def _child_name(self, settings: Settings, label: str) -> str:
-        values, keys = settings.as_cells(), [k for k in self._swept if k not in CANDIDATE_KEYS]
-        shown = {key.rpartition(".")[2]: str(values[key]).removesuffix(".0") for key in keys}
-        return " ".join([*(f"{key}={value}" for key, value in shown.items()), label])
 
 
 def child_key(settings: Settings) -> str:
