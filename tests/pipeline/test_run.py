@@ -119,7 +119,7 @@ def test_the_missingness_sweep_compares_strategies_on_a_users_table(gapfit):
 def test_a_sweep_says_which_threshold_and_which_folds_its_model_has(gapfit):
     keys = "impute.method=mean", "train.solver=newton", "evaluate.threshold=0.1,0.4", "seed=1,0"
     printed = " ".join(gapfit("run", "-m", *keys, *QUICK).out.split())
-    assert "at a threshold of 0.4" in printed
+    assert "from a probability of 40.0%" in printed
     assert "the model are for seed=1" in printed
 
 

@@ -17,7 +17,7 @@ LAYERS = ("model", "terms", "impute", "logistic", "tables", "support")
 MODULES = ("__init__.py", "pipeline/__init__.py", "pipeline/mlflow_model.py")
 REQUIREMENTS = (
     *("mlflow", "msgspec", "numba", "numpy", "pandas"),
-    *("pyarrow", "scikit-learn", "scipy", "threadpoolctl"),
+    *("pyarrow", "scikit-learn", "scipy", "threadpoolctl", "tqdm"),
 )
 
 
