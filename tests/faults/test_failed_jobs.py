@@ -25,3 +25,11 @@ def test_a_sweep_in_which_no_job_can_start_is_bad_input(folder, gapfit):
     printed = gapfit(*STUDY, "-m", "split.folds=70,80", "--out", "out", status=2)
     assert "too few for 70 folds" in printed
     assert not outcomes(folder / "out")
+
+
+def test_a_cell_that_an_error_quotes_is_not_logged(folder, gapfit):
+    table = pd.read_csv("clinic.csv").assign(patient=[f"P{n}-secret" for n in range(60)])
+    table.to_csv("clinic.csv", index=False)
+    assert "-secret" in gapfit(*STUDY, "-m", "data.numeric=[pulse],[patient]", status=1)
+    assert statuses(logged_runs(folder)[1]) == ["FAILED", "FINISHED"]
+    assert b"-secret" not in Path("mlflow.db").read_bytes()

@@ -5,7 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from gapfit.pipeline.params import study_key
 from gapfit.pipeline.sweep.out_folder import claim
+from gapfit.study.settings import Settings
 from gapfit.support.errors import InputError
 from tests.faults.kit import STUDY, SWEEP, leaderboard, outcomes
 from tests.helpers import ROOT, call
@@ -37,6 +39,17 @@ def test_changed_data_or_parameters_are_never_served_an_old_result(folder, gapfi
     table.to_csv("clinic.csv", index=False)
     assert "Skipping" not in gapfit(*SWEEP, "--out", "out")
     assert leaderboard(out) != before
+
+
+@pytest.mark.parametrize("key", ["impute.custom", "evaluate.baselines"])
+def test_a_change_to_the_users_code_changes_a_jobs_fingerprint(folder, monkeypatch, key):
+    monkeypatch.setattr(sys, "path", [*sys.path, str(folder)])
+    settings = Settings().updated({key: {"own": {"_target_": "unseen_module.Own"}}})
+    keys = set()
+    for text in ("Own = 1", "Own = 2", "Own = 1"):
+        Path("unseen_module.py").write_text(text)
+        keys.add(study_key(settings, "data"))
+    assert len(keys) == 2
 
 
 def test_changed_code_changes_every_fingerprint(tmp_path):

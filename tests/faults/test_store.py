@@ -1,4 +1,7 @@
 import socket
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -58,6 +61,30 @@ def test_a_silent_server_is_given_up_within_seconds_and_logged_later(
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     assert "Skipping 1 finished job" in gapfit(*STUDY, "--out", "out")
     assert [statuses(runs) for runs in logged_runs(folder)] == [["FINISHED"], ["FINISHED"]]
+
+
+class SlowServer(BaseHTTPRequestHandler):
+    """Knows every experiment, and takes its time to say so."""
+
+    def do_GET(self):
+        time.sleep(0 if self.path == "/health" else 0.5)
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"experiment": {"experiment_id": "7", "lifecycle_stage": "active"}}')
+
+
+def test_a_server_that_has_answered_may_take_longer_to_reply(folder, monkeypatch):
+    from mlflow.environment_variables import MLFLOW_HTTP_REQUEST_TIMEOUT
+
+    monkeypatch.setattr(store, "FIRST_REPLY_SECONDS", 0.4)
+    with ThreadingHTTPServer(("127.0.0.1", 0), SlowServer) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{server.server_port}")
+        try:
+            assert connect()[1] == "7"
+        finally:
+            server.shutdown()
+    assert MLFLOW_HTTP_REQUEST_TIMEOUT.get() >= 60
 
 
 def test_a_damaged_store_is_reported_and_left_as_it_is(folder, gapfit):

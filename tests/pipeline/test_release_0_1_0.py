@@ -58,5 +58,7 @@ def test_a_store_opens_whole_and_takes_new_runs(project, gapfit, monkeypatch):
     np.testing.assert_allclose(predicted["p_yes"], expected["p_yes"], atol=1e-9)
 
     gapfit("run", *SMALLEST)
+    gapfit("validate", model, "../clinic.csv")
     parents, _ = logged_runs(project)
-    assert [run.info.status for run in parents] == ["FINISHED"] * 2
+    assert [run.info.status for run in parents] == ["FINISHED"] * 3
+    assert parents[0].data.tags["model_run"] == parent.info.run_id

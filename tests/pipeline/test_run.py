@@ -86,7 +86,7 @@ def test_a_sweep_recommends_no_lucky_seed_and_no_key_that_made_no_difference(gap
         pd.read_csv("seeds/leaderboard.csv")["seed"].tolist()
         == [3] * 4 + [2] * 4 + [1] * 4 + [0] * 4
     )
-    assert " with train.l2=10)." in " ".join(printed.out.split())
+    assert "the best was train.l2=10." in " ".join(printed.out.split())
 
 
 def test_awkward_paths_and_names_stay_text(gapfit, workplace):

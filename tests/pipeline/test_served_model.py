@@ -135,3 +135,13 @@ def test_the_server_answers_json_and_csv_as_gapfit_predict_does(run, frame, expe
     finally:
         os.killpg(server.pid, signal.SIGKILL)
         server.wait()
+
+
+def test_a_validation_is_linked_to_the_models_run(run, gapfit, workplace):
+    gapfit("validate", "study/model", "clinic.csv", "--recalibrate", "--out", "checked")
+    [own] = [other for other in logged_runs(workplace)[0] if "model_run" in other.data.tags]
+    own = mlflow_client(workplace).get_run(own.info.run_id)
+    assert own.data.tags["model_run"] == run.info.run_id
+    assert own.inputs.model_inputs[0].model_id == run.outputs.model_outputs[0].model_id
+    assert len(own.outputs.model_outputs) == 1
+    assert own.data.metrics["auc"] == json.loads(Path("checked/metrics.json").read_text())["auc"]

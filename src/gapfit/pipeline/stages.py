@@ -140,6 +140,8 @@ def _log(settings: Settings, key: str, outcome: dict[str, Any]) -> bool:
             trials = [score(cv, settings, fit) for fit in _timed_fits()]
             tracker.log_trials(cv.data, trials)
             chosen = next((t for t in trials if t.candidate.name == outcome["chosen"]), None)
+            if chosen:
+                tracker.log_model(REPORTS / "model", chosen)
             is_logged = tracker.finish(REPORTS, outcome["verdict"], chosen, outcome["has_scores"])
     for note in writer.notes:
         print(f"note: {note}")

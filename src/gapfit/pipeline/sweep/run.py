@@ -34,11 +34,13 @@ def run(plan: Plan, root: Path, out: Path | None, writer: Writer) -> int:
         is_logged = succeeded = False
         if sweep.finished:
             study = sweep.conclude(home)
+            chosen = study.choice.trial if study.choice else None
             with folder.publishing() as draft:
                 write_outputs(study, draft)
+                if chosen:  # now, so that it is logged while the report is drawn
+                    tracker.log_model(draft / "model", chosen)
                 write_report(study, draft)
             succeeded = study.has_scores and not sweep.failures
-            chosen = study.choice.trial if study.choice else None
             is_logged = tracker.finish(folder.path, study.verdict, chosen, succeeded)
             print(f"{summary(study)}\n\n{next_steps(folder.path, is_logged)}", flush=True)
         if warning := push_warning(root):

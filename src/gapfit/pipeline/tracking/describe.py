@@ -34,7 +34,8 @@ def model_entry(name: str, folder: Path, schema: Schema, as_written: dict[str, s
     inputs |= {as_written[tidied]: False for tidied in inputs if tidied in as_written}
     probabilities = {f"p_{label}": "double" for label in schema.classes}
     outputs = {"prediction": TYPES[schema.class_type], **probabilities}
-    return ModelEntry(re.sub(r"""[/:.%"']""", "_", name), folder.resolve(), inputs, outputs)
+    files = {file.name: file.read_bytes() for file in folder.iterdir()}
+    return ModelEntry(re.sub(r"""[/:.%"']""", "_", name), files, inputs, outputs)
 
 
 def results_in(folder: Path, names: tuple[str, ...]) -> dict[str, bytes]:

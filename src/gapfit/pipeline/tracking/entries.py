@@ -1,7 +1,6 @@
 """What is logged, as plain values that can be sent to another process."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 
@@ -19,7 +18,7 @@ class TableEntry:
 @dataclass(frozen=True)
 class ModelEntry:
     name: str
-    folder: Path
+    files: dict[str, bytes]
     inputs: dict[str, bool]  # whether each is required
     outputs: dict[str, str]  # MLflow's type of each
 
@@ -35,4 +34,3 @@ class RunEntry:
     costs: dict[int, float] = field(default_factory=dict)  # by epoch
     files: dict[str, bytes] = field(default_factory=dict)
     tables: list[TableEntry] = field(default_factory=list)
-    model: ModelEntry | None = None

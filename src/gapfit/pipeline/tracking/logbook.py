@@ -7,13 +7,13 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow import MlflowException, entities
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from gapfit.pipeline.project import file_digest
 from gapfit.pipeline.tracking.entries import ModelEntry, RunEntry, TableEntry
 from gapfit.pipeline.tracking.moves import KEY_TAG
 from gapfit.pipeline.tracking.packaging import save_mlflow_model
@@ -29,6 +29,7 @@ class Logbook:
     def __init__(self) -> None:
         self._client, self._experiment = connect()
         self._parent = ""  # while it is open
+        self._model: str | None = None  # the id of the model that its scores belong to
         self._children: dict[str, str] = {}  # the ids of the complete ones, by key
 
     def open(self, entry: RunEntry) -> str | None:
@@ -59,6 +60,10 @@ class Logbook:
             self._client.set_terminated(run, entry.status)
             self._children[entry.key] = run
 
+    def add_model(self, model: ModelEntry) -> None:
+        if self._parent:
+            self._model = self._log_model(self._parent, model)
+
     def close(self, entry: RunEntry, chosen: str | None) -> None:
         """Add the results to the parent run. `chosen` is the key of a child."""
         if not self._parent:
@@ -66,7 +71,7 @@ class Logbook:
         if child := self._children.get(chosen or ""):
             self._client.set_tag(child, "chosen", "true")
             self._client.update_run(child, name=STAR + self._client.get_run(child).info.run_name)
-        self._write(self._parent, entry)
+        self._write(self._parent, entry, self._model)
         self._client.log_batch(self._parent, tags=[RunTag(*tag) for tag in entry.tags.items()])
         self._client.set_terminated(self._parent, entry.status)
         self._parent = ""
@@ -75,27 +80,31 @@ class Logbook:
         if self._parent:
             self._client.set_terminated(self._parent, status)
 
-    def add_validation(self, entry: RunEntry, model_file: Path) -> str | None:
-        """A run that is linked to the study whose model it scores."""
-        study = self._study_of(model_file)
+    def add_validation(
+        self, entry: RunEntry, saved: bytes, recalibrated: ModelEntry | None
+    ) -> str | None:
+        """A run that is linked to the study whose model.json is `saved`."""
+        study = self._study_of(saved)
         run = self._create(entry, {"model_run": study.info.run_id} if study else {})
         # The last one counts, since a resumed sweep may have logged a second.
         models = study.outputs.model_outputs[-1:] if study and study.outputs else []
         if models:
             self._client.log_inputs(run, models=[entities.LoggedModelInput(models[0].model_id)])
+        if recalibrated:
+            self._log_model(run, recalibrated)
         self._write(run, entry)
         self._client.set_terminated(run)
         return None if study else "The model's own run is not in this store, so none is linked."
 
-    def _study_of(self, model_file: Path) -> Run | None:
-        for run in self._search(f"tags.`{MODEL_TAG}` = '{file_digest(model_file)}'"):
+    def _study_of(self, saved: bytes) -> Run | None:
+        for run in self._search(f"tags.`{MODEL_TAG}` = '{sha256(saved).hexdigest()}'"):
             return run
         for run in self._search("tags.`gapfit.version` = '0.1.0' and tags.verdict != ''"):
             with TemporaryDirectory() as folder, suppress(OSError, MlflowException):
                 logged = self._client.download_artifacts(
                     run.info.run_id, "model/model.json", folder
                 )
-                if Path(logged).read_bytes() == model_file.read_bytes():  # these have no tag
+                if Path(logged).read_bytes() == saved:  # these have no tag
                     return run
         return None
 
@@ -132,15 +141,14 @@ class Logbook:
         run = self._client.create_run(self._experiment, tags=tags, run_name=entry.name[:250])
         return str(run.info.run_id)
 
-    def _write(self, run: str, entry: RunEntry) -> None:
+    def _write(self, run: str, entry: RunEntry, model: str | None = None) -> None:
         if entry.tables:
             self._client.log_inputs(run, [_dataset(table) for table in entry.tables])
         now = int(time.time() * 1000)
-        with TemporaryDirectory() as folder:
-            model = self._log_model(run, entry.model, Path(folder)) if entry.model else None
-            for name, content in entry.files.items():
-                Path(folder, name).write_bytes(content)
-            if entry.files:
+        if entry.files:
+            with TemporaryDirectory() as folder:
+                for name, content in entry.files.items():
+                    Path(folder, name).write_bytes(content)
                 self._client.log_artifacts(run, folder)
         numbers = {name: v for name, v in entry.figures.items() if type(v) in (int, float)}
         metrics = [Metric(name, value, now, 0, model) for name, value in numbers.items()]
@@ -148,14 +156,16 @@ class Logbook:
         params = [Param(key, printable(str(value))[:6000]) for key, value in entry.params.items()]
         self._client.log_batch(run, metrics, params)
 
-    def _log_model(self, run: str, model: ModelEntry, folder: Path) -> str:
-        """Leaves a copy in `folder` for the run's own files, where runs:/RUN_ID/model looks."""
+    def _log_model(self, run: str, model: ModelEntry) -> str:
         created = self._client.create_logged_model(self._experiment, model.name, run)
-        save_mlflow_model(model, folder / "model", run, created.model_id)
-        self._client.log_model_artifacts(created.model_id, str(folder / "model"))
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "model")
+            save_mlflow_model(model, folder, run, created.model_id)
+            self._client.log_model_artifacts(created.model_id, str(folder))
+            self._client.log_artifacts(run, str(folder), "model")  # for runs:/RUN_ID/model
         self._client.finalize_logged_model(created.model_id, "READY")
         self._client.log_outputs(run, [entities.LoggedModelOutput(created.model_id, 0)])
-        self._client.set_tag(run, MODEL_TAG, file_digest(model.folder / "model.json"))
+        self._client.set_tag(run, MODEL_TAG, sha256(model.files["model.json"]).hexdigest())
         return str(created.model_id)
 
 

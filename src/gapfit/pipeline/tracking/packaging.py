@@ -22,10 +22,14 @@ REQUIREMENTS = (
 
 
 def save_mlflow_model(model: ModelEntry, destination: Path, run_id: str, model_id: str) -> None:
+    """`destination` is to be made in a temporary folder, which is used for the parts."""
     # With a type, MLflow would refuse whole numbers for a double, and codes for a string.
     inputs = [ColSpec(AnyType(), name, required) for name, required in model.inputs.items()]
     outputs = [ColSpec(kind, name) for name, kind in model.outputs.items()]
-    code = destination.with_name("gapfit")
+    data, code = destination.parent / "data/model", destination.with_name("gapfit")
+    data.mkdir(parents=True)
+    for name, content in model.files.items():
+        (data / name).write_bytes(content)
     for layer in LAYERS:
         shutil.copytree(PACKAGE / layer, code / layer, ignore=shutil.ignore_patterns("__pycache__"))
     (code / "pipeline").mkdir()
@@ -36,12 +40,11 @@ def save_mlflow_model(model: ModelEntry, destination: Path, run_id: str, model_i
         pyfunc.save_model(
             destination,
             loader_module="gapfit.pipeline.mlflow_model",
-            data_path=model.folder,
+            data_path=data,
             code_paths=[code],
             mlflow_model=Model(run_id=run_id, model_id=model_id),
             signature=ModelSignature(Schema([*inputs]), Schema([*outputs])),
             pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS],
         )
-    shutil.rmtree(code)
     # Beside MLmodel too, so that the downloaded folder also works with `gapfit predict`.
-    shutil.copytree(model.folder, destination, dirs_exist_ok=True)
+    shutil.copytree(data, destination, dirs_exist_ok=True)

@@ -79,23 +79,25 @@ class Tracker:
         entry = RunEntry(child_key(settings), name, "FAILED", settings.as_cells(), tags)
         self._writer.send("add_child", entry)
 
+    def log_model(self, folder: Path, chosen: Trial) -> None:
+        candidate = self._names.in_full(chosen.settings, chosen.candidate)
+        name, schema = f"{short_name(self._data.name)} {candidate}", load_model(folder).schema
+        entry = describe.model_entry(name, folder, schema, self._data.as_written)
+        self._writer.send("add_model", entry)
+
     def finish(self, folder: Path, verdict: str, chosen: Trial | None, succeeded: bool) -> bool:
         """Attach the results to the parent and close it. Returns whether everything is logged."""
         metrics = json.loads((folder / "metrics.json").read_bytes())
         scores = metrics.get("yardsticks", {}) | (chosen.row if chosen else metrics["best"])
-        tags, model = describe.verdict_tags(verdict), None
+        tags = describe.verdict_tags(verdict)
         if chosen:
             tags["candidate"] = self._names.in_full(chosen.settings, chosen.candidate)
-            schema = load_model(folder / "model").schema
-            name = f"{short_name(self._data.name)} {tags['candidate']}"
-            model = describe.model_entry(name, folder / "model", schema, self._data.as_written)
         entry = RunEntry(
             self._key,
             status="FINISHED" if succeeded else "FAILED",
             tags=tags,
             figures=metrics | scores,
             files=describe.results_in(folder, PARENT_FILES),
-            model=model,
         )
         stop_if_asked()
         self._writer.send("close", entry, chosen and child_key(chosen.settings))

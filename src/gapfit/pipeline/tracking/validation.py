@@ -26,7 +26,9 @@ def log_validation(
     `table` is its name, its file's sha256 and its number of rows.
     """
     schema, name = load_model(model_folder).schema, short_name(table[0])
-    recalibrated = describe.model_entry(f"{name} recalibrated", folder / "model", schema, {})
+    recalibrated = None
+    if (folder / "model").exists():
+        recalibrated = describe.model_entry(f"{name} recalibrated", folder / "model", schema, {})
     entry = RunEntry(
         os.urandom(12).hex(),
         f"{name} validation",
@@ -35,7 +37,6 @@ def log_validation(
         figures=json.loads((folder / "metrics.json").read_bytes()),
         files=describe.results_in(folder, FILES),
         tables=[TableEntry(*table, describe.column_types(schema), "validation")],
-        model=recalibrated if recalibrated.folder.exists() else None,
     )
-    writer.send("add_validation", entry, model_folder.resolve() / "model.json")
+    writer.send("add_validation", entry, (model_folder / "model.json").read_bytes(), recalibrated)
     return writer.wait()

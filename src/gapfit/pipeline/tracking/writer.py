@@ -54,7 +54,7 @@ class Writer:
 
     def skip_waiting(self) -> None:
         """Leave the children and results that still wait to the next attempt."""
-        self._skipped = ("add_child", "close")
+        self._skipped = ("add_child", "add_model", "close")
 
     def _work(self) -> None:
         while call := self._calls.get():
