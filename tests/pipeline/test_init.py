@@ -159,8 +159,8 @@ def test_a_change_to_the_users_code_is_never_served_an_old_result(project, stage
     set_params(
         project, method="own", custom="{own: {_target_: own_filler.Constant}}", form="linear"
     )
-    stage("download", "impute", "train", "evaluate", "track")
-    call("dvc", "commit", "--force", cwd=project)
+    call("dvc", "repro", "impute", cwd=project)
+    stage("train", "evaluate", "track")
     before = (project / "data/work/filled/own-final.npz").read_bytes()
 
     (project / "own_helper.py").write_text("VALUE = 1000")

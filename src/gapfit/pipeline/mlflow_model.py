@@ -1,10 +1,11 @@
 """What MLflow loads: logged models name `_load_pyfunc` here, and hold no pickle.
 
 MLflow offers a model no say in how CSV is parsed or how a classifier is scored, so loading one
-replaces a function of each. tests/pipeline/test_served_model.py fails if MLflow moves them.
+replaces three functions. tests/pipeline/test_served_model.py fails if MLflow moves them.
 """
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import IO, Any
@@ -43,15 +44,24 @@ def _csv_as_text(csv_input: IO[str], schema: object = None) -> pd.DataFrame:
 
 @cache
 def _let_mlflow_evaluate() -> None:
-    """`mlflow.models.evaluate` needs bare labels, and their probabilities apart."""
-    from mlflow.models.evaluation.evaluators import classifier
+    """`mlflow.models.evaluate` needs bare labels, and its SHAP step fails on a column of text."""
+    with suppress(ImportError, AttributeError):  # another MLflow must still load the model
+        from mlflow.models.evaluation.evaluators import classifier, shap
 
-    usual = getattr(classifier, "_extract_predict_fn_and_predict_proba_fn", None)
+        functions: Any = classifier._extract_predict_fn_and_predict_proba_fn
+        explain = shap.ShapEvaluator._evaluate
 
-    def predict_functions(loaded: Any) -> Any:
-        if getattr(loaded, "loader_module", None) != __name__:
-            return usual and usual(loaded)
-        model = loaded.get_raw_model()
-        return model.predict, model.predict_proba
+        def own_functions(loaded: Any) -> Any:
+            if not _is_ours(loaded):
+                return functions(loaded)
+            return loaded.get_raw_model().predict, loaded.get_raw_model().predict_proba
 
-    classifier._extract_predict_fn_and_predict_proba_fn = predict_functions
+        def explain_others(evaluator: Any, loaded: Any, *arguments: Any, **options: Any) -> Any:
+            return None if _is_ours(loaded) else explain(evaluator, loaded, *arguments, **options)
+
+        classifier._extract_predict_fn_and_predict_proba_fn = own_functions
+        shap.ShapEvaluator._evaluate = explain_others  # type: ignore[method-assign, assignment]
+
+
+def _is_ours(loaded: object) -> bool:
+    return getattr(loaded, "loader_module", None) == __name__
