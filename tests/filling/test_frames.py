@@ -119,3 +119,19 @@ def test_draws_keep_the_slope_on_the_target_and_the_share_of_rare_levels():
         assert_only_gaps_changed(own, frame)
         assert set(own["kind"]) <= set(kind)
         assert own["kind"].str.startswith("r").mean() == pytest.approx(0.2, abs=0.05)
+
+
+@pytest.mark.parametrize(("rows", "note", "left"), [(40, "Took -9", 0), (3, "Kept -9", 3)])
+def test_a_suspected_code_is_overwritten_only_if_many_rows_share_it(rows, note, left):
+    frame = clinic(300)
+    frame.loc[: rows - 1, "weight"] = -9
+    with pytest.warns(UserWarning, match=f'{note} in "weight"'):
+        weights = gapfit.fill(frame)["weight"]
+    assert (weights == -9).sum() == (weights < 30).sum() == left
+
+
+def test_the_blanks_of_a_checkbox_stay_unless_they_are_as_many_as_the_gaps_elsewhere():
+    frame = clinic().assign(smokes=[1, None, None] * 50, alive=[1, 1, 1, 1, 1, None] * 25)
+    with pytest.warns(UserWarning, match=r'"smokes" \(a tick or a blank; 100 gaps\)\.'):
+        filled = gapfit.fill(frame)
+    assert filled[["smokes", "alive"]].sum().tolist() == [50, 150]
