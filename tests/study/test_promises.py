@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import ttest_rel
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
@@ -16,7 +17,7 @@ from gapfit import InputError, compare
 from gapfit.study.evaluate import evaluate
 from gapfit.study.fitting.train import train
 from gapfit.study.forward import forward_splits
-from gapfit.study.ranking.evidence import is_equivalent
+from gapfit.study.ranking.evidence import is_equivalent, paired, paired_by_group
 from gapfit.study.scoring.score import Losses, score
 from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare
@@ -127,7 +128,13 @@ def test_equivalence_needs_the_whole_interval_inside_the_margin(low, high, expec
     error = (high - low) / 2 / 2.0687  # Student's t for 23 degrees of freedom
     other = 0.4 + (low + high) / 2 + noise * error / np.sqrt(1 / 24 + 1 / 4)
     best = Losses(0.4, np.full(24, 0.4), None)
-    assert is_equivalent(Losses(other.mean(), other, None), best, 1 / 4) == expected
+    assert is_equivalent(paired(Losses(other.mean(), other, None), best, 1 / 4), 0.4) == expected
+
+
+def test_the_prior_is_tested_over_rows_as_students_paired_test_would():
+    a, b = np.random.default_rng(0).normal([[0.6], [0.55]], 0.3, (2, 200))
+    prior, own = (Losses(v.mean(), None, np.array([np.ones(200), v])) for v in (a, b))
+    assert paired_by_group(prior, own).p_value == pytest.approx(ttest_rel(a, b).pvalue)
 
 
 def test_the_simplest_equivalent_candidate_is_handed_over():

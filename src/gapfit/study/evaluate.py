@@ -10,6 +10,7 @@ from gapfit.study.advice.verdict import no_verdict, verdict
 from gapfit.study.candidates import CANDIDATE_KEYS
 from gapfit.study.ranking.choice import choose
 from gapfit.study.ranking.rank import conditions, folds_of, leaderboard, ranked
+from gapfit.study.ranking.yardsticks import YardsticksOf, yardsticks
 from gapfit.study.records import Study
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
@@ -24,13 +25,14 @@ def evaluate(
     cv_of: Callable[[Settings], CrossValidation],
     swept: tuple[str, ...] = (),
     in_full: Callable[[Trial], Trial] = lambda trial: trial,
+    yardsticks_of: YardsticksOf = yardsticks,
 ) -> Study:
     """A long sweep passes its trials through `lightened`, and `in_full` fetches one back."""
     trials = ranked(list(trials))
     first = trials[0]
     settings, cv = first.settings, cv_of(first.settings)
     peers = [trial for trial in trials if conditions(trial) == conditions(first)]
-    choice = choose(peers, cv, in_full)
+    choice = choose(peers, cv, in_full, yardsticks_of)
     tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
     count, rounds = settings.inference.imputations, settings.impute.rounds
     bent = choice.shapes.bent if choice else ()

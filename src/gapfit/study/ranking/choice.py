@@ -17,9 +17,10 @@ from gapfit.study.ranking.evidence import (
     expected_scores,
     for_next_period,
     is_equivalent,
+    paired,
 )
 from gapfit.study.ranking.giveaways import find_giveaway
-from gapfit.study.ranking.yardsticks import PRIOR, yardsticks
+from gapfit.study.ranking.yardsticks import PRIOR, YardsticksOf
 from gapfit.study.records import Choice
 from gapfit.study.scoring import diagnostics
 from gapfit.study.scoring.performance import Performance, performance
@@ -34,7 +35,10 @@ SOLVER_KEYS = {
 
 
 def choose(
-    peers: list[Trial], cv: CrossValidation, in_full: Callable[[Trial], Trial]
+    peers: list[Trial],
+    cv: CrossValidation,
+    in_full: Callable[[Trial], Trial],
+    yardsticks_of: YardsticksOf,
 ) -> Choice | None:
     """`peers` are ranked. None if no usable one may be saved."""
     methods = {peer.candidate.method for peer in peers}
@@ -51,7 +55,7 @@ def choose(
     fit, settings, data = trial.fit, trial.settings, cv.data
     assert fit.out_of_fold is not None
 
-    strategies, references = _best_by_strategy([chosen, *usable]), yardsticks(cv, settings)
+    strategies, references = _best_by_strategy([chosen, *usable]), yardsticks_of(cv, settings)
     own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
     rivals = [peer for peer in contenders if peer is not chosen]
     expected = expected_scores(
@@ -72,8 +76,7 @@ def choose(
         solvers=list(solvers.values()),
         strategies=contrast_strategies(strategies, cv.test_ratio),
         yardsticks=[
-            contrast_yardstick(name, losses, strategies, cv.test_ratio)
-            for name, losses in references.items()
+            contrast_yardstick(name, losses, strategies, cv) for name, losses in references.items()
         ],
         expected=expected,
         held_out=held_out,
@@ -120,7 +123,7 @@ def _simplest_equivalent(ranked: list[Trial], test_ratio: float) -> Trial:
         if trial.fit.status in ("converged", best.fit.status)
         and trial.losses
         and best.losses
-        and is_equivalent(trial.losses, best.losses, test_ratio)
+        and is_equivalent(paired(trial.losses, best.losses, test_ratio), best.losses.log_loss)
     ]
     return min(equivalents, key=lambda trial: trial.candidate.complexity)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from gapfit.model.predictions import decide
+from gapfit.study.ranking.yardsticks import PRIOR
 from gapfit.study.records import Contrast, Standing
 from gapfit.study.scoring.metrics import row_losses
 from gapfit.study.scoring.score import Losses, Trial
@@ -20,20 +22,38 @@ MARGIN = 0.01  # of the log loss: a strategy that is surely this close is equiva
 RESAMPLES = 1000
 
 
-def paired(other: Losses, chosen: Losses, test_ratio: float) -> tuple[float, float, float]:
-    """The difference in log loss, half its 95% interval, and its p-value (Nadeau, Bengio 2003)."""
-    differences, difference = other.by_split - chosen.by_split, other.log_loss - chosen.log_loss
+class Difference(NamedTuple):
+    """Of one log loss over another."""
+
+    value: float
+    reach: float  # half its 95% interval
+    p_value: float
+
+
+def paired(other: Losses, chosen: Losses, test_ratio: float) -> Difference:
+    """Over the folds, with the variance of Nadeau and Bengio (2003)."""
+    differences = other.by_split - chosen.by_split
     # Folds share training rows, so their losses vary less than those of new samples would.
-    error = float(np.sqrt(differences.var(ddof=1) * (1 / len(differences) + test_ratio)))
-    freedom = len(differences) - 1
-    p_value = 2 * stdtr(freedom, -abs(difference) / max(error, 1e-12))
-    return difference, float(stdtrit(freedom, 1 - LEVEL / 2)) * error, float(p_value)
+    variance = differences.var(ddof=1) * (1 / len(differences) + test_ratio)
+    return _student(other.log_loss - chosen.log_loss, variance, len(differences) - 1)
 
 
-def is_equivalent(one: Losses, other: Losses, test_ratio: float) -> bool:
-    """Whether the whole interval of their difference lies inside the margin (Schuirmann 1987)."""
-    difference, reach, _ = paired(one, other, test_ratio)
-    return abs(difference) + reach <= max(MARGIN * min(one.log_loss, other.log_loss), NEGLIGIBLE)
+def paired_by_group(other: Losses, chosen: Losses) -> Difference:
+    """Over the groups of rows: for a rival that hardly depends on its training rows."""
+    rows, value = chosen.by_unit[0], other.log_loss - chosen.log_loss
+    residuals = other.by_unit[1] - chosen.by_unit[1] - value * rows
+    return _student(value, len(rows) * residuals.var(ddof=1) / rows.sum() ** 2, len(rows) - 1)
+
+
+def _student(value: float, variance: float, freedom: int) -> Difference:
+    error = float(np.sqrt(variance))
+    p_value = 2 * stdtr(freedom, -abs(value) / max(error, 1e-12))
+    return Difference(value, float(stdtrit(freedom, 1 - LEVEL / 2)) * error, float(p_value))
+
+
+def is_equivalent(difference: Difference, loss: float) -> bool:
+    """Whether the whole interval lies inside the margin (Schuirmann 1987)."""
+    return abs(difference.value) + difference.reach <= max(MARGIN * loss, NEGLIGIBLE)
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -47,24 +67,30 @@ def holm(p_values: Sequence[float]) -> Floats:
 def contrast_strategies(strategies: Sequence[Trial], test_ratio: float) -> list[Contrast]:
     """Each strategy against the first, which is the chosen one."""
     (_, chosen), *rivals = _distinct(strategies).items()
-    adjusted = holm([paired(losses, chosen, test_ratio)[2] for _, losses in rivals])
+    adjusted = holm([paired(losses, chosen, test_ratio).p_value for _, losses in rivals])
     p_values = {key: p for (key, _), p in zip(rivals, adjusted, strict=True)}
     contrasts = []
     for trial in strategies:
         assert trial.losses
         p_value = p_values.get(trial.losses.by_split.tobytes(), 1.0)
-        contrast = _contrast(trial.candidate.strategy, trial.losses, chosen, test_ratio, p_value)
+        difference = paired(trial.losses, chosen, test_ratio)
+        contrast = _contrast(trial.candidate.strategy, trial.losses, difference, p_value)
         contrasts.append(replace(contrast, candidate=trial.candidate))
     return [replace(contrasts[0], standing="chosen"), *contrasts[1:]]
 
 
 def contrast_yardstick(
-    name: str, losses: Losses, strategies: Sequence[Trial], test_ratio: float
+    name: str, losses: Losses, strategies: Sequence[Trial], cv: CrossValidation
 ) -> Contrast:
     """A yardstick against the chosen strategy, allowing for that being the best of several."""
-    chosen, *rivals = _distinct(strategies).values()
-    p_value = holm([paired(losses, other, test_ratio)[2] for other in (chosen, *rivals)])[0]
-    return _contrast(name, losses, chosen, test_ratio, p_value)
+    differences = [
+        paired_by_group(losses, own)
+        if name == PRIOR and not cv.is_forward
+        else paired(losses, own, cv.test_ratio)
+        for own in _distinct(strategies).values()
+    ]
+    p_value = holm([difference.p_value for difference in differences])[0]
+    return _contrast(name, losses, differences[0], p_value)
 
 
 def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.DataFrame:
@@ -121,21 +147,12 @@ def _distinct(strategies: Sequence[Trial]) -> dict[bytes, Losses]:
     return {t.losses.by_split.tobytes(): t.losses for t in strategies if t.losses}
 
 
-def _contrast(
-    name: str, other: Losses, chosen: Losses, test_ratio: float, p_value: float
-) -> Contrast:
-    difference, reach, _ = paired(other, chosen, test_ratio)
+def _contrast(name: str, other: Losses, difference: Difference, p_value: float) -> Contrast:
+    value, reach, _ = difference
     standing: Standing = "tied"
-    if is_equivalent(other, chosen, test_ratio):
+    if is_equivalent(difference, min(other.log_loss, other.log_loss - value)):
         standing = "equivalent"
     elif p_value < LEVEL:
-        standing = "worse" if difference > 0 else "better"
-    return Contrast(
-        name,
-        other.log_loss,
-        difference,
-        difference - reach,
-        difference + reach,
-        float(p_value),
-        standing,
-    )
+        standing = "worse" if value > 0 else "better"
+    low, high = value - reach, value + reach
+    return Contrast(name, other.log_loss, value, low, high, float(p_value), standing)

@@ -23,6 +23,7 @@ MOST_ROUNDS, MOST_TREES = 200, 600  # a round of many classes grows a tree for e
 
 # From the training rows and the held-out values to probabilities, a column for each class.
 Predictor = Callable[[Table, Floats], Floats]
+YardsticksOf = Callable[[CrossValidation, Settings], dict[str, Losses]]
 
 
 def yardsticks(cv: CrossValidation, settings: Settings) -> dict[str, Losses]:

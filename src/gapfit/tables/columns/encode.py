@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted, listed
 from gapfit.tables.checks import shift
@@ -140,13 +140,14 @@ def encode_raw(
                 raw.columns[place] = replace(cells, words=words)
             values = to_numbers(raw, place, column, settings, is_settled=True)
         low, high = column.span or (-np.inf, np.inf)
-        is_outside = column.span and ((values < low) | (values > high)).any()
-        if is_outside:
-            values = _without_codes(column, values, items["codes"])
+        outside = np.flatnonzero(_is_beyond(values, low, high))
+        values = _without_codes(column, values, outside, items["codes"])
         shifts.append(shift.compare(column, values))
-        if is_outside and shifts[-1].problem != "unit":
-            _note_far(column, values, raw, items["far"])
-        columns.append(np.clip(values, *column.clip) if is_outside and column.clip else values)
+        if len(outside) and shifts[-1].problem != "unit":
+            _note_far(column, values, outside, raw, items["far"])
+        if column.clip and _is_beyond(values[outside], *column.clip).any():
+            values = np.clip(values, *column.clip)
+        columns.append(values)
     raw.findings += shift.findings(raw.source, schema.columns, shifts)
     for kind, (seen, why, remedy) in _NOTES.items():
         if items[kind]:
@@ -154,16 +155,20 @@ def encode_raw(
     return side_by_side(columns), shifts
 
 
-def _without_codes(column: Column, values: Floats, notes: list[str]) -> Floats:
+def _is_beyond(values: Floats, low: float, high: float) -> Mask:
+    return (values < low) | (values > high)
+
+
+def _without_codes(column: Column, values: Floats, outside: Ints, notes: list[str]) -> Floats:
     """Gaps for the codes that training had, and for usual ones beyond any measurement."""
-    low, high = column.span or (-np.inf, np.inf)
-    is_code = (values < low) | (values > high)
-    is_code[is_code] = np.isin(values[is_code], gap_numbers(column))
-    if not is_code.any():
+    coded = outside[np.isin(values[outside], gap_numbers(column))] if len(outside) else outside
+    if not len(coded):
         return values
-    new_codes = np.setdiff1d(values[is_code], column.gap_codes)
+    new_codes = np.setdiff1d(values[coded], column.gap_codes)
     notes += [f"{code:g} in {quoted(column.name)}" for code in new_codes]
-    return np.where(is_code, np.nan, values)
+    values = values.copy()
+    values[coded] = np.nan
+    return values
 
 
 def gap_numbers(column: Column) -> Floats:
@@ -172,12 +177,13 @@ def gap_numbers(column: Column) -> Floats:
     return np.union1d(column.gap_codes, USUAL_CODES[(low > USUAL_CODES) | (high < USUAL_CODES)])
 
 
-def _note_far(column: Column, values: Floats, raw: Raw, notes: list[str]) -> None:
+def _note_far(column: Column, values: Floats, outside: Ints, raw: Raw, notes: list[str]) -> None:
     low, high = column.clip or _ordinary(column)
     least, greatest = column.span or (low, high)
     # A range that starts near zero would hide kilograms among grams.
-    if (is_far := (values < low) | (values > high) | ((values > 0) & (values < least / 100))).any():
-        row = int(is_far.argmax())
+    odd = values[outside]
+    if (is_far := _is_beyond(odd, low, high) | ((odd > 0) & (odd < least / 100))).any():
+        row = int(outside[is_far.argmax()])
         line = raw.locate(int(raw.rows[row])).removeprefix("at ")
         notes.append(
             f"{quoted(column.name)} ({counted(int(is_far.sum()), 'row')}: {values[row]:g}, "
