@@ -66,11 +66,6 @@ class Choice:
     def test_scores(self) -> pd.DataFrame | None:
         return self.tested.scores if self.tested else None
 
-    @property
-    def confusion(self) -> pd.DataFrame:
-        """Of the test table, if there is one."""
-        return (self.tested or self.held_out).confusion
-
 
 @dataclass(frozen=True)
 class Study:

@@ -6,6 +6,8 @@ from gapfit.study.ranking.evidence import contrast_strategies
 from gapfit.study.scoring.score import Trial
 from gapfit.support.words import listed
 
+MECHANISMS = {"mcar": "at random", "mar": "by another column", "mnar": "by their own value"}
+
 
 def stress_test(trials: list[Trial], test_ratio: float) -> tuple[pd.DataFrame, str]:
     """Each strategy's best row by mechanism and share, and where the lead changes hands."""
@@ -40,7 +42,8 @@ def _story(mechanism: str, by_share: dict[float, dict[str, Trial]], test_ratio: 
         contrasts = contrast_strategies(list(by_share[share].values()), test_ratio)
         if not any(c.name == first and c.standing != "worse" for c in contrasts):
             beaten.append(f"{share:.0%}")
+    opening = f"Under {mechanism}, which hides cells {MECHANISMS[mechanism]}"
     if not changes:
-        return f"Under {mechanism}, {first} leads at every share."
+        return f"{opening}, {first} leads at every share."
     sure = f"is clearly worse at {listed(beaten)}" if beaten else "stays within noise of the lead"
-    return f"Under {mechanism}, the lead passes from {first} to {listed(changes)}; {first} {sure}."
+    return f"{opening}, the lead passes from {first} to {listed(changes)}; {first} {sure}."

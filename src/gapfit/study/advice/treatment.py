@@ -1,7 +1,5 @@
 """The verdict's part on the gaps: how to treat them, and how sure that is."""
 
-from collections import Counter
-
 import numpy as np
 
 from gapfit.impute.contract import filler_class, in_words
@@ -40,8 +38,11 @@ def _rivals(choice: Choice) -> list[str]:
         rival = contrast.candidate
         if rival and rival.method != own.method and rival.form == own.form:
             best_of.setdefault(rival.method, contrast)
-    counts = Counter(contrast.standing for contrast in best_of.values())
-    clauses = [f"{counts[s]} {verbs[counts[s] > 1]}" for s, verbs in STANDINGS.items() if counts[s]]
+    clauses = []
+    for standing, verbs in STANDINGS.items():
+        if names := [name for name, rival in best_of.items() if rival.standing == standing]:
+            key = f" (impute.method={names[0]})" if len(names) == 1 else ""
+            clauses.append(f"{len(names)} {verbs[len(names) > 1]}{key}")
     return [f"Of the other treatments tried, {listed(clauses)}."] if clauses else []
 
 
@@ -53,7 +54,7 @@ def _withheld(choice: Choice) -> list[str]:
     method = choice.best.candidate.method
     lead = (
         f"It scored best to {in_words(method, choice.best.settings.impute)} "
-        f"({method}; log loss {best.log_loss:.3f} against {choice.strategies[0].log_loss:.3f})"
+        f"({method}; log loss lower by {max(-best.difference, 0):.3f})"
     )
     if filler_class(method).can_be_saved:
         return [f"{lead}, but that model holds your rows; impute.save_rows=true allows it."]

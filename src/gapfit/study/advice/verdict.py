@@ -63,15 +63,14 @@ def _columns(choice: Choice, cv: CrossValidation) -> list[str]:
 
 
 def _form(choice: Choice) -> list[str]:
-    chosen, *others = choice.strategies
     form = choice.trial.candidate.form
-    rival = next((c for c in others if c.candidate and c.candidate.form != form), None)
+    rival = next((c for c in choice.strategies if c.candidate and c.candidate.form != form), None)
     if not rival or not has_skill(choice):
         return []
     curves = "Curves, which let an effect bend or depend on a second column,"
     if form == "linear":
         return [f"{curves} did not earn their place."]
-    losses = f"log loss {chosen.log_loss:.3f} against {rival.log_loss:.3f} for straight lines"
+    losses = f"log loss {rival.difference:.3f} below that of straight lines"
     if rival.standing == "worse":
         return [f"{curves} earned their place ({losses})."]
     return [f"{curves} are used, though their lead may be chance ({losses})."]
