@@ -58,7 +58,6 @@ class Choice:
     tested: Performance | None  # on the test table
     shapes: Shapes
     importance: Floats  # of each of the table's columns
-    coefficients: pd.DataFrame  # term, class, theta (user's units), effect (per spread or level)
     out_of_fold: pd.DataFrame  # row, repeat, fold, actual, prediction, p_<class>...
     test_predictions: pd.DataFrame | None  # row, actual, prediction, p_<class>...
 

@@ -27,8 +27,11 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
     sizes = confusion.sum(axis=1)
     (loss, _, _), (errors, low, high) = choice.expected[["value", "low", "high"]].to_numpy()
     losses = f"log loss {loss:.3f} against {_prior(choice).log_loss:.3f}; lower is better"
+    likely = f"likely {low:.0%} to {high:.0%}"
+    if high - low > 0.5:
+        likely = "the table is too small or too changeable to give a range"
     sentences = [
-        f"Expect {errors:.1%} errors on new rows (likely {low:.0%} to {high:.0%}).",
+        f"Expect {errors:.1%} errors on new rows ({likely}).",
         f"Always answering {called(schema.classes[sizes.argmax()], 'class')} gives "
         f"{1 - sizes.max() / sizes.sum():.1%} errors.",
         _found(confusion, schema),

@@ -71,7 +71,7 @@ def _form(choice: Choice) -> list[str]:
     if form == "linear":
         return [f"{curves} did not earn their place."]
     losses = f"log loss {rival.difference:.3f} below that of straight lines"
-    if rival.standing == "worse":
+    if rival.low > 0:  # one planned question, which needs no adjustment for the other rivals
         return [f"{curves} earned their place ({losses})."]
     return [f"{curves} are used, though their lead may be chance ({losses})."]
 

@@ -84,7 +84,6 @@ def choose(
         shapes=shapes(cv, fit, model),
         importance=importances,
         giveaway=find_giveaway(cv, trial, importances, references[PRIOR]),
-        coefficients=diagnostics.coefficients(data.schema, fit),
         out_of_fold=diagnostics.out_of_fold(cv, trial),
         test_predictions=(
             diagnostics.predictions(data.schema, data.test, fit.on_test, trial)
