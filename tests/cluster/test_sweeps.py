@@ -67,6 +67,11 @@ class Team:
         [parent] = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
         return parent, [run for run in runs if run is not parent]
 
+    def has_finished_child(self, out):
+        """Logging goes on in the background, so even the experiment may not be there yet."""
+        found = self.client().get_experiment_by_name(out)
+        return found and self.client().search_runs([found.experiment_id], "status = 'FINISHED'")
+
     def check(self, out):
         """One parent, a finished child for each job, and the basic launcher's results."""
         assert leaderboard(self.project / out) == leaderboard(self.project / "basic")
@@ -126,7 +131,7 @@ def test_a_killed_ray_worker_loses_no_finished_job(team):
         team.await_jobs(driver, out.name, 1)
         kill_tree(worker)
         # With no worker left, Ray waits for a new one.
-        wait_until(lambda: "FINISHED" in statuses(team.runs(out.name)[1]))
+        wait_until(lambda: team.has_finished_child(out.name))
         driver.send_signal(signal.SIGTERM)
         team.ended(driver, 128 + signal.SIGTERM)
     finished = outcomes(out)

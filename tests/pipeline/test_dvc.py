@@ -69,11 +69,12 @@ def test_a_forced_rerun_on_one_thread_gives_the_same_bytes_and_no_second_run(pro
     assert [len(runs) for runs in logged_runs(project)] == [1, 20]
 
 
-def test_gapfit_run_gives_the_same_leaderboard(finished, gapfit, workplace):
+def test_gapfit_run_gives_the_same_leaderboard_and_yardsticks(finished, workplace):
     shutil.copy(finished / "params.yaml", workplace)
-    gapfit("run", "inference.imputations=0", "evaluate.boosting=false", "--out", "out")
-    ours, theirs = workplace / "out/leaderboard.csv", finished / "reports/leaderboard.csv"
-    assert ours.read_bytes() == theirs.read_bytes()
+    arguments = "run", "inference.imputations=0", "--out", "out"
+    call("gapfit", *arguments, cwd=workplace, env={"OMP_NUM_THREADS": "2"})
+    for name in ("leaderboard.csv", "metrics.json"):
+        assert (workplace / "out" / name).read_bytes() == (finished / "reports" / name).read_bytes()
 
 
 def test_a_change_reruns_only_what_follows_it(project):

@@ -25,7 +25,7 @@ def test_an_installed_gapfit_runs_and_makes_a_working_project(origin, tmp_path):
     home = call("python", "-c", "import gapfit; print(gapfit.__file__)", cwd=tmp_path, env=env)
     assert home.stdout.startswith(str(environment))
 
-    assert "Use " in call("gapfit", "run", "experiment=outcomes", cwd=tmp_path, env=env).stdout
+    assert "Expect " in call("gapfit", "run", "experiment=outcomes", cwd=tmp_path, env=env).stdout
     table, project = tmp_path / "my ${x}, é.csv", tmp_path / "study"
     clinic().to_csv(table, index=False)
     call("gapfit", "init", project, table, "--target", "outcome", cwd=tmp_path, env=env)

@@ -51,7 +51,8 @@ def fingerprint(*parts: object) -> str:
 
 @cache
 def code_digest() -> str:
-    modules = (*PACKAGE.glob("*/**/*.py"), *PACKAGE.glob("report/templates/*"))
+    modules = {*PACKAGE.glob("*/**/*.py"), *PACKAGE.glob("report/templates/*")}
+    modules -= {*PACKAGE.glob("pipeline/template/**/*.py")}  # only a wheel has these
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(modules))).hexdigest()
 
 

@@ -9,7 +9,10 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-CAN_FORK = sys.platform == "linux"  # elsewhere, system libraries may not survive it
+
+def can_fork() -> bool:
+    """Only on Linux, and only before these libraries can have started threads that hold locks."""
+    return sys.platform == "linux" and not {"sklearn", "mlflow"} & sys.modules.keys()
 
 
 @contextmanager

@@ -25,6 +25,7 @@ def run(plan: Plan, root: Path, out: Path | None, writer: Writer) -> int:
     first = next(iter(sweep.tables.values()))
     files = [table.file_digest for table in sweep.tables.values()]
     with (
+        sweep.boosting_ahead(),  # first, so that its process does not inherit the folder's lock
         claim(out, Path(os.path.relpath(root / "reports/runs")), key) as folder,
         Tracker(writer, fingerprint(key, files, folder.identity()), first, plan.jobs) as tracker,
     ):

@@ -10,8 +10,6 @@ from gapfit.pipeline.tracking.entries import RunEntry, TableEntry
 from gapfit.pipeline.tracking.names import short_name
 from gapfit.pipeline.tracking.writer import Writer
 
-FILES = ("report.html", "metrics.json", "subgroups.csv")
-
 
 def log_validation(
     writer: Writer,
@@ -29,13 +27,16 @@ def log_validation(
     recalibrated = None
     if (folder / "model").exists():
         recalibrated = describe.model_entry(f"{name} recalibrated", folder / "model", schema, {})
+    # The page and the verdict name the subgroups of --by, which may be patients.
+    files = ("metrics.json",) if params.get("by") else ("metrics.json", "report.html")
+    tags = {} if params.get("by") else describe.verdict_tags(verdict)
     entry = RunEntry(
         os.urandom(12).hex(),
         f"{name} validation",
         params=params,
-        tags=describe.origin_tags("gapfit validate") | describe.verdict_tags(verdict),
+        tags=describe.origin_tags("gapfit validate") | tags,
         figures=json.loads((folder / "metrics.json").read_bytes()),
-        files=describe.results_in(folder, FILES),
+        files=describe.results_in(folder, files),
         tables=[TableEntry(*table, describe.column_types(schema), "validation")],
     )
     writer.send("add_validation", entry, (model_folder / "model.json").read_bytes(), recalibrated)
