@@ -10,7 +10,7 @@ from gapfit.tables.table import Dataset
 # Of one other treatment, and of several.
 STANDINGS: dict[Standing, tuple[str, str]] = {
     "equivalent": ("would also do", "would also do"),
-    "tied": ("cannot be told apart from it", "cannot be told apart from it"),
+    "tied": ("is too close to call", "are too close to call"),
     "worse": ("is clearly worse", "are clearly worse"),
     "better": ("is clearly better", "are clearly better"),
 }
@@ -52,10 +52,10 @@ def _withheld(choice: Choice) -> list[str]:
     if best.standing in ("chosen", "equivalent"):
         return []
     method = choice.best.candidate.method
-    lead = (
-        f"It scored best to {in_words(method, choice.best.settings.impute)} "
-        f"({method}; log loss lower by {max(-best.difference, 0):.3f})"
-    )
+    lead = f"{method} scored best, with a log loss lower by {max(-best.difference, 0):.3f}"
     if filler_class(method).can_be_saved:
-        return [f"{lead}, but that model holds your rows; impute.save_rows=true allows it."]
-    return [f"{lead}, but your own code is never saved in a model."]
+        return [
+            f"Filling by {lead}, but its model would hold your rows.",
+            "To allow that, set impute.save_rows=true.",
+        ]
+    return [f"Your {lead}, but your own code is never saved in a model."]

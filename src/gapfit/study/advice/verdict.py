@@ -67,9 +67,11 @@ def _form(choice: Choice) -> list[str]:
     rival = next((c for c in choice.strategies if c.candidate and c.candidate.form != form), None)
     if not rival or not has_skill(choice):
         return []
-    curves = "Curves, which let an effect bend or depend on a second column,"
     if form == "linear":
-        return [f"{curves} did not earn their place."]
+        return [
+            "Straight-line effects do as well as bent ones, so curves did not earn their place."
+        ]
+    curves = "Curves, which let an effect bend or depend on a second column,"
     losses = f"log loss {rival.difference:.3f} below that of straight lines"
     if rival.low > 0:  # one planned question, which needs no adjustment for the other rivals
         return [f"{curves} earned their place ({losses})."]
