@@ -19,9 +19,10 @@ Singles: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.uint32]
 
 TREES = 32
-SPLITS = 64  # the candidates at each node
+# Each kind of tree's candidate splits at a node, and the share of them that goes to the features
+# which served earlier trees. The narrow trees must often do without those, as rows with gaps do.
+KINDS = (64, 0.7), (16, 0.3)
 SAMPLE = 0.63  # the share of rows that a tree learns from, as in a bootstrap sample
-FOCUS = 0.7  # the share of the candidates that goes to features which served earlier trees
 MOST_LEAVES = 2000
 
 
@@ -57,10 +58,10 @@ def grow(
     smallest_leaf = max(1 if levels else 3, size // MOST_LEAVES)
     gains = np.full(features.shape[1], 1e-9)
     sums, votes, trees = np.zeros((rows, width)), np.zeros(rows), []
-    for _ in range(TREES * (2 if levels else 1)):  # a vote says less than a mean
+    for number in range(TREES * (2 if levels else 1)):  # a vote says less than a mean
         order = random.permutation(rows)
         sample, rest = order[:size], order[size:]
-        inputs = _choose_inputs(gains, random)
+        inputs = _choose_inputs(gains, *KINDS[number % len(KINDS)], random)
         tree = _grow(features, sample, inputs, slots, amounts, width, smallest_leaf, gains)
         answers = np.zeros((len(rest), width))
         _vote(features, rest, *tree, answers)
@@ -72,11 +73,11 @@ def grow(
     return forest, sums / np.maximum(votes, 1)[:, None]
 
 
-def _choose_inputs(gains: Floats, random: np.random.Generator) -> Indices:
-    chances = (1 - FOCUS) / len(gains) + FOCUS * gains / gains.sum()
-    marks = (np.arange(SPLITS) + random.random()) / SPLITS
+def _choose_inputs(gains: Floats, count: int, focus: float, random: np.random.Generator) -> Indices:
+    chances = (1 - focus) / len(gains) + focus * gains / gains.sum()
+    marks = (np.arange(count) + random.random()) / count
     chosen = np.searchsorted(chances.cumsum()[:-1], marks)
-    return (2 * chosen + (random.random(SPLITS) < 0.5)).astype(np.uint32)
+    return (2 * chosen + (random.random(count) < 0.5)).astype(np.uint32)
 
 
 @kernel
