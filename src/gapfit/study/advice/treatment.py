@@ -49,10 +49,10 @@ def _rivals(choice: Choice) -> list[str]:
 def _withheld(choice: Choice) -> list[str]:
     """What it costs that the best candidate may not be saved, unless that is nothing."""
     best = next(c for c in choice.strategies if c.name == choice.best.candidate.strategy)
-    if best.standing in ("chosen", "equivalent"):
+    if best.standing == "equivalent" or round(best.difference, 3) >= 0:
         return []
     method = choice.best.candidate.method
-    lead = f"{method} scored best, with a log loss lower by {max(-best.difference, 0):.3f}"
+    lead = f"{method} scored best, with a log loss lower by {-best.difference:.3f}"
     if filler_class(method).can_be_saved:
         return [
             f"Filling by {lead}, but its model would hold your rows.",
