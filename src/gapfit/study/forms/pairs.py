@@ -43,7 +43,8 @@ def add_pairs(pool: Pool, most: int) -> int:
         for a, b in _promising(pool.residuals, x, parts)
         if (terms[a].column, terms[b].column) not in known
     ]
-    pairs, priors, factors, residuals = [], [], [], pool.residuals
+    pairs: list[Pair] = []
+    priors, factors, residuals = [], [], pool.residuals
     for a, b in shortlist[: TRIES_PER_PAIR * most]:
         first, second = x[:, parts[a]], x[:, parts[b]]
         products = (first[:, :, None] * second[:, None]).reshape(len(x), -1)

@@ -16,9 +16,9 @@ from gapfit.terms.contract import Term
 from gapfit.terms.design import parts_of, unscaled_matrix
 
 LEAST_WORTH = 0.25  # of a column at 1,000 rows: its prior variance times its curvature
-MOST_COLUMNS, MOST_WEIGHTS, MOST_CELLS = 300, 1200, 100_000_000
+MOST_COLUMNS, MOST_WEIGHTS, MOST_CELLS = 250, 900, 100_000_000
 TOLERANCE = 3e-3  # rough fits do, as each goes on from the last
-UPDATES_PER_FIT = 3
+UPDATES_PER_FIT = 2
 
 
 class Pool:
