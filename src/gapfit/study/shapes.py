@@ -27,6 +27,7 @@ class Shape:
     column: str
     # role, value, place, class, log_odds, low, high. The role is "point" on a number's line,
     # "level", "code" for a doubtful value, or "gap". A number's place runs from 0 to 1.
+    # Of many classes it holds the few that the column moves most, the most moved first.
     table: pd.DataFrame
     shares: Floats  # of the rows: in equal bins of place or, for a category, by level
     is_stretched: bool  # places are spread by the rows, because a long tail would hide the rest
@@ -104,11 +105,11 @@ def _shape(effects: Effects, column: int) -> Shape:
         shares, _ = np.histogram(np.interp(seen, points, places).round(9), BINS, (0, 1))
     own, parts = effects.places[column,], []
     spots = {"role": roles, "value": values, "place": np.interp(filled, points, places)}
-    for output, name in effects.classes.items():
+    for output in effects.outputs((column,)):
         middle = x[:, own] @ effects.theta[output, own]
         reach = 2 * np.sqrt(effects.variances(x[:, own], own, output))
         band = {"log_odds": middle, "low": middle - reach, "high": middle + reach}
-        parts.append(pd.DataFrame(spots | {"class": name} | band))
+        parts.append(pd.DataFrame(spots | {"class": effects.outcome(output)} | band))
     table = pd.concat(parts, ignore_index=True).round(dict.fromkeys(["place", *band], 5))
     return Shape(about.name, table, (shares / len(cells)).round(6), is_stretched)
 
@@ -129,7 +130,7 @@ def _is_crowded(seen: Floats, points: Floats) -> bool:
 def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
     model, own = effects.model, effects.places[sources]
     term = next(term for term in model.design.terms if term.sources == sources)
-    output = int(abs(effects.moves(sources)).mean(axis=0).round(9).argmax())
+    output = effects.outputs(sources)[0]
     grid = term.at_points(model.schema) @ (effects.theta[output, own] / model.design.scale[own])
     kept, nearest, labels = [], [], []
     for source, axis in zip(sources, term.axes(model.schema), strict=True):
@@ -158,7 +159,7 @@ def _is_bent(effects: Effects, curve: Curve) -> bool:
     x, line = effects.x[:, own][inside], cells[inside] - cells[inside].mean()
     x = x - x.mean(axis=0)
     bends = x - np.outer(line, line @ x / (line @ line))
-    for output in effects.classes:
+    for output in effects.outputs(curve.sources):
         weights = effects.theta[output, own]
         error = np.sqrt(effects.variances(bends, own, output).mean())
         if (bends @ weights).std() > max(LEAST_BEND, (x @ weights).std() / 3, 2 * error):

@@ -42,15 +42,18 @@ def shapes(choice: Choice) -> Iterator[Chart]:
     # No shape is magnified much more than the largest, so that a small effect looks small.
     moves = [shape.table["log_odds"].abs().max() for shape in singles]
     for number, shape in enumerate(singles, 1):
-        yield _shape(shape, number, least_reach=min(max(moves), 1))
+        yield _shape(shape, number, choice.model.schema.classes, least_reach=min(max(moves), 1))
     for number, pair in enumerate(pairs, 1):
         left_out = cut(len(pairs), choice.shapes.pair_count, "pairs, the strongest")
         yield _pair(pair, number, left_out)
 
 
-def _shape(shape: Shape, number: int, least_reach: float) -> Chart:
+def _shape(shape: Shape, number: int, classes: tuple[str, ...], least_reach: float) -> Chart:
     table, name = shape.table, column_name(shape.column)
-    looks = palette.by_name(table["class"])
+    # A class keeps its colour from chart to chart, if there are enough to go round.
+    shown = table["class"].unique()
+    looks = palette.by_name(classes if 2 < len(classes) <= len(palette.COLOURS) else shown)
+    looks = {own: look for own, look in looks.items() if own in shown}
     toward = f"of {class_name(table['class'].iloc[0])}" if len(looks) == 1 else "of each class"
     canvas = Canvas(name, f"change in the log odds {toward}")
     keys = [(class_name(own), look | {"marker": ""}) for own, look in looks.items()]
@@ -71,6 +74,9 @@ def _shape(shape: Shape, number: int, least_reach: float) -> Chart:
         "band of two standard errors, which is wide where another column says the same. "
         "It describes the model, and is no proof of a cause."
     )
+    if len(looks) > 1:
+        reading += " Only the class that a number moves most has its band drawn."
+        reading += cut(len(looks), len(classes), "classes, those that it moves most")
     caption = (reading * (number == 1) + note).strip()
     return canvas.chart(f"shape_{number}", caption, table.drop(columns="place"))
 
@@ -93,8 +99,9 @@ def _line(canvas: Canvas, shape: Shape, looks: dict[str, palette.Look], least: f
     for name, look in looks.items():
         own, colour = table[table["class"] == name], look["color"]
         line = own[own["role"] == "point"]
-        band = line["low"].clip(lower=low), line["high"]
-        axes.fill_between(line["place"], *band, color=colour, alpha=0.15, linewidth=0)
+        if name == table["class"].iloc[0]:  # several bands would blur into one
+            band = line["low"].clip(lower=low), line["high"]
+            axes.fill_between(line["place"], *band, color=colour, alpha=0.15, linewidth=0)
         axes.plot(line["place"], line["log_odds"], color=colour, marker="o" * (len(line) < 8))
         for role in MARKS:
             spots = own[own["role"] == role]

@@ -13,7 +13,8 @@ from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats, Ints
 from gapfit.terms.contract import Rows
 
-MOST_ROWS, MOST_CELLS, MOST_CLASSES = 10_000, 4_000_000, 4
+MOST_ROWS, MOST_CELLS = 10_000, 4_000_000
+MOST_CLASSES, MOST_UNCERTAIN = 4, 300
 
 
 class Effects:
@@ -32,6 +33,7 @@ class Effects:
         self.x = x - self._average
         is_reversed = len(schema.classes) == 2 and schema.positive == 0
         self.theta = model.theta[:, 1:] * (-1 if is_reversed else 1)
+        self._covariances: dict[int, Floats] = {}
         # The columns of `x` that belong to each column or pair of the table.
         self.places: dict[tuple[int, ...], Ints] = {}
         for term, part in zip(model.design.terms, model.design.parts, strict=True):
@@ -50,12 +52,10 @@ class Effects:
         schema = self.model.schema
         return schema.classes[schema.positive if len(self.theta) == 1 else output]
 
-    @cached_property
-    def classes(self) -> dict[int, str]:
-        """The names of the commonest outputs."""
-        counts = np.bincount(self._data.train.labels)[: len(self.theta)]
-        outputs = np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES])
-        return {output: self.outcome(output) for output in outputs.tolist()}
+    def outputs(self, sources: tuple[int, ...]) -> list[int]:
+        """Those that a column or a pair moves most, the most moved first."""
+        sizes = abs(self.moves(sources)).mean(axis=0).round(9)
+        return [int(k) for k in np.argsort(-sizes, kind="stable")[:MOST_CLASSES]]
 
     @cached_property
     def sizes(self) -> dict[tuple[int, ...], float]:
@@ -73,24 +73,32 @@ class Effects:
 
     def variances(self, x: Floats, places: Ints, output: int) -> Floats:
         """Of the log odds that each row of `x` adds, whose columns are the matrix's `places`."""
-        covariance = self._covariances[output][np.ix_(places, places)]
-        variances: Floats = np.maximum((x @ covariance * x).sum(axis=1), 0)
-        return variances
+        if output not in self._covariances:
+            self._covariances[output] = self._covariance(output)
+        own = self._strongest.searchsorted(places)
+        variances: Floats = (x @ self._covariances[output][np.ix_(own, own)] * x).sum(axis=1)
+        return variances.clip(0)
+
+    def _covariance(self, output: int) -> Floats:
+        """Laplace's approximation, with the penalty as the prior, for one class at a time."""
+        table, x = self._data.train, self.x[:, self._strongest]
+        weights = self.model.filler.usable(self.rows.values)[0] * len(table.labels) / len(x)
+        weights = weights if self.rows.weights is None else weights * self.rows.weights
+        h = self._probabilities[:, output]
+        curvature = weights * h * (1 - h) + 1e-12
+        x = (x - np.average(x, axis=0, weights=curvature)) * np.sqrt(curvature)[:, None]
+        precision = x.T @ x
+        precision += np.diag(self._l2 + 1e-9 * precision.diagonal() + 1e-12)
+        covariance: Floats = self._design_effect * np.linalg.inv(precision)
+        return covariance
 
     @cached_property
-    def _covariances(self) -> dict[int, Floats]:
-        """Laplace's approximation, with the penalty as the prior, for one class at a time."""
-        table, schema = self._data.train, self._data.schema
-        everything = np.ones(len(table.labels), bool)
-        design_effect = Sample(schema, table, everything, seed=0).design_effect
-        weights = self.model.filler.usable(self.rows.values)[0] * len(table.labels) / len(self.x)
-        weights = weights if self.rows.weights is None else weights * self.rows.weights
-        covariances = {}
-        for output in self.classes:
-            h = self._probabilities[:, output]
-            curvature = weights * h * (1 - h) + 1e-12
-            x = (self.x - np.average(self.x, axis=0, weights=curvature)) * curvature[:, None] ** 0.5
-            precision = x.T @ x
-            precision += np.diag(self._l2 + 1e-9 * precision.diagonal() + 1e-12)
-            covariances[output] = design_effect * np.linalg.inv(precision)
-        return covariances
+    def _strongest(self) -> Ints:
+        """The columns of `x` whose weights count as uncertain: of a wide table, not all."""
+        ranked = sorted(self.sizes, key=lambda sources: -self.sizes[sources])
+        return np.sort(np.concatenate([self.places[s] for s in ranked[:MOST_UNCERTAIN]]))
+
+    @cached_property
+    def _design_effect(self) -> float:
+        everything = np.ones(len(self._data.train.labels), bool)
+        return Sample(self._data.schema, self._data.train, everything, seed=0).design_effect
