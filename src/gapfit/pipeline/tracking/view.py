@@ -14,6 +14,7 @@ WIDTHS = {
     "metrics.`cv_auc`": 85,
     "attributes.`Models`": 200,
     "attributes.`Dataset`": 320,
+    "metrics.`log_loss`": 100,  # of a validation
     "tags.`candidate`": 160,
     "attributes.`Source`": 130,
     "attributes.`User`": 100,
