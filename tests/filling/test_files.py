@@ -134,6 +134,14 @@ def test_the_printed_error_holds_even_where_columns_are_missing_together(capsys)
     assert re.search('Nothing beats the mean.*"noise"', text)
 
 
+def test_an_empty_row_is_filled_only_where_it_could_be_a_case(folder):
+    for frame, is_case in ((clinic(30), False), (clinic(30).drop(columns="outcome"), True)):
+        bare = "," * (frame.shape[1] - 1) + "\n"
+        (folder / "in.csv").write_text(frame.to_csv(index=False) + bare)
+        assert main(["fill", "in.csv", "--out", f"{is_case}.csv"]) == 0
+        assert pd.read_csv(f"{is_case}.csv").iloc[30].notna().tolist() == [is_case] * frame.shape[1]
+
+
 def test_draws_come_in_the_long_form_of_mice():
     frame = clinic(60)
     frame.fillna({"pulse": -1}).to_csv("in.csv", index=False, sep=";", decimal=",")

@@ -50,11 +50,11 @@ def fill_file(
     model: Model | None = None,
 ) -> Outcome:
     check_draws(draws, impute)
-    table, expected = (
-        existing_file(data.source),
-        expected_of(model.schema) if model else expected_from(data),
-    )
+    table = existing_file(data.source)
+    expected = expected_of(model.schema) if model else expected_from(data)
     raw = read_raw(table, data, replace(expected, keeps_bare_rows=True))
+    if not model and _has_spacer_rows(raw):
+        raw = read_raw(table, data, expected)
     raw.drop_blank_tail()
     source = copy(raw)  # as it was read, for typing changes `raw`
     source.names, source.columns = list(raw.names), list(raw.columns)
@@ -84,6 +84,18 @@ def fill_file(
             "would run. A workbook or Parquet keeps it as it is."
         )
     return Outcome(out, fills, notes)
+
+
+def _has_spacer_rows(raw: Raw) -> bool:
+    """Whether its empty rows are no cases, since some column has a value in every other row."""
+    if len(raw.names) < 4 or not (is_empty := raw.empty_rows()).any():
+        return False
+    return any(
+        not (gap_mask(own, ())[own.codes] if isinstance(own, Text) else np.isnan(own))[
+            ~is_empty
+        ].any()
+        for own in raw.columns
+    )
 
 
 def _is_text(out: Path) -> bool:
