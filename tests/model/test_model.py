@@ -97,6 +97,22 @@ def test_transform_changes_only_the_gaps_and_no_prediction(model_of, method, dty
     np.testing.assert_allclose(model.predict_proba(filled), model.predict_proba(rows), atol=1e-12)
 
 
+@pytest.mark.parametrize("use", [[], ["pressure/2", "pulse"]])
+def test_transform_joins_the_halves_of_a_pair_again(use):
+    frame = clinic()
+    cells = pd.Series([f"{100 + row % 50}/{60 + row % 31}" for row in frame.index], dtype="str")
+    frame.insert(0, "pressure", cells.mask(frame.index % 10 == 0))
+    frame.loc[[1, 2], "pressure"] = "n/a", "125/?"
+    model = compare(frame, "outcome", method="mean", indicator=False, use=use, **QUICK_KEYS).model
+    filled = model.transform(frame)
+    assert filled.columns.equals(frame.columns)
+    assert filled["pressure"][3] == "103/63"
+    first, second = zip(*filled["pressure"][:3].str.split("/"), strict=True)
+    assert first[2] == "125" and (first[0] == "?") == bool(use)
+    assert len(set(second)) == 1 and 70 < float(second[0]) < 80
+    np.testing.assert_allclose(model.predict_proba(filled), model.predict_proba(frame))
+
+
 def test_transform_spells_a_fill_as_its_column_does():
     frame = clinic().assign(
         ward=lambda f: f["ward"].map({"east": 1, "west": 2}),

@@ -24,7 +24,7 @@ from gapfit.model.explain.explanation import explanation
 from gapfit.model.predictions import decide, prediction_table, toward_positive
 from gapfit.model.promise import Promise
 from gapfit.model.tables import coefficients, plain_tables
-from gapfit.model.transform import places_in, put_back
+from gapfit.model.transform import filled_copy
 from gapfit.support import archive
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
@@ -133,14 +133,9 @@ class Model(FittedClassifier):
 
     def transform(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
         """A copy of the rows in which each cell that the model takes for a gap holds its fill."""
-        frame = as_frame(rows).copy()
+        frame = as_frame(rows)
         values = self._values(frame, allow_shift)
-        filled = self._fill(values)
-        for j, place in enumerate(places_in(self.schema, frame)):
-            gaps = np.flatnonzero(np.isnan(values[:, j]))
-            cells = put_back(frame.iloc[:, place], self.schema.columns[j], gaps, filled[gaps, j])
-            frame.isetitem(place, cells)  # type: ignore[arg-type]
-        return frame
+        return filled_copy(self.schema, frame, values, self._fill(values))
 
     def log_proba(self, values: Floats) -> Floats:
         """Of rows that are typed by the schema already, and in the order of its classes."""
