@@ -75,6 +75,13 @@ def test_reasons_give_the_largest_contributions_in_words(model_of):
     assert any(reason.startswith(fill) for reason in reasons)
 
 
+def test_reasons_call_a_numbered_column_and_class_so():
+    rows = crossed(200).assign(y=lambda f: (f["a"] + f["c"] > 0).astype(int))
+    model = compare(rows[["a", "y"]].set_axis(["7", "y"], axis=1), "y", **KEYS).model
+    reason = model.predict_table({"7": 2}, explain=True)["reason_1"][0]
+    assert reason.startswith("column 7 is 2: raises the odds of class 1 (x")
+
+
 def test_the_range_is_that_of_the_model_over_the_drawn_rows(paired):
     rows = hidden(crossed(25, seed=3).drop(columns="y"), 0.4)
     told, copula = paired.predict_table(rows, explain=True), paired.copula

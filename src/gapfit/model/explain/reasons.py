@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from gapfit.model.predictions import output_names
 from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.support.words import called
 from gapfit.tables.table import Column, Schema
 from gapfit.terms.contract import Rows
 
@@ -22,7 +23,8 @@ def reasons(
 
     With many classes, the odds are those of the likeliest class against the next.
     """
-    every, names = np.arange(len(parts)), output_names(schema)
+    every = np.arange(len(parts))
+    names = [called(name, "class", quotes=False) for name in output_names(schema)]
     if len(names) == 1:
         effects, odds_of = parts[:, :, 0], names[0]
     else:
@@ -72,7 +74,8 @@ def _in_words(column: Column, values: Floats, is_gap: Mask) -> pa.Array:
         words = pa.array(_rounded(values, np.where(is_gap, 4, 7))).cast(pa.string())
         words = _joined(words, f" {column.unit}".rstrip(), _beyond(values, column.clip))
     fill = _joined(" (filled in as ", words, ")").fill_null("")
-    return _joined(f"{column.name} is ", pc.if_else(is_gap, _joined("missing", fill), words))
+    name = called(column.name, "column", quotes=False)
+    return _joined(f"{name} is ", pc.if_else(is_gap, _joined("missing", fill), words))
 
 
 def _factors(effects: Floats) -> pa.Array:
