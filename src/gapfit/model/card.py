@@ -127,8 +127,6 @@ def _holds(column: Column) -> str:
     if column.levels:
         return ", ".join(column.levels)
     words = [f"numbers in {column.unit}" if column.unit else "numbers"]
-    if column.clip:
-        words.append(f"held between {number(column.clip[0])} and {number(column.clip[1])}")
     if codes := [*column.missing, *(f"{code:.15g}" for code in column.gap_codes)]:
         words.append(f"{' or '.join(codes)} is a gap")
     return "; ".join(words)

@@ -3,9 +3,11 @@
 It shows no row: figures of fewer than a handful of rows are withheld.
 """
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from gapfit.model.card import number, score_table, section, table
 from gapfit.study.records import Choice, Study
@@ -18,22 +20,31 @@ MOST_CELLS = 5000  # of the table by class, which people read
 
 
 def study_sections(study: Study, choice: Choice) -> list[str]:
-    scores = choice.test_scores
+    verdict = (f"**{heading}.** {markdown_safe(text)}" for heading, text in study.verdict_parts)
+    # The two scores that the model promises stand above, corrected for its having been chosen.
+    others = choice.held_out.scores.query("score not in ['log_loss', 'error_rate']")
+    return [
+        section("Verdict", *verdict),
+        _scores("Other scores on held-out rows", others),
+        *([_scores("On the test table", choice.tested.scores)] if choice.tested else []),
+        _training(study, choice),
+        _settings(choice),
+    ]
+
+
+def _scores(title: str, scores: pd.DataFrame) -> str:
+    return section(title, score_table(scores.dropna().to_numpy().tolist()))
+
+
+def _settings(choice: Choice) -> str:
     # Paths and the names of other columns say nothing about the model, and may say who made it.
     keys = choice.trial.settings.as_cells().items()
     lines = [
-        f"| `{key}` | {markdown_safe(str(v))} |" for key, v in keys if not key.startswith("data.")
+        f"| `{key}` | {markdown_safe(value if isinstance(value, str) else json.dumps(value))} |"
+        for key, value in keys
+        if not key.startswith("data.")
     ]
-    return [
-        section("Verdict", markdown_safe(study.verdict)),
-        *(
-            []
-            if scores is None
-            else [section("On the test table", score_table(scores.dropna().to_numpy().tolist()))]
-        ),
-        _training(study, choice),
-        section("Parameters", "\n".join([table(["Key", "Value"], []), *lines])),
-    ]
+    return section("Settings", "\n".join([table(["Key", "Value"], []), *lines]))
 
 
 def _training(study: Study, choice: Choice) -> str:
@@ -43,7 +54,7 @@ def _training(study: Study, choice: Choice) -> str:
     weights = sum(term.width - (term.KIND == "levels") for term in model.design.terms)
     parameters = max(weights * (len(classes) - 1), 1)
     about = (
-        f"Fitted on {trial.row['rows_used']} rows of {markdown_safe(data.name)} with "
+        f"Fitted on {trial.row['rows_used']:,} rows of {markdown_safe(data.name)} with "
         f"l2 = {trial.figure('l2'):g} (status: {trial.fit.status}). The rarest class, "
         f'"{markdown_safe(classes[counts.argmin()])}", has {counted(counts.min(), "row")}, and the '
         f"model has {counted(parameters, 'parameter')}, before the penalty shrinks them: "
@@ -59,7 +70,7 @@ def _training(study: Study, choice: Choice) -> str:
     return section(
         "Training rows",
         about,
-        f"Data hash (sha256): `{data.digest}`",
+        f"The file's checksum (sha256) is `{data.file_digest}`." if data.file_digest else "",
         markdown_safe(data.credit),
         "A number has its median and quartiles, and a level its count and share"
         f"{', without the weights' if data.train.weights is not None else ''}.",
