@@ -1,6 +1,7 @@
 """A saved model on new labelled rows."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -68,6 +69,10 @@ def test_risks_that_are_too_high_lead_the_verdict_and_recalibration_mends_them(m
     apparent = metrics.log_loss(died, risks(result.recalibrated, frame))
     assert apparent < result.scores["recalibrated"]["log_loss"] < result.scores["log_loss"]
     assert validate(result.recalibrated, cohort(800, 2, intercept=-3.2)).holds
+    # Lower risks raise fewer alarms, which whoever switches to the copy must know.
+    before, after = map(int, re.findall(r"finds (\d+) of the", result.verdict))
+    assert before == (died & (risks(model, frame) >= 0.5)).sum()
+    assert after == pytest.approx((died & (risks(result.recalibrated, frame) >= 0.5)).sum(), abs=2)
 
 
 def test_a_weaker_relation_breaks_the_promise_and_gets_a_new_slope(model):

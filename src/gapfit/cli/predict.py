@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from gapfit.cli.options import add_table, path, settings_of
+from gapfit.study.scoring.threshold import asked_threshold
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
 from gapfit.support.words import printable
 
 EXAMPLES = "\n  gapfit predict reports/model next_week.csv --keep patient --out scored.csv"
 OTHER_FORMATS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".arff", ".json", ".gz")
-THRESHOLD_KEYS = ("evaluate.threshold", "evaluate.miss_cost")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,18 +35,14 @@ def main(arguments: Namespace) -> None:
 
     settings, table, out = settings_of(arguments), path(arguments.table), arguments.out
     keys = [key.lstrip("+").partition("=")[0] for key in arguments.keys]
-    if fixed := [key for key in keys if not key.startswith("data.") and key not in THRESHOLD_KEYS]:
-        raise InputError(
-            f"{fixed[0]} was fixed when the model was fitted. Set it in `gapfit run`; predict "
-            f"takes only the data keys, {' and '.join(THRESHOLD_KEYS)}."
-        )
+    threshold = asked_threshold(settings, keys)
     if out and out.suffix.lower() in OTHER_FORMATS:
         raise InputError(f"Predictions are written as CSV. Use --out {out.with_suffix('.csv')}.")
     model = load_model(arguments.model)
-    if "evaluate.threshold" in keys or settings.evaluate.miss_cost:
+    if threshold is not None:
         if len(model.schema.classes) > 2:
             _note("With more than two classes the likeliest is predicted, whatever the threshold.")
-        model = replace(model, threshold=settings.evaluate.cutoff)
+        model = replace(model, threshold=threshold)
 
     keep = tuple(arguments.keep or ())
     values, kept, findings = read_rows(model.schema, table, settings.data, keep)

@@ -51,11 +51,7 @@ def main(arguments: Namespace) -> int:
                 writer,
                 folder.path,
                 arguments.model,
-                (
-                    table.name,
-                    sha256_of(table),
-                    result.performance.rows,
-                ),
+                (table.name, sha256_of(table), result.performance.rows),
                 result.verdict,
                 options | {key: settings.as_cells()[key] for key in keys},
             )

@@ -14,6 +14,7 @@ from gapfit.validation.records import Validation
 
 def write_validation(validation: Validation, folder: Path) -> None:
     found, new = (validation.performance, "these rows"), validation.recalibration
+    after = (new.held_out, "recalibrated") if new else None
     with house_style():
         charts = {
             "predictions": [
@@ -22,12 +23,11 @@ def write_validation(validation: Validation, folder: Path) -> None:
                 *performance.roc(*found),
                 *performance.precision_recall(*found),
             ],
-            "thresholds": [*performance.decision_curve(*found)],
+            "thresholds": [*performance.decision_curve(*(after or found))],
             "subgroups": [*subgroups(validation)],
         }
-        if new:
-            after = new.held_out, "recalibrated", "calibration_after"
-            charts["recalibration"] = [*performance.calibration(*after)]
+        if after:
+            charts["recalibration"] = [*performance.calibration(*after, "calibration_after")]
     write_page(
         folder, "validation.html", charts, validation=validation, scores=scores, new_rows=new_rows
     )

@@ -11,15 +11,14 @@ from numpy.typing import ArrayLike
 from gapfit.model.model import Model, as_frame, load_model
 from gapfit.study.scoring.alarms import RECALIBRATE, alarms
 from gapfit.study.scoring.performance import performance
+from gapfit.study.scoring.threshold import asked_threshold
 from gapfit.study.settings import KEYS, Settings
-from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
 from gapfit.tables.load import read_labelled
 from gapfit.validation import bands, recalibration, subgroups, verdict
 from gapfit.validation.records import Validation
 
 RECALIBRATED = "Use the recalibrated model, and check that its threshold still suits you."
-THRESHOLD_KEYS = ("evaluate.threshold", "evaluate.miss_cost")
 
 
 def validate(
@@ -52,14 +51,7 @@ def assess(
     recalibrate: bool,
 ) -> Validation:
     """`given` are the keys of `settings` that the user set."""
-    if fixed := [key for key in given if not key.startswith("data.") and key not in THRESHOLD_KEYS]:
-        raise InputError(
-            f"{fixed[0]} was fixed when the model was fitted. A validation takes only the data "
-            f"keys, {' and '.join(THRESHOLD_KEYS)}."
-        )
-    reading, threshold = settings.data, model.threshold
-    if "evaluate.threshold" in given or settings.evaluate.miss_cost:
-        threshold = settings.evaluate.cutoff
+    reading, threshold = settings.data, asked_threshold(settings, given) or model.threshold
     name = source.name if isinstance(source, Path) else "the data frame"
     table, shifts, notes = read_labelled(model.schema, source, reading, (by,) if by else ())
     log_p = model.log_proba(table.values)

@@ -38,11 +38,11 @@ def standing(found: Performance, alarms: list[Finding], promise: Promise | None)
             f"These rows cannot show whether the model holds: every one of them is {commonest}. "
             "Scores that need another class are blank."
         )
+    few = f"{counted(others, 'row')} outside {commonest}"
+    if len(found.counts) == 2:
+        few = f"{counted(others, 'row')} of {_name(found, int(found.counts.argmin()))}"
     if not holds(found, alarms):
-        return (
-            f"These {rows} are too few to show whether the model holds: "
-            f"all but {others} are {commonest}."
-        )
+        return f"These {rows} are too few to show whether the model holds: they have only {few}."
     expected, observed = (percent(found[f"{rate}_rate"].value) for rate in ("expected", "observed"))
     sentences = [
         f"The model still holds on these {rows}: they give no clear sign against it.",
@@ -52,9 +52,7 @@ def standing(found: Performance, alarms: list[Finding], promise: Promise | None)
     if promise and found["log_loss"].value > promise.log_loss.high:
         sentences += ["It scores worse than was promised, but not clearly so."]
     if others < ENOUGH_CASES:
-        sentences += [
-            f"With only {others} that are not {commonest}, a modest fault would not show."
-        ]
+        sentences += [f"With only {few}, a modest fault would not show."]
     if promise is None:
         sentences += ["It was saved without a promise, so only its probabilities were checked."]
     return " ".join(sentences)
@@ -74,11 +72,7 @@ def quality(found: Performance, model: Model) -> str:
             f"{percent(1 - found.rates['observed'][commonest])} wrong."
         ]
         if found.thresholds is not None:
-            hits, missed, false = map(int, found.at_threshold[["found", "missed", "false_alarms"]])
-            sentences += [
-                f"It finds {hits:,} of the {hits + missed:,} rows of {_name(found, found.focus)}, "
-                f"with {counted(false, 'false alarm')}."
-            ]
+            sentences += [f"It finds {_finds(found)}."]
     if found["auc"].low <= 0.5:
         sentences += ["These rows do not show that it tells the classes apart better than chance."]
     return " ".join(sentences)
@@ -112,15 +106,23 @@ def next_step(
         return "Keep using it." if is_proven else "Do not rely on it before more rows bear it out."
     before, after = found["log_loss"].value, new.held_out["log_loss"].value
     what = "the level of its risks" + (" and their spread" if new.slope != 1 else "")
-    advice = (
-        "Use it for rows like these." if after < before else "That is no gain: keep the old one."
-    )
+    advice = "Use it for rows like these."
+    if after >= before:
+        advice = "That is no gain: keep the old one."
+    elif found.thresholds is not None:  # other risks raise other alarms
+        advice += f" At the same threshold it finds {_finds(new.held_out)}."
     expected = percent(new.held_out.rates["expected"][found.focus])
     return (
         f"The recalibrated model corrects {what}. On rows held out from the correction it expects "
         f"{expected} to be {_name(found, found.focus)}, "
         f"and its log loss is {after:.3f}, against {before:.3f} before (lower is better). {advice}"
     )
+
+
+def _finds(found: Performance) -> str:
+    hits, missed, false = map(int, found.at_threshold[["found", "missed", "false_alarms"]])
+    cases = f"{hits + missed:,} rows of {_name(found, found.focus)}"
+    return f"{hits:,} of the {cases}, with {counted(false, 'false alarm')}"
 
 
 def _name(found: Performance, k: int) -> str:
