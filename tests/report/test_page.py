@@ -98,7 +98,7 @@ def test_the_chosen_row_is_marked_wherever_it_stands(report, tmp_path):
     [row] = re.findall('<tr class="marked">(.*?)</tr>', section, flags=re.DOTALL)
     own = study.choice.trial.candidate
     assert words(f"<body>{row}").startswith(f"{own.method} false linear {own.solver}")
-    assert re.search(rf"\n\* +{own.method} +False +linear +{own.solver}", summary(study))
+    assert re.search(rf"\n\* +{own.method} +false +linear +{own.solver}", summary(study))
 
 
 def test_no_gaps_and_one_solver_leave_nothing_to_compare(report):
@@ -107,6 +107,8 @@ def test_no_gaps_and_one_solver_leave_nothing_to_compare(report):
     assert "1 candidate," in text and "1 candidate on" in summary(written.study)
     assert not {"mean", "special"} & set(labels(written, "strategies"))
     assert "How the solvers compare" not in text
+    assert "converged" not in summary(written.study)
+    assert "converged" in summary(report("horses").study)
     assert "How the solvers compare" in report("horses").page
 
 

@@ -4,6 +4,7 @@ import textwrap
 
 import pandas as pd
 
+from gapfit.report.formats import exact
 from gapfit.report.listings.candidates import distinct, leading
 from gapfit.study.records import Study
 from gapfit.support.words import counted, printable
@@ -18,7 +19,7 @@ FIGURES = {
     "cv_cost": ("cost", "{:.3f}"),
     "cv_auc": ("AUC", "{:.3f}"),
     "test_error_rate": ("test errors", "{:.1%}"),
-    "optimality_gap": ("gap", "{:.1g}"),
+    "optimality_gap": ("to optimum", "{:.1g}"),
     "epochs": ("epochs", "{:.0f}"),
     "rows_used": ("rows", "{:.0f}"),
 }
@@ -27,7 +28,7 @@ FIGURES = {
 def summary(study: Study) -> str:
     (board, names), cv = distinct(study), study.cv
     top = leading(board, MOST_ROWS)
-    shown = top[[*names, "status"]].astype(str)
+    shown = top.filter([*names, "status"]).map(exact)
     for column, (title, style) in FIGURES.items():
         if column in top and top[column].notna().any():
             shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]

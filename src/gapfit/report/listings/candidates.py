@@ -11,6 +11,7 @@ from gapfit.report.listings.listing import Formats, Listing, Noted, of_frame
 from gapfit.study.records import Choice, Contrast, Study
 
 MOST_CANDIDATES = 25
+SOLVING = ["solver", "status", "optimality_gap", "epochs"]
 STANDINGS = {
     "chosen": "chosen",
     "equivalent": "as good",
@@ -29,7 +30,7 @@ HEADINGS = {
     "cv auc": Noted("AUC", "1 ranks perfectly"),
     "test error rate": Noted("test errors", "on the test table"),
     "status": Noted("status", "of the fit"),
-    "optimality gap": Noted("gap", "to the best fit"),
+    "optimality gap": Noted("to optimum", "cost still to lose"),
     "epochs": Noted("epochs", "solver’s passes"),
     "rows used": Noted("rows", "fitted on"),
 }
@@ -42,7 +43,8 @@ def has_gaps(study: Study) -> bool:
 def distinct(study: Study) -> tuple[pd.DataFrame, list[str]]:
     """The leaderboard with a column `chosen`, and the columns that name a candidate.
 
-    Without gaps every treatment of them gives the same model, so one stands for all.
+    Without gaps every treatment of them gives the same model, so one stands for all. One solver
+    that always converged gets no columns.
     """
     board = study.leaderboard.assign(chosen=False)
     if study.choice:
@@ -51,6 +53,9 @@ def distinct(study: Study) -> tuple[pd.DataFrame, list[str]]:
         is_own = np.all([board[key].map(exact) == exact(own[key]) for key in own], axis=0)
         board["chosen"] = np.arange(len(board)) == is_own.argmax()
     names = ["form", "solver", *study.swept]
+    if board["solver"].nunique() == 1 and (board["status"] == "converged").all():
+        board = board.drop(columns=SOLVING)
+        names.remove("solver")
     if has_gaps(study):
         return board, ["impute", "indicator", *names]
     return _chosen_first(board).drop_duplicates(names).sort_index(), names
@@ -65,9 +70,10 @@ def leaderboard(study: Study) -> Listing:
     board, names = distinct(study)
     figures = ["cv_log_loss", "cv_error_rate", "cv_cost", "cv_auc", "test_error_rate"]
     formats: Formats = dict.fromkeys(names, exact)
-    formats |= {name: partial(score, name=name) for name in figures if name in board}
+    formats |= {name: partial(score, name=name) for name in figures}
     formats |= {"status": str, "optimality_gap": partial(short, digits=2)}
     formats |= {"epochs": exact, "rows_used": exact}
+    formats = {name: style for name, style in formats.items() if name in board}
     top = leading(board, MOST_CANDIDATES)
     listing = of_frame(top, formats, len(names), MOST_CANDIDATES)
     return replace(
