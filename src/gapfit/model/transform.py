@@ -17,7 +17,9 @@ from gapfit.tables.table import Column, Schema
 from gapfit.terms.contract import GAP
 
 
-def filled_copy(schema: Schema, frame: pd.DataFrame, values: Floats, filled: Floats) -> pd.DataFrame:
+def filled_copy(
+    schema: Schema, frame: pd.DataFrame, values: Floats, filled: Floats
+) -> pd.DataFrame:
     """A copy of `frame`, which was read as `values`, with what `filled` has in their gaps."""
     raw, frame = new_rows(schema, frame, "The data frame"), frame.copy()
     if not raw.has_header:
