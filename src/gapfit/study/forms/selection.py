@@ -36,7 +36,7 @@ def _best_beside(pool: Pool, owners: Ints, chosen: list[int]) -> tuple[float, in
     is_given = np.isin(owners, chosen)
     given = pool.fit(np.flatnonzero(is_given)) if chosen else pool.x[:, :0]
     variances, is_free = pool.variances.by_column, ~is_given & (owners >= 0)
-    rough = pool.residuals.rough_gains(pool.slopes, pool.curvatures, variances * FACTOR)
+    rough = pool.residuals.rough_gains(pool.slopes, pool.curvatures, variances)
     columns, places = np.unique(owners[is_free], return_inverse=True)
     order = np.argsort(-np.bincount(places, rough[is_free]).round(6), kind="stable")
 
