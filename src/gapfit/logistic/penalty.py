@@ -114,8 +114,8 @@ def _inner_folds(problem: Problem, groups: Ints | None) -> Scorer:
         fold = np.unique(groups, return_inverse=True)[1] % INNER_FOLDS
     parts = [
         (problem.subset(np.flatnonzero(fold != k), 0), problem.subset(np.flatnonzero(fold == k), 0))
-        # On many rows, one held-out third is evidence enough.
-        for k in range(INNER_FOLDS if len(fold) < 5000 else 1)
+        # With many log odds to predict, one held-out third is evidence enough.
+        for k in range(INNER_FOLDS if len(fold) * (problem.n_classes - 1) < 5000 else 1)
         if 0 < np.count_nonzero(fold == k) < len(fold)
     ]
     if not parts:

@@ -72,6 +72,8 @@ def for_pieces(function: Callable[[slice], B], rows: int, cells_per_row: int) ->
 
 def sum_pieces(function: Callable[[slice], B], rows: int, cells_per_row: int) -> B:
     """Add up `function` over consecutive slices of `rows` rows."""
+    if rows * cells_per_row < 2 * CELLS_PER_PIECE:  # one piece; small tables come here very often
+        return function(slice(0, rows))
     return reduce(add, parallel_map(function, _pieces(rows, cells_per_row)))
 
 
