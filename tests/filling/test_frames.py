@@ -59,8 +59,13 @@ def test_what_cannot_be_filled_is_left_alone_and_named():
     frame["never"], frame["species"] = np.nan, "horse"
     frame.loc[3:5, ["case", "seen", "outcome", "species"]] = None
     frame.loc[7, "pain"] = "Unheard-of "
-    with pytest.warns(UserWarning, match=r'"case" \(identifiers; 3 gaps\).*"seen".*"never"'):
+    with pytest.warns(UserWarning) as caught:
         filled = gapfit.fill(frame, target="outcome")
+    assert [str(own.message) for own in caught] == [
+        'Left alone, as identifiers: "case" (3 gaps).',
+        'Left alone, as dates: "seen" (3 gaps).',
+        'Left alone, as empty: "never" (150 gaps).',
+    ]
     assert_only_gaps_changed(filled, frame)
     assert list(filled.columns[filled.isna().any()]) == ["outcome", "case", "seen", "never"]
     assert set(filled["pain"].drop(7)) == set(PAIN)
@@ -132,6 +137,6 @@ def test_a_suspected_code_is_overwritten_only_if_many_rows_share_it(rows, note, 
 
 def test_the_blanks_of_a_checkbox_stay_unless_they_are_as_many_as_the_gaps_elsewhere():
     frame = clinic().assign(smokes=[1, None, None] * 50, alive=[1, 1, 1, 1, 1, None] * 25)
-    with pytest.warns(UserWarning, match=r'"smokes" \(a tick or a blank; 100 gaps\)\.'):
+    with pytest.warns(UserWarning, match=r'ticks and blanks: "smokes" \(100 gaps\)\.'):
         filled = gapfit.fill(frame)
     assert filled[["smokes", "alive"]].sum().tolist() == [50, 150]

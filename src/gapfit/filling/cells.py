@@ -12,7 +12,7 @@ from gapfit.filling.fills import Fill
 from gapfit.filling.gaps import Gaps
 from gapfit.model.transform import put_back
 from gapfit.support.arrays import Floats
-from gapfit.tables.columns.cells import to_levels
+from gapfit.tables.columns.cells import gap_mask, to_levels
 from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.read.words import sort_words
 from gapfit.tables.spelling import level_key
@@ -31,27 +31,25 @@ def placed(gaps: Gaps, fills: list[Fill]) -> Iterator[tuple[int, Fill]]:
     firsts = {first: name for name, (first, _) in raw.pairs.items()}
     for place, name in enumerate(name for name in raw.names if name not in seconds):
         if name in firsts:
-            if fill := _joined(gaps, firsts[name], by_name):
+            if fill := _joined(raw, firsts[name], by_name):
                 yield place, fill
         elif name in by_name:
             yield place, by_name[name]
 
 
-def _joined(gaps: Gaps, name: str, fills: dict[str, Fill]) -> Fill | None:
-    places = {column.name: j for j, column in enumerate(gaps.columns)}
-    parts = gaps.raw.pairs[name]
-    if not set(parts) <= set(places) or not set(parts) & set(fills):
+def _joined(raw: Raw, name: str, fills: dict[str, Fill]) -> Fill | None:
+    """A half that is not filled stays as it was written, or as "?"."""
+    if not (own := [fills[part].rows for part in raw.pairs[name] if part in fills]):
         return None
-    halves = gaps.values[:, [places[part] for part in parts]]
-    rows = np.flatnonzero(np.isnan(halves).any(axis=1))
-    for side, part in enumerate(parts):
+    rows, halves = np.unique(np.concatenate(own)), []
+    for part in raw.pairs[name]:
+        text = raw.text(raw.names.index(part))
+        half = np.where(gap_mask(text, ()), "?", np.array(text.words, object))[text.codes]
         if part in fills:
-            halves[fills[part].rows, side] = fills[part].values
-    first, second = (_numbers(halves[rows, side], gaps.raw.decimal or ".") for side in (0, 1))
-    words, which = np.unique(
-        [f"{a}/{b}" for a, b in zip(first, second, strict=True)], return_inverse=True
-    )
-    return Fill(Column(name, tuple(words.tolist())), rows, which.astype(float), "")
+            half[fills[part].rows] = speller(raw, fills[part].column)(fills[part].values)
+        halves.append(half[rows])
+    words, which = np.unique(halves[0] + "/" + halves[1], return_inverse=True)
+    return Fill(Column(name, tuple(words)), rows, which.astype(float), "")
 
 
 def speller(raw: Raw, column: Column) -> Speller:

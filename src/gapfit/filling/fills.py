@@ -132,7 +132,7 @@ def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, l
         replace(own, name=raw.names[p]) for own, p in zip(schema.columns, places, strict=True)
     ]
     left = [
-        LeftAlone(name, 0, "not used by the model")
+        LeftAlone(name, 0, "as the model does not use them")
         for p, name in enumerate(raw.names)
         if p not in places
     ]

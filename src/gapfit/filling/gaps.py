@@ -19,7 +19,7 @@ from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import override, quoted
 from gapfit.tables.table import Column
 
-TARGET = "the target"
+TARGET = "as the target"
 IGNORED = "as you asked"
 SURE_ROWS, SURE_SHARE = 10, 0.02
 
@@ -117,12 +117,13 @@ def _with_sure_codes(survey: Survey, own: Typed, notes: list[str]) -> Typed:
 def _obstacle(survey: Survey, place: int, own: Typed | None) -> str:
     """Why the column cannot be filled, or ""."""
     if own is None:
-        return survey.types.decisions.set_aside.get(survey.raw.names[place], IGNORED)
+        reason = survey.types.decisions.set_aside.get(survey.raw.names[place])
+        return f"as {reason}" if reason else IGNORED
     if own.column.is_checkbox:
-        return "a tick or a blank"
+        return "as ticks and blanks"
     observed = own.values[own.values == own.values]
     is_scattered = own.column.pooled and (observed == len(own.column.levels) - 1).mean() > 0.5
-    return "mostly rare levels" if is_scattered else ""
+    return "as mostly rare levels" if is_scattered else ""
 
 
 def _count_gaps(survey: Survey, place: int, own: Typed | None) -> int:

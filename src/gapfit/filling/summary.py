@@ -33,11 +33,12 @@ def unpredictable(fills: list[Fill]) -> list[str]:
 
 
 def left_alone(columns: list[LeftAlone]) -> list[str]:
-    items = []
+    """A note for each reason, with the columns that keep gaps first."""
+    by_reason: dict[str, list[str]] = {}
     for own in sorted(columns, key=lambda own: not own.gaps):
-        count = f"; {counted(own.gaps, 'gap')}" if own.gaps else ""
-        items.append(f"{quoted(own.name)} ({own.reason}{count})")
-    return [f"Left alone: {listed(items, 30)}."] if items else []
+        count = f" ({counted(own.gaps, 'gap')})" if own.gaps else ""
+        by_reason.setdefault(own.reason, []).append(quoted(own.name) + count)
+    return [f"Left alone, {reason}: {listed(names, 20)}." for reason, names in by_reason.items()]
 
 
 def _errors(errors: Errors | None) -> tuple[str, str]:
