@@ -223,4 +223,6 @@ def test_a_baseline_without_probabilities_is_named():
 def test_a_test_table_that_breaks_the_promise_leads_the_findings():
     test = clinic(600, seed=1)
     test = test[(test["outcome"] == "no") | (test.index % 5 == 0)]
-    assert compare(clinic(400), "outcome", test, **PLAIN).findings[0].kind == "rates_differ"
+    study = compare(clinic(400), "outcome", test, **PLAIN)
+    assert study.findings[0].kind == "rates_differ"
+    assert study.verdict.startswith('Predicted risks of "yes" are too high in the test table')

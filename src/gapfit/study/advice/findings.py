@@ -26,9 +26,8 @@ def findings(
 ) -> list[Finding]:
     """Gravest first. They speak of the chosen strategy or, without one, of all the `trials`."""
     data, fitted = cv.data, choice.solvers if choice else trials
-    tested = choice.tested if choice else None
     return [
-        *(alarms(tested, choice.model.promise, "the test table") if choice and tested else ()),
+        *(broken_promises(choice) if choice else ()),
         *_drift(cv, settings),
         *([] if choice and choice.giveaway else _giveaways(data)),
         *_shared_with_test(data),
@@ -42,6 +41,11 @@ def findings(
         *_hidden_cells(cv),
         *data.findings,
     ]
+
+
+def broken_promises(choice: Choice) -> Iterator[Finding]:
+    if choice.tested:
+        yield from alarms(choice.tested, choice.model.promise, "the test table")
 
 
 def _drift(cv: CrossValidation, settings: Settings) -> Iterator[Finding]:

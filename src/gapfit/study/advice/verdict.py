@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gapfit.study.advice.findings import broken_promises
 from gapfit.study.advice.skill import has_skill, how_good, is_missing_most
 from gapfit.study.advice.treatment import treatment
 from gapfit.study.ranking.yardsticks import PRIOR
@@ -17,12 +18,13 @@ LEADING = 3  # columns
 
 def verdict(choice: Choice, cv: CrossValidation, swept: tuple[str, ...]) -> list[tuple[str, str]]:
     """Headings, each with its text. `swept` are the keys whose values decided the winner."""
+    alarm = next(broken_promises(choice), None)
     parts = {
-        "How good it is": how_good(choice, cv),
+        "How good it is": [*([alarm.seen] if alarm else []), *how_good(choice, cv)],
         "What it rests on": [*_columns(choice, cv), *_form(choice), *_better_models(choice)],
         "The gaps": treatment(choice, cv.data),
         "The settings": [*_tuned(choice, swept), *_solver(choice)],
-        "What to do next": [_next_step(choice, cv)],
+        "What to do next": [alarm.remedy if alarm else _next_step(choice, cv)],
     }
     return [(heading, " ".join(sentences)) for heading, sentences in parts.items() if sentences]
 
@@ -72,10 +74,9 @@ def _form(choice: Choice) -> list[str]:
             "Straight-line effects do as well as bent ones, so curves did not earn their place."
         ]
     curves = "Curves, which let an effect bend or depend on a second column,"
-    losses = f"log loss {rival.difference:.3f} below that of straight lines"
     if rival.low > 0:  # one planned question, which needs no adjustment for the other rivals
-        return [f"{curves} earned their place ({losses})."]
-    return [f"{curves} are used, though their lead may be chance ({losses})."]
+        return [f"{curves} earned their place (log loss lower by {rival.difference:.3f})."]
+    return [f"{curves} are used, though their lead over straight lines may be chance."]
 
 
 def _better_models(choice: Choice) -> list[str]:
