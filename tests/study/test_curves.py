@@ -268,3 +268,12 @@ def test_a_wide_table_and_many_classes_get_few_columns():
         *_, (fit,) = fits_of(pd.DataFrame(x).add_prefix("x").assign(y=y))
         assert fit.status == "converged"
         assert fit.figures["terms"] <= 100
+
+
+@pytest.mark.parametrize("form", ["linear", "curves"])
+def test_the_saved_model_fills_a_few_gaps_as_they_were_fitted(form):
+    frame, _ = simulated(lambda t: 2 * t["a"], 300)
+    frame["a"] = (frame["a"] + 10).mask(frame.index < 8)
+    study = compare(frame, "y", **KEYS | {"form": form, "method": "special", "indicator": True})
+    fitted = np.exp(study.choice.trial.fit.on_train)
+    np.testing.assert_allclose(study.model.predict_proba(frame), fitted, atol=1e-6)

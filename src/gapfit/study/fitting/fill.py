@@ -38,9 +38,9 @@ def final_filler(cv: CrossValidation, settings: Settings, method: str) -> BaseFi
 def fill_split(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
     values, test = cv.data.train.values, cv.data.test
     filler = _learn(cv, settings, method, split)
-    test_gaps = np.empty(0)
-    if test and split.is_final:
-        test_gaps = _gaps(filler.for_new_rows(values, cv.data.schema.levels), test.values)
+    if split.is_final:  # θ must be fitted to the fills that the saved model will make
+        filler = filler.for_new_rows(values, cv.data.schema.levels)
+    test_gaps = _gaps(filler, test.values) if test and split.is_final else np.empty(0)
     rows, columns = filler.usable(values)
     return Filled(_gaps(filler, values), test_gaps, rows & split.training, columns)
 
