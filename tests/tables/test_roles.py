@@ -17,12 +17,21 @@ DATES = pd.Timestamp("2021-11-03") + pd.to_timedelta(DAYS, "D")
     [
         *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %B %Y", "%b %d, %Y", "%d%b%Y"),
         *("%Y-%m-%dT09:30:00+02:00", "%m/%d/%y 09:30 AM", "%Y/%m/%d", "%Y年%m月%d日", "%Y%m%d"),
+        *("%d%b%Y:%H:%M:%S", "%a %b %d %H:%M:%S %Y"),
     ],
 )
 def test_a_date_in_any_spelling_orders_the_rows(clinic, typed, write, spelling):
     data = typed(write(clinic.assign(k=DATES.strftime(spelling))))
     assert data.timed_by == "k" and len(data.schema.columns) == 3
     np.testing.assert_allclose(data.train.times - data.train.times.min(), DAYS, atol=4)
+
+
+@pytest.mark.parametrize("spelling", ["%b-%y", "%m/%Y", "%Y%m", "%Y-%m", "%G-W%V"])
+@pytest.mark.parametrize("time", ["auto", "k"])
+def test_months_and_weeks_order_the_rows(clinic, typed, write, spelling, time):
+    data = typed(write(clinic.assign(k=DATES.strftime(spelling))), time=time)
+    assert data.timed_by == "k" and len(data.schema.columns) == 3
+    assert (np.diff(data.train.times[DAYS.argsort()]) >= 0).all()
 
 
 @pytest.mark.parametrize(("name", "predictors"), [("visit date", 3), ("k", 4)])
