@@ -19,6 +19,8 @@ COLUMNS = {
     "spend": lambda random, rows: (
         random.exponential(90, rows).round() * random.integers(2, size=rows)
     ),
+    "balanced": lambda random, rows: random.choice([-2.0, -1, 1, 2], rows),
+    "change": lambda random, rows: random.normal(0, 3, rows).round(),
     "dose": lambda random, rows: random.choice([0.0, 5, 10, 20, 50, 100], rows),
 }
 

@@ -54,6 +54,23 @@ def test_an_identifier_groups_its_rows_and_is_stored_nowhere(typed, write, shape
     assert spelling == "serial" or not any(str(code) in stored for code in frame["k"])
 
 
+@pytest.mark.parametrize("spelling", ["random", "words"])
+def test_a_dozen_values_are_cases_only_if_they_fix_the_class_too(typed, spelling):
+    frame, _ = visits(cases=12, each=15, spelling=spelling)
+    data = typed(frame)
+    assert data.grouped_by == ("k",) and "k" not in names(data)
+    assert sum('"k"' in finding.seen for finding in data.findings) == 1
+    category = typed(frame.assign(outcome=np.arange(180) % 2))
+    assert category.grouped_by == () and "k" in names(category)
+
+
+@pytest.mark.parametrize("spelling", ["serial", "random"])
+def test_a_second_identifier_is_no_predictor_either(typed, spelling):
+    frame, case = visits(spelling="words")
+    second = SPELLINGS[spelling](np.random.default_rng(1), 60)[case]
+    assert names(typed(frame.assign(second=second))) == list(frame)[:5]
+
+
 def test_a_cases_traits_stay_predictors(typed):
     frame, case = visits()
     random = np.random.default_rng(1)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gapfit.support.arrays import Floats
+from gapfit.support.words import listed
 from gapfit.tables.checks.shift import Shift
 from gapfit.tables.columns.align import name_by_position, split_as_in_training
 from gapfit.tables.columns.assemble import assemble, labelled_table
@@ -104,7 +105,16 @@ def read_labelled(
     survey = Survey(raw, replace(settings, **kinds))  # type: ignore[arg-type]
     survey.labels = table.labels
     survey.examine()
-    findings += [own for own in survey.types.decisions.findings() if own.kind == "rows"]
+    items = survey.types.decisions.items
+    if related := [*items["identified"], *items["grouped"], *items["copies"]]:
+        findings.append(
+            Finding(
+                "rows",
+                f"Took rows as related, going by {listed(related)}.",
+                "Related rows tell less than as many others, so the intervals are wider.",
+                "If a column does not relate them, list it in data.ignore.",
+            )
+        )
     return Labelled(replace(table, groups=survey.groups), shifts, findings)
 
 

@@ -10,12 +10,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints, Mask
-from gapfit.tables.checks.likeness import Sample, exceeds
+from gapfit.tables.checks.likeness import CLEAR, SURE, Sample, exceeds
 from gapfit.tables.checks.names import says_identifier, says_person, says_place
 
 FEWEST_VALUES = 10
-MANY_VALUES = 20
-FEW_ROWS = 20  # a value: new rows come from the same few stores, but from new patients
+MANY_VALUES = 20  # fewer are a category, short of strong evidence
+FEW_ROWS = 20  # for each value: new rows come from the same few stores, but from new patients
+SLIGHT, STRONG, NEARLY_EQUAL = 0.2, 0.5, 0.8  # likeness
+EVEN_SPREAD = 0.255  # standard deviation over range: 0.29 if flat, about 0.2 if bell-shaped
 _CODE = re.compile(r"(?=.*\d{3})(?=.*[a-z]|.{8})\S+|(?=.*\d)[\da-f-]{8,}")  # S0001, or a hash
 
 
@@ -41,33 +43,39 @@ class Key:
             return bool(np.mean([bool(_CODE.fullmatch(word)) for word in self.words[:200]]) > 0.9)
         return bool((np.diff(self.values) == 1).mean() >= 0.95)
 
+    def has_digits(self, digits: int) -> bool:
+        """Whether its numbers are that long, and not rounded as amounts are."""
+        return bool(np.quantile(self.values, 0.1) >= 10 ** (digits - 1) and any(self.values % 10))
+
+    def is_spelled_as_label(self) -> bool:
+        return bool(self.words) or self.is_serial() or self.has_digits(6)
+
     def is_arbitrary(self) -> bool:
-        """Whether its values could be labels: words, or numbers without a measurement's bulge."""
-        if self.words or self.is_serial():
+        """Whether its values could be labels, as numbers without a measurement's bulge could."""
+        if self.is_spelled_as_label():
             return True
         low, high = self.values[[0, -1]]
-        is_even = np.cov(self.values, fweights=self.sizes) ** 0.5 > 0.255 * (high - low)
-        is_large = low >= 1e5 and (self.values % 10).any()
-        return bool(is_large or (is_even and not high / 6 < low < high < 100))  # unlike an age
+        is_like_age = high / 6 < low < high < 100
+        deviation = np.cov(self.values, fweights=self.sizes) ** 0.5
+        return bool(deviation > EVEN_SPREAD * (high - low) and not is_like_age)
 
 
 def is_assigned(key: Key) -> bool:
     """Whether its name, its spelling or a lack of chance repeats shows it to be handed out."""
-    is_thin = key.count >= MANY_VALUES and key.rows <= FEW_ROWS * key.count
-    is_unique = key.count == key.rows
+    has_many, is_unique = key.count >= MANY_VALUES, key.count == key.rows
+    has_small_groups = has_many and key.rows <= FEW_ROWS * key.count
     if says_place(key.name) and not is_unique:
-        return is_thin
-    if says_person(key.name) or (
-        says_identifier(key.name) and (key.count >= MANY_VALUES or is_unique)
-    ):
+        return has_small_groups
+    if says_person(key.name) or (says_identifier(key.name) and (has_many or is_unique)):
         return True
     if key.words:
-        return is_thin and key.is_serial()
+        return has_small_groups and key.is_serial()
     low, lower, upper, high = np.quantile(key.values, [0.1, 0.25, 0.75, 0.9])
-    if low >= 1e8 and high < 10 * low and (key.values % 10).any():  # as account numbers are
-        return is_thin
+    if key.has_digits(9) and high < 10 * low:  # of one length, as account numbers are
+        return has_small_groups
     equal_pairs = key.sizes @ (key.sizes - 1) / 2
     by_chance = key.rows * (key.rows - 1) / 2 / max(2 * (upper - lower), key.count)
+    # Where chance expects seven equal pairs, it gives none one time in a thousand.
     return bool(by_chance > 7 + 10 * equal_pairs or (is_unique and key.is_serial()))
 
 
@@ -81,34 +89,32 @@ def is_mostly_different(key: Key) -> bool:
 
 def relates_rows(key: Key, sample: Sample, is_other: Mask) -> bool:
     """Whether rows that share a value are far more alike than rows of neighbouring values."""
-    is_suspect = is_mostly_different(key)
-    is_sparse = key.rows < len(key.cells) / 3  # as is an amount that is mostly 0
-    if not is_suspect and (is_sparse or (key.count < MANY_VALUES and not key.is_serial())):
-        return False
     if not (likeness := sample.likeness(key.cells, key.values, is_other)):
         return False
-    if is_suspect:
+    if is_mostly_different(key):  # it predicts nothing, so grouping by it costs little
         return exceeds(likeness.overall, 0, 3) or exceeds(likeness.of_class, 0, 3)
-    is_plausible = key.count >= MANY_VALUES and key.is_arbitrary()
-    least, columns = (0.3, 2) if is_plausible else (0.5, 3)  # one may only be its other name
-    standard_errors = 3.5 if likeness.columns >= 5 else 4.5
-    if likeness.columns >= columns and exceeds(likeness.overall, least, standard_errors):
+    is_alike = exceeds(likeness.of_class, NEARLY_EQUAL)
+    if key.count < MANY_VALUES and not (is_alike or key.is_serial()):
+        return False  # a month, or a species
+    # One or two columns that are alike may only be the key's other names.
+    errors = CLEAR if likeness.columns >= 5 else SURE
+    if likeness.columns >= 3 and exceeds(likeness.overall, STRONG, errors):
         return True
-    signs = [exceeds(likeness.of_class, 0.8)]
     if key.rows <= max(FEW_ROWS, key.count) * key.count:  # too few to be of much use as a category
-        signs += [exceeds(own, 0.5) for own in (likeness.of_class, *likeness.of_fixed_numbers)]
-        signs.append(exceeds(likeness.overall, 0.2))
-    return key.count >= MANY_VALUES and any(signs) and is_label(key, sample)
+        traits = likeness.of_class, *likeness.of_fixed_numbers
+        is_alike = exceeds(likeness.overall, SLIGHT) or any(exceeds(own, STRONG) for own in traits)
+    return is_alike and key.count >= MANY_VALUES and is_label(key, sample)
 
 
 def is_label(key: Key, sample: Sample) -> bool:
     """Whether a key that relates rows names a case, and is not a trait of it such as its income."""
     if key.words or key.is_serial():
         return True
+    # A trait may trend with a class. Take one row for each value, in the values' order.
     classes = sample.traits[np.unique(key.cells[sample.rows], return_index=True)[1], -1]
-    ranks = np.linspace(-(3**0.5), 3**0.5, len(classes))  # of the values, with a variance of 1
+    ranks = np.linspace(-(3**0.5), 3**0.5, len(classes))  # with a variance of 1
     trends = (
-        abs(ranks @ is_own) > 3.3 * is_own.std() * len(classes) ** 0.5 + 1e-9
+        abs(ranks @ is_own) > CLEAR * is_own.std() * len(classes) ** 0.5 + 1e-9
         for is_own in classes == np.unique(classes)[:, None]
     )
     return key.is_arbitrary() and not any(trends)

@@ -8,6 +8,7 @@ import numpy as np
 from gapfit.support.arrays import Floats, Ints, Mask
 
 FEWEST_PAIRS, MOST_PAIRS = 8, 2000
+CLEAR, SURE = 3.5, 4.5  # standard errors, high because every column is tested
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,9 @@ class Sample:
         near, far = self._distances(first, same), self._distances(first, neighbour)
         scale = np.maximum(self.usual, 0.1)  # a column that is nearly constant says little
         gains = (far - near) / scale
+        # Pairs with a gap count as 0, so the others count for more, up to fourfold.
         gains = np.nan_to_num(gains) / np.maximum((~np.isnan(gains)).mean(axis=0), 0.25)
-        is_other = np.append(is_other, False)
+        is_other = np.append(is_other, False)  # the class comes last
         return Likeness(
             overall=gains[:, is_other].sum(axis=1) / max((self.usual / scale)[is_other].sum(), 1),
             of_class=gains[:, -1],
@@ -61,7 +63,7 @@ class Sample:
         return squares
 
 
-def exceeds(figures: Floats, least: float, standard_errors: float = 4.5) -> bool:
+def exceeds(figures: Floats, least: float, standard_errors: float = SURE) -> bool:
     """Whether their mean is above `least`, and above 0 beyond chance."""
     return bool(figures.mean() > max(least, standard_errors * figures.std() / len(figures) ** 0.5))
 

@@ -6,6 +6,7 @@ al. 2018, FAHES). The body grows outward from its quantiles, so odd values canno
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,11 +14,17 @@ from gapfit.support.arrays import Floats, Ints, Mask
 
 MANY = 10  # different values, from which a column is a measurement and no short scale
 SHARED = 3  # rows, from which a value is no slip
+MOST_WILD = 0.05  # of the rows
+# As shares of the median: how far from 0 the measurements keep if 0 is a gap, or may be one.
+MOST_FROM_ZERO, ALL_FROM_ZERO, NEAR_ZERO = 0.35, 0.15, 0.05
 
+_ON_SCALES = 7, 8, 9  # codes after a short scale's last point
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]  # 99, 998, ...
 _REPEATED = [int(digit * length) for digit in "678" for length in range(2, 10)]  # 77, 888, ...
 _LARGE = [*_NINES, *_REPEATED, 9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 USUAL_CODES = np.array([*_LARGE, *np.negative(_LARGE), *range(-9, 0)], float)
+
+Verdict = Literal["code", "doubtful", "measurement"]
 
 
 @dataclass(frozen=True)
@@ -63,42 +70,34 @@ def _suspects(values: Floats, counts: Ints) -> Mask:
         is_suspect |= values == 0
         is_suspect[[0, -1]] |= counts[[0, -1]] >= max(SHARED, 0.01 * counts.sum())
     elif values[-1] == 9:
-        is_suspect |= np.isin(values, (7, 8, 9))
+        is_suspect |= np.isin(values, _ON_SCALES)
     return is_suspect
 
 
-def _judge(value: float, rows: int, sign: int, body: Floats, counts: Ints) -> str:
-    """Whether a suspect beyond the body is a "code", "doubtful" or a "measurement".
-
-    The body comes multiplied by `sign`, so that the suspect lies above it.
-    """
+def _judge(value: float, rows: int, sign: int, body: Floats, counts: Ints) -> Verdict:
+    """Of a suspect beyond the body, which comes multiplied by `sign` and so lies below it."""
     if len(body) < 2:
         return "measurement"
-    jump, step = sign * value - body[-1], np.median(np.diff(body))
-    middle, inner, outer = _quantiles(body, counts, 0.5, 0.9, 0.99)
-    is_usual = value in USUAL_CODES or value in (0, 7, 8, 9)
-    # As in a column of amounts, or of -1, -8 and -9 beside a count.
-    is_only_negative = is_usual and value < 0 and sign < 0 and body[-1] <= (jump > 2)
-    if is_only_negative and (rows >= SHARED or jump > max(body[-1] - inner, 2 * step)):
-        return "code" if jump != step else "doubtful" if len(body) > 5 else "measurement"
+    middle, shoulder, edge = _quantiles(body, counts, 0.5, 0.9, 0.99)
+    jump, step, tail = sign * value - body[-1], np.median(np.diff(body)), body[-1] - shoulder
+    is_usual, is_shared = value in USUAL_CODES or value in (0, *_ON_SCALES), rows >= SHARED
+    is_only_negative = is_usual and value < 0 and sign < 0 and body[-1] <= 0
+    if is_only_negative and (is_shared or jump > max(tail, 2 * step)):
+        return "doubtful" if jump == step else "code"  # -1 may go on from a count's 0
     if jump < 2 * step:
         return "measurement"
-    if _is_far(body, counts, sign * value) and (is_usual or rows >= SHARED):
-        return "code" if value or rows <= counts.sum() else "doubtful"
-    if rows < SHARED or not is_usual:
+    may_be_gap = value != 0 or rows <= counts.sum()  # in most rows, 0 just means none
+    if _is_far(body, counts, sign * value) and (is_usual or is_shared):
+        return "code" if may_be_gap else "doubtful"
+    if not (is_usual and is_shared):
         return "measurement"
-    if value == 0:  # a gap only if the measurements keep well away from it
-        if (
-            outer / middle > 0.35
-            and jump > max(0.15 * abs(middle), 4 * step)
-            and rows <= counts.sum()
-        ):
-            return "code"
-        is_spike = counts[-1] < rows <= 2 * counts.sum()  # in most rows, 0 just means none
-        return "doubtful" if outer / middle > 0.05 and is_spike else "measurement"
-    if jump > 3 * (body[-1] - inner):
+    if value != 0:
+        is_spike = rows > max(4, *counts[-3:])
+        return "code" if jump > 3 * tail else "doubtful" if is_spike else "measurement"
+    if may_be_gap and edge / middle > MOST_FROM_ZERO and jump / abs(middle) > ALL_FROM_ZERO:
         return "code"
-    return "doubtful" if rows > max(4, *counts[-3:]) else "measurement"
+    is_spike = counts[-1] < rows <= 2 * counts.sum()
+    return "doubtful" if is_spike and edge / middle > NEAR_ZERO else "measurement"
 
 
 def _spikes(counts: Ints, is_suspect: Mask) -> Mask:
@@ -118,7 +117,7 @@ def _is_wild(values: Floats, counts: Ints, is_free: Mask) -> Mask:
     is_wild = np.zeros(len(values), bool)
     if len(values) < 3 or counts.sum() < 20:
         return is_wild
-    most = max(0.05 * (counts.sum() - counts.max()), 2)
+    most = max(MOST_WILD * (counts.sum() - counts.max()), 2)
     for sign in (1, -1):
         outward, rows = (sign * values)[::sign], counts[::sign]
         reach = outward - _quantiles(outward, rows, 0.5)

@@ -56,13 +56,17 @@ def find_relations(
     given_count = 0 if given is None else int((found.groups == rows).sum())
     for place in sorted(keys, key=lambda place: -_fineness(keys[place], place in assigned)):
         key = keys[place]
-        if given_count >= 0.8 * key.count:
+        if given_count >= 0.8 * key.count:  # data.group's turn
             cases, sample, given_count = _coarser(cases, found.groups), None, 0
         sample = sample or sample_of(rows[cases == rows])
         is_other = ~np.isin(traits, [place, *found.identifiers])
         relates = place in assigned or relates_rows(key, sample, is_other)
-        is_identifier = place in assigned or is_mostly_different(key) or _is_alias(key, sample)
-        if is_identifier or (relates and is_label(key, sample)):
+        is_for_cases = relates or _is_alias(key, sample)
+        if (
+            place in assigned
+            or is_mostly_different(key)
+            or (is_for_cases and is_label(key, sample))
+        ):
             found.identifiers.append(place)
         if relates and key.rows > key.count:
             related = sharing(key.cells, LARGEST_SHARE)
@@ -82,9 +86,8 @@ def find_relations(
 
 def _fineness(key: Key, is_certain: bool) -> float:
     """Its number of values, raised by each sign of an identifier."""
-    return key.count * (
-        1 + 0.15 * sum([is_certain, bool(key.words), key.is_serial(), key.is_arbitrary()])
-    )
+    signs = is_certain, bool(key.words), key.is_serial(), key.is_arbitrary()
+    return key.count * (1 + 0.15 * sum(signs))
 
 
 def _coarser(cases: Ints, related: Ints) -> Ints:
@@ -93,7 +96,8 @@ def _coarser(cases: Ints, related: Ints) -> Ints:
 
 
 def _is_alias(key: Key, sample: Sample) -> bool:
-    """Whether it is a second name for cases that are known already."""
-    if not (key.words or key.is_serial()) or not MANY_VALUES <= len(sample.rows) < key.rows / 1.5:
-        return False
-    return key.count < 1.1 * len(sample.rows) < 1.15 * len(np.unique(key.cells[sample.rows]))
+    """Whether it has one value for each case that is known already: the sample's rows."""
+    cases, values = len(sample.rows), len(np.unique(key.cells[sample.rows]))
+    are_known = MANY_VALUES <= cases < key.rows / 1.5
+    is_one_each = values > 0.95 * cases and key.count < 1.1 * cases
+    return are_known and is_one_each and key.is_spelled_as_label()

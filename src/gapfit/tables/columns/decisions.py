@@ -46,6 +46,11 @@ _DECISIONS = {
         "Otherwise one row would give away the class of the others.",
         "If they are unrelated, list the column in data.ignore, data.numeric or data.categorical.",
     ),
+    "identified": (
+        "Set aside as identifiers: {}. Kept rows that share one in one fold.",
+        "One row would give away the class of the others, and new rows are new cases.",
+        _TO_USE,
+    ),
     "too_wide": (
         "Did not keep rows that share a value of {} in one fold.",
         "Too few groups would be left, so the scores hold for values like those of this table.",
@@ -119,7 +124,7 @@ _DECISIONS = {
 }
 
 
-_OF_ROWS = ("grouped", "too_wide", "copies", "time", "undated")
+_OF_ROWS = ("grouped", "identified", "too_wide", "copies", "time", "undated")
 
 # For each kind of odd number: what was done, why, and what to do if it is wrong.
 _ODD = {
@@ -170,7 +175,8 @@ class Decisions:
         """One for each kind of decision, however many columns it concerns."""
         yield from (self._odd_values(kind) for kind in _ODD if self.odd[kind])
         for reason, (why, remedy) in _SET_ASIDE.items():
-            if names := [name for name, own in self.set_aside.items() if own == reason]:
+            names = [name for name, own in self.set_aside.items() if own == reason]
+            if names := [name for name in names if quoted(name) not in self.items["identified"]]:
                 yield Finding(
                     "column", f"Set aside as {reason}: {quoted_list(names)}.", why, remedy
                 )

@@ -175,7 +175,9 @@ class Survey:
         found = find_relations(keys, columns, numeric, self.labels, given)
         self.groups = found.groups
         self.grouped_by += found.grouped_by
-        items["grouped"] = [quoted(raw.names[place]) for place in found.grouped_by]
+        for place in found.grouped_by:
+            decision = "identified" if place in found.identifiers else "grouped"
+            items[decision].append(quoted(raw.names[place]))
         items["too_wide"] = [quoted(raw.names[place]) for place in found.too_wide]
         items["copies"] = [counted(found.copies, "duplicate row")] if found.copies else []
         related = {*found.grouped_by, *found.too_wide}
