@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from html import unescape
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,8 +11,11 @@ import pandas as pd
 import pytest
 
 from gapfit.report import glossary
+from gapfit.report.charts.sweep import sweeps
+from gapfit.report.drawing.canvas import house_style
 from gapfit.report.page import write_report
-from gapfit.report.terminal import summary
+from gapfit.report.terminal import conclusion, summary
+from gapfit.tables.table import Finding
 
 ALWAYS = {
     *("strategies", "confusion", "predictions", "roc", "calibration"),
@@ -99,6 +103,11 @@ def test_the_chosen_row_is_marked_wherever_it_stands(report, tmp_path):
     own = study.choice.trial.candidate
     assert words(f"<body>{row}").startswith(f"{own.method} false linear {own.solver}")
     assert re.search(rf"\n\* +{own.method} +false +linear +{own.solver}", summary(study))
+
+
+def test_the_terminal_gives_a_shared_remedy_once():
+    findings = [Finding("column", seen, "", "Undo it.") for seen in ("One.", "Two.")]
+    assert conclusion(findings, []) == "note: One.\n      Two.\n      Undo it.\n"
 
 
 def test_no_gaps_and_one_solver_leave_nothing_to_compare(report):
@@ -197,6 +206,18 @@ def test_sweep_shows_the_best_run_at_each_value(report):
     best = written.study.leaderboard.groupby("train.standardize")["cv_log_loss"].first()
     shown = table.set_index("train.standardize")["cv_log_loss"]
     assert shown.to_dict() == pytest.approx(best.to_dict(), rel=1e-5)
+
+
+@pytest.mark.parametrize(("name", "lines"), [("pair", 1), ("horses", 6)])
+def test_a_sweep_draws_few_lines_and_no_equal_ones(report, name, lines):
+    study = report(name).study
+    changes = product(["mean", "knn", "model", "drop"], [False, True], [1, 10])
+    board = pd.DataFrame(changes, columns=["impute", "indicator", "train.l2"])
+    board = board.assign(**study.leaderboard.iloc[0].drop(["impute", "indicator"]))
+    with house_style():
+        [chart] = sweeps(replace(study, leaderboard=board, swept=("train.l2",)))
+    assert len(re.findall(">(?:mean|knn|model|drop|linear)[^<]*</text>", chart.svg)) == lines
+    assert ("Shown: 6 of 8 lines" in chart.caption) == (lines == 6)
 
 
 def test_missingness_sweep_gives_its_summary(report):

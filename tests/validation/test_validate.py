@@ -105,6 +105,7 @@ def test_bands_of_a_number_have_their_own_scores_and_flags(model):
         recall = metrics.recall_score(frame["outcome"][rows], answers[rows], pos_label="died")
         assert (band.rows, band.sensitivity) == (rows.sum(), pytest.approx(recall, abs=1e-6))
     assert "sensitivity" in table["differs_in"][0]
+    assert 'share of "died" that is found differs' in validate(model, frame, by="age").verdict
 
 
 def test_only_the_site_that_differs_is_flagged_and_a_tiny_one_is_blank(model):
@@ -144,6 +145,15 @@ def test_the_verdict_names_columns_that_are_missing_or_changed(model):
     verdict = validate(model, frame.assign(age=frame["age"] * 365)).verdict
     assert '"marker" is wholly missing' in verdict
     assert '"age" seems to be in another unit' in verdict
+
+
+def test_subgroups_by_a_pair_need_one_of_its_halves():
+    frame = cohort(200, 1)
+    frame["pressure"] = [f"{100 + row % 50}/{60 + row % 31}" for row in frame.index]
+    model = compare(frame, "outcome", **KEYS).model
+    with pytest.raises(InputError, match='by "pressure/1" or "pressure/2"'):
+        validate(model, frame, by="pressure")
+    assert len(validate(model, frame, by="pressure/1").subgroups) == 4
 
 
 def test_a_single_class_gives_blanks_and_no_claim(model):

@@ -1,6 +1,7 @@
 """The end of a run, as the terminal shows it."""
 
 import textwrap
+from itertools import groupby
 
 import pandas as pd
 
@@ -51,13 +52,14 @@ def summary(study: Study) -> str:
 
 
 def conclusion(findings: list[Finding], verdict_parts: list[tuple[str, str]]) -> str:
-    """The verdict comes last, where the eye lands."""
+    """The verdict comes last, where the eye lands. Notes with one remedy are told as one."""
     told = " ".join(text for _, text in verdict_parts)
-    notes = [
-        _wrapped(f"{finding.seen} {finding.remedy}", "note: ")
-        for finding in findings
-        if finding.kind not in ROUTINE and finding.seen not in told
-    ]
+    shown = [own for own in findings if own.kind not in ROUTINE and own.seen not in told]
+    notes = []
+    for remedy, alike in groupby(shown, lambda own: own.remedy):
+        lines = [own.seen for own in alike]
+        lines = [f"{lines[0]} {remedy}"] if len(lines) == 1 else [*lines, remedy]
+        notes += [_wrapped(line, " " * 6 if n else "note: ") for n, line in enumerate(lines)]
     parts = [f"{heading}\n{_wrapped(text, '  ')}" for heading, text in verdict_parts]
     return printable("\n".join([*notes, *[""] * bool(notes), *parts]))
 

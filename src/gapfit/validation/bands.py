@@ -32,6 +32,9 @@ class Bands(NamedTuple):
 
 def of_column(schema: Schema, table: Table, reading: DataSettings) -> Bands:
     """Of the one column that `table` has kept."""
+    if len(table.kept) > 1:  # cells such as 120/80 are read as two columns
+        halves = " or ".join(map(quoted, table.kept))
+        raise InputError(f"That column holds pairs of numbers. Make subgroups by {halves}.")
     [(name, cells)] = table.kept.items()
     is_category = bool(matches(name, reading.categorical))
     for place in matches(name, [column.name for column in schema.columns]):

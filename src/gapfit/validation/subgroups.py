@@ -91,7 +91,9 @@ def findings(column: str, groups: Sequence[Subgroup], whole: Performance) -> Ite
         text = percent(value) if score in SHARES else f"{value:z.2f}"
         return text + f" ({percent(scores['expected_rate'].value)} expected)" * (score == RATE)
 
-    for score, subject in ({RATE: "the share that is {name}"} | _compared(whole)).items():
+    subjects = {RATE: "the share that is {name}"} | _compared(whole)
+    # Rows that are missed matter most, and the verdict quotes the first finding.
+    for score, subject in sorted(subjects.items(), key=lambda item: item[0] != "sensitivity"):
         own = [f"{figure(score, g.estimates)} for {g.name}" for g in groups if score in g.differs]
         if own:
             yield Finding(

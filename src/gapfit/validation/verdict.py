@@ -81,8 +81,8 @@ def quality(found: Performance, model: Model) -> str:
 def by_subgroup(column: str, groups: list[Subgroup], findings: list[Finding]) -> str:
     """`findings` are those about the subgroups."""
     column, compared = called(column, "column"), sum(bool(group.estimates) for group in groups)
-    if any(group.differs for group in groups):
-        return findings[0].seen
+    if scores := {score for group in groups for score in group.differs}:
+        return findings[0].seen + " The findings name more differences." * (len(scores) > 1)
     if compared < 2:
         return f"No two subgroups by {column} are large enough to compare."
     return f"None of the {compared} subgroups by {column} differs beyond chance."

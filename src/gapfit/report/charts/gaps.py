@@ -30,7 +30,7 @@ def gap_map(study: Study) -> Iterator[Chart]:
         return
     shown = largest(gaps.sum(axis=1), min(MOST_COLUMNS, int(incomplete)))
 
-    canvas = Canvas("Where the gaps are", f"{incomplete:,} of {len(table):,} columns have gaps")
+    canvas = Canvas("Where the gaps are", f"in {incomplete:,} of {len(table):,} columns")
     shares = [f"{s:.0%}" if s >= 0.01 else "<1%" for s in table["share"].iloc[shown]]
     axes = canvas.rows(list(map(column_name, table["column"].iloc[shown])), shares, PITCH)
     axes.set_xlim(0, count)

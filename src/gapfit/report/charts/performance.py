@@ -13,6 +13,7 @@ from gapfit.report.drawing.labels import fitted_apart
 from gapfit.report.formats import class_name, score
 from gapfit.study.scoring.performance import Performance
 
+FEWEST_JOINED = 10  # rows of a point; a line through smaller ones draws the eye to noise
 SHARED_LOOK: palette.Look = {"color": palette.BLUE, "marker": "o", "alpha": 0.45}
 
 
@@ -50,8 +51,9 @@ def precision_recall(found: Performance, rows: str) -> Iterator[Chart]:
 
 
 def calibration(found: Performance, rows: str, name: str = "calibration") -> Iterator[Chart]:
-    table, slope = found.calibration, score(found["calibration_slope"].value)
-    canvas = Canvas("Are the probabilities right? (calibration)", f"{rows}; slope {slope}")
+    table, slope = found.calibration, found["calibration_slope"].value
+    subtitle = rows if np.isnan(slope) else f"{rows}; slope {score(slope)}"
+    canvas = Canvas("Are the probabilities right? (calibration)", subtitle)
     curves = _by_class(canvas, found, table, linestyle="none")
     highest = table[["predicted", "observed"]].to_numpy().max()
     top = next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 1) if highest <= top)
@@ -65,7 +67,9 @@ def calibration(found: Performance, rows: str, name: str = "calibration") -> Ite
             ends = curve["low"], curve["high"]
             marks.strokes(axes, (x, x), ends, color=look["color"], linewidth=0.8)
         elif look is not SHARED_LOOK:
-            axes.plot(x, y, color=look["color"], linewidth=0.8)
+            axes.plot(
+                x, y.where(curve["rows"] >= FEWEST_JOINED), color=look["color"], linewidth=0.8
+            )
     yield canvas.chart(
         name,
         "Each point is a group of rows with like predictions, larger if it holds more"

@@ -12,6 +12,7 @@ from gapfit.report.drawing import palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.formats import exact
+from gapfit.report.listings.candidates import has_gaps
 from gapfit.study.candidates import Candidate
 from gapfit.study.ranking.choice import SOLVER_KEYS
 from gapfit.study.records import Study
@@ -30,7 +31,8 @@ PANELS = {
 def sweeps(study: Study) -> Iterator[Chart]:
     board = study.leaderboard
     rows = board[["impute", "indicator", "solver", "form"]].itertuples(index=False)
-    board = board.assign(strategy=[Candidate(*row).strategy for row in rows])
+    names = [Candidate(*row).strategy for row in rows] if has_gaps(study) else board["form"]
+    board = board.assign(strategy=names)
     for key in study.swept:
         if study.stress is None or not key.startswith("ampute."):
             yield from _against(key, board)
@@ -56,15 +58,17 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
     usable = usable.assign(x=values.get_indexer(pd.Index(usable["value"])))
     # A word among numbers, such as auto, is no step on their line.
     usable["joined"] = ~usable["value"].isin(words) | (len(words) == len(values))
+    ranked = usable[by].unique()
+    shown = usable[usable[by].isin(ranked[: len(palette.COLOURS)])]
     lines = {
         str(name): line.iloc[evenly(len(line), MOST_POINTS)]
-        for name, line in usable.sort_values("x").groupby(by)
+        for name, line in shown.sort_values("x").groupby(by)
     }
 
     canvas = Canvas(f"Scores against {key}")
     looks = palette.by_name(lines)
     legend = list(looks.items())
-    if (usable["status"] != "converged").any():
+    if (shown["status"] != "converged").any():
         legend += [("stopped short", palette.dots(palette.GREY, markerfacecolor=palette.WHITE))]
     canvas.legend(legend)
     for column in panels:
@@ -85,7 +89,8 @@ def _against(key: str, board: pd.DataFrame) -> Iterator[Chart]:
         "Lower is better; log loss is a charge for being confidently wrong. Each point is the "
         f"{by}'s highest-ranked run at that value, over whatever else was varied."
         + (failed if len(usable) < len(table) else "")
-        + cut(sum(map(len, lines.values())), len(usable), "points"),
+        + cut(len(lines), len(ranked), "lines, the best")
+        + cut(sum(map(len, lines.values())), len(shown), "points"),
         table.drop(columns="value"),
     )
 

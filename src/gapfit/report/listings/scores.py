@@ -50,13 +50,16 @@ def all_scores(columns: Mapping[str, Performance | None], with_rates: bool = Tru
     given = {title: found for title, found in columns.items() if found}
     first = next(iter(given.values()))
     same_class = all(found.focus == first.focus for found in given.values())
+    hidden = [] if with_rates and same_class else [*glossary.OF_ONE_CLASS]
+    if len(first.counts) > 2:
+        hidden.append("balanced_accuracy")  # it is the mean sensitivity
     rows = [
         [
             Noted(*glossary.score(name, first)),
             *(with_interval(name, found[name]) for found in given.values()),
         ]
         for name in glossary.SCORES
-        if name not in glossary.OF_ONE_CLASS or (with_rates and same_class)
+        if name not in hidden
     ]
     return Listing(["Score", *(Noted(title, "95% interval") for title in given)], rows, 1)
 
