@@ -51,6 +51,14 @@ def test_drift_leads_to_forward_splits_and_no_claim_of_skill(spelling):
     assert shuffled.choice.expected["high"][0] < study.choice.expected["value"][0]
 
 
+def test_a_class_that_appears_late_does_not_hide_the_drift():
+    frame = wandering().astype({"y": str})
+    frame.loc[850:, "y"] = "new"
+    study = compare(dated(frame), "y", **PLAIN)
+    assert study.cv.is_forward
+    assert study.verdict.startswith("The model shows no skill")
+
+
 def test_a_date_alone_changes_nothing_unless_it_is_named():
     frame = dated(clinic(300))
     assert not compare(frame, "outcome", **PLAIN).cv.is_forward

@@ -90,11 +90,11 @@ def test_a_troubling_column_is_named(kind, column):
     assert '"extra"' in findings(clinic(300).assign(extra=column))[kind]
 
 
-def test_giveaways_are_named_when_they_are_too_many_for_the_verdict():
+def test_three_copies_of_a_giveaway_are_all_named():
     frame = clinic(300)
     is_case = frame["outcome"] == "yes"
     frame = frame.assign(a=is_case * 100 + frame.index % 7, b=is_case, c=is_case.map(str) + "!")
-    assert '"a", "b" and "c"' in findings(frame)["giveaway"]
+    assert 'rests on "a", "b" and "c"' in compare(frame, "outcome", **QUICK_KEYS).verdict
 
 
 def test_a_code_that_tells_the_class_of_its_other_rows_earns_no_skill():

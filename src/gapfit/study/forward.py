@@ -20,9 +20,13 @@ MATTERS = 0.02  # of the loss
 def forward_splits(table: Table, times: Floats, folds: int) -> list[tuple[Mask, Mask]]:
     """Training and held-out rows, period by period (Bergmeir and Benítez 2012).
 
-    Rows of one moment stay together. A period is left out if its past lacks a class.
+    Rows of one moment stay together. A class that appears late lends its first row to the past,
+    since no model can be fitted without it.
     """
     periods = _periods(times, np.linspace(FIRST_TRAINING, 1, folds + 1)[:-1])
+    for late in np.setdiff1d(table.labels, table.labels[periods == 0]):
+        first = np.where(table.labels == late, times, np.inf).argmin()
+        periods[table.groups == table.groups[first]] = 0
     halves = np.unique(table.groups, return_inverse=True)[1] % 2
     splits = []
     for period in range(1, folds + 1):

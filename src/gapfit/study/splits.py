@@ -113,7 +113,7 @@ def _forward_splits(data: Dataset, settings: Settings) -> list[Split]:
     if len(periods) < 2 and is_asked:
         raise InputError(
             f"{data.name} cannot be split in the order of {quoted(settings.data.time or '')}: it "
-            "needs two later periods whose past holds every class. Set data.time=null."
+            "has too few different times. Name a finer column, or set data.time=null."
         )
     if len(periods) < 2 or not (is_asked or drifts(data.schema, table, settings.seed)):
         return []

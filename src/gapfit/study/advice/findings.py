@@ -11,14 +11,12 @@ from gapfit.study.scoring.alarms import alarms
 from gapfit.study.scoring.score import Trial
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation
-from gapfit.support.arrays import Floats
 from gapfit.support.words import called, counted, listed
 from gapfit.tables.checks.groups import hash_rows
 from gapfit.tables.table import Dataset, Finding
 
 MOSTLY_EMPTY = 0.5
 RARE_SHARE = 0.2  # of an even share
-GIVEAWAY_SAMPLE = 20_000  # rows
 
 
 def findings(
@@ -29,7 +27,6 @@ def findings(
     return [
         *(broken_promises(choice) if choice else ()),
         *_drift(cv, settings),
-        *([] if choice and choice.giveaway else _giveaways(data)),
         *_shared_with_test(data),
         *_separation(fitted),
         *_unfinished(fitted),
@@ -60,33 +57,6 @@ def _drift(cv: CrossValidation, settings: Settings) -> Iterator[Finding]:
 
 def _quoted(data: Dataset, columns: list[int]) -> str:
     return listed([called(data.schema.columns[column].name, "column") for column in columns])
-
-
-def _giveaways(data: Dataset) -> Iterator[Finding]:
-    # Shuffled, so that ties in a column say nothing about a file that is sorted by its class.
-    rows = np.random.default_rng(0).permutation(len(data.train.labels))[:GIVEAWAY_SAMPLE]
-    labels, groups = data.train.labels[rows], data.train.groups[rows]
-    by_chance = 1 - ((np.bincount(labels) / len(rows)) ** 2).sum()
-
-    def gives_away(cells: Floats) -> bool:
-        order = np.argsort(cells, kind="stable")
-        changes = np.diff(labels[order]) != 0
-        # A patient's code tells the class of that patient's other rows, in no order of its own.
-        is_tie = (np.diff(cells[order]) == 0) & (np.diff(groups[order]) != 0)
-        have_kin = np.append(is_tie, False) | np.append(False, is_tie)
-        if have_kin.mean() > 0.9 and is_tie.sum() * by_chance > 15:
-            changes = changes[is_tie]
-        return bool(changes.mean() < by_chance / 10)
-
-    columns = np.flatnonzero([gives_away(cells) for cells in data.train.values[rows].T]).tolist()
-    if columns:
-        yield Finding(
-            "giveaway",
-            f"The class can be read almost without error from {_quoted(data, columns)} alone.",
-            "If that will not hold for new rows, every score looks too good.",
-            "If it is recorded after the outcome, list it in data.ignore. If it marks rows that "
-            "belong together, such as one patient's visits, name it in data.group.",
-        )
 
 
 def _shared_with_test(data: Dataset) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Whether a very good score rests on one or two columns, as it does when they leak the outcome."""
+"""Whether a very good score rests on very few columns, as it does when they leak the outcome."""
 
 from dataclasses import replace
 
@@ -10,7 +10,9 @@ from gapfit.study.records import Giveaway
 from gapfit.study.scoring.score import Losses, Trial, held_out_losses
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
+from gapfit.tables.table import Table
 
+SAMPLE = 5000  # rows
 VERY_GOOD = 0.55  # of the prior's loss
 # Without a giveaway, the loss is this many times larger, and larger by this share of the prior's.
 TIMES, SHARE = 1.5, 0.15
@@ -25,6 +27,8 @@ def find_giveaway(
     if own > VERY_GOOD * prior.log_loss:
         return None
     leading = np.argsort(-importance, kind="stable")[:2].tolist()
+    if len(telltales := _telltales(cv.data.train)) > 2:  # any two would leave a third
+        leading = telltales
     both = _without(cv, trial, leading) or prior
 
     def is_far_worse(worse: Losses, loss: float) -> bool:
@@ -32,12 +36,22 @@ def find_giveaway(
 
     if not is_far_worse(both, own):
         return None
-    alone = {column: _without(cv, trial, [column]) or prior for column in leading}
-    needed = [column for column in leading if is_far_worse(alone[column], own)]
+    alone = {column: _without(cv, trial, [column]) or prior for column in leading[:2]}
+    needed = [column for column in alone if is_far_worse(alone[column], own)]
     if len(needed) == 1 and not is_far_worse(both, alone[needed[0]].log_loss):
         leading, both = needed, alone[needed[0]]
     rows, _, errors = both.by_unit.sum(axis=1)
     return Giveaway(tuple(leading), both.log_loss, float(errors / rows))
+
+
+def _telltales(table: Table) -> list[int]:
+    """The columns in whose order the class hardly ever changes."""
+    # Shuffled, so that ties in a column say nothing about a file that is sorted by its class.
+    rows = np.random.default_rng(0).permutation(len(table.labels))[:SAMPLE]
+    labels = table.labels[rows]
+    by_chance = 1 - ((np.bincount(labels) / len(rows)) ** 2).sum()
+    in_order = labels[np.argsort(table.values[rows], axis=0, kind="stable")]
+    return np.flatnonzero((np.diff(in_order, axis=0) != 0).mean(axis=0) < by_chance / 10).tolist()
 
 
 def _without(cv: CrossValidation, trial: Trial, columns: list[int]) -> Losses | None:
