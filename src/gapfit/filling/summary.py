@@ -4,8 +4,8 @@ import numpy as np
 
 from gapfit.filling.fills import Errors, Fill
 from gapfit.filling.gaps import LeftAlone
-from gapfit.support.words import counted, listed
-from gapfit.tables.spelling import quoted, quoted_list, tidy
+from gapfit.support.words import called, counted, listed
+from gapfit.tables.spelling import quoted, tidy
 
 FEWEST_TRIED = 10  # hidden cells: fewer say little about the error
 CLEAR_GAIN = 0.02
@@ -24,11 +24,11 @@ def by_column(fills: list[Fill]) -> list[tuple[str, ...]]:
 
 def unpredictable(fills: list[Fill]) -> list[str]:
     names = [
-        fill.column.name
+        called(fill.column.name, "column")
         for fill in fills
         if (own := fill.errors) and own.of_typical and own.own > (1 - CLEAR_GAIN) * own.of_typical
     ]
-    note = f"Nothing beats the mean or the commonest level in {quoted_list(names)}."
+    note = f"Nothing beats the mean or the commonest level by {CLEAR_GAIN:.0%} in {listed(names)}."
     return [f"{note} Those fills say little about their rows."] if names else []
 
 
