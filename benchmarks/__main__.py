@@ -4,14 +4,15 @@ import os
 import sys
 import warnings
 
-from benchmarks import everyday, growth, steps, studies
+from benchmarks import commands, everyday, filling, growth, quality, steps, studies
 from gapfit.pipeline.tracking.store import ENVIRONMENT
 
 BENCHMARKS = [
     *(steps.knn, steps.model, steps.newton, steps.epochs, steps.pooling, steps.shapes),
     *(studies.linear, studies.sweep, studies.dvc),
     *(everyday.files, everyday.predict, everyday.outputs),
-    *(growth.growth, growth.donors),
+    *(commands.small_run, commands.every_command, growth.growth, growth.donors),
+    *(quality.quality, filling.filling),
 ]
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ python -m benchmarks.filling coverage [TABLES]
 python -m benchmarks.filling long [ROWS]
 python -m benchmarks.filling wide [COLUMNS]
 
-In `make bench`, GAPFIT_TABLES names the folder.
+In `make bench`, the folder is quality/ in the one that TABLES names.
 """
 
 import os
@@ -106,10 +106,8 @@ def tables(folder, seed):
             yield path.stem, frame.loc[:, frame.nunique() > 1]
 
 
-def peers(folder=None, *names, seed=0):
+def peers(folder, *names, seed=0):
     """Geometric means over the tables, on one thread. Then `fill` against missForest by table."""
-    if not (folder := folder or os.environ.get("GAPFIT_TABLES")):
-        return print("Set GAPFIT_TABLES to a folder of CSV files.")
     gapfit.fill(table(100, 5, categorical=2))  # loads the kernels
     found = {}
     for mechanism in ("completely at random", "given other columns"):
@@ -179,7 +177,9 @@ def wide(columns=2000):
 
 
 def filling():
-    for benchmark in (peers, coverage, long, wide):
+    if "TABLES" in os.environ:
+        peers(Path(os.environ["TABLES"], "quality"))
+    for benchmark in (coverage, long, wide):
         benchmark()
 
 

@@ -9,6 +9,7 @@ hours. `--time` fits CatBoost on each table's first split, and EBM on the smalle
 """
 
 import argparse
+import os
 import time
 import warnings
 from pathlib import Path
@@ -110,13 +111,13 @@ def measure(paths, peers, with_times):
         yield pd.Series(row, name=path.stem)
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--time", action="store_true")
     parser.add_argument("--only", nargs="+")
-    asked = parser.parse_args()
+    asked = parser.parse_args(arguments)
     warnings.simplefilter("ignore")
     paths = sorted(asked.folder.glob("*.csv"), key=lambda path: path.stat().st_size)
     paths = [path for path in paths if not asked.only or path.stem in asked.only]
@@ -132,6 +133,14 @@ def main():
     rows = pd.DataFrame(measure(paths, peers, asked.time))
     summary = pd.DataFrame({"geometric mean": np.exp(np.log(rows).mean()), "worst": rows.max()})
     print(pd.concat([rows, summary.T]).to_string(float_format="{:.3f}".format, na_rep=""))
+
+
+def quality():
+    """For `make bench`: quality/ in the folder TABLES, with quality-peers.csv if that is there."""
+    if "TABLES" in os.environ:
+        peers = Path(os.environ["TABLES"], "quality-peers.csv")
+        known = ["--peers", str(peers)] if peers.exists() else []
+        main([str(peers.with_name("quality")), "--time", *known])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gapfit.tables.read_table import read_table
     from gapfit.validation.validate import validate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "InputError",

@@ -42,7 +42,7 @@ class ImputeSettings:
     save_rows: bool = key(
         False, "whether `knn` may be saved, with its training rows, if others were compared too"
     )
-    custom: dict[str, Any] = custom_key(  # noqa: RUF009
+    custom: dict[str, Any] = custom_key(
         "your transformers: {median: {_target_: sklearn.impute.SimpleImputer, strategy: median}}"
     )
 

@@ -43,7 +43,7 @@ class EvaluateSettings:
         None, "how many false alarms one missed positive is worth, or null; it sets the threshold"
     )
     boosting: bool = key(True, "whether to score gradient boosting as a yardstick: true or false")
-    baselines: dict[str, Any] = custom_key(  # noqa: RUF009
+    baselines: dict[str, Any] = custom_key(
         "your own classifiers to score on the same folds: {name: {_target_: package.Class}}"
     )
 
