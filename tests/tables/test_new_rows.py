@@ -231,3 +231,14 @@ def test_the_trainings_decimal_comma_settles_a_short_file(clinic, typed, write):
     schema = typed(write(clinic.to_csv(index=False, sep=";", decimal=","))).schema
     values, *_ = rows_of(schema, write("pulse;temperature;pain\n1.200;38,125;Mild\n"))
     assert values.tolist() == [[1200, 38.125, 0]]
+
+
+@pytest.mark.parametrize(("cell", "number"), [("1,250", 1250), ("$1,250", 1250), ("90,250", None)])
+def test_the_training_table_settles_a_comma_where_its_reading_fits(clinic, typed, cell, number):
+    schema = typed(clinic.assign(cost=np.linspace(200.5, 3000, 40))).schema
+    row = clinic[:1].assign(cost=cell)
+    if number:
+        assert frame_values(schema, row)[0][0, -1] == number
+    else:
+        with pytest.raises(InputError, match="could mark decimals or thousands"):
+            frame_values(schema, row)

@@ -123,6 +123,7 @@ def test_measurements_are_kept_whatever_their_name_and_order(typed):
             "income": np.sort(random.integers(15_000, 200_000, 600)),
             "platelet number": random.integers(90_000, 400_000, 600),
             "days to due date": random.integers(0, 280, 600),
+            "red cells": random.normal(4.6, 0.4, 600).round(2) * 1e12,
             "age": age,
             "born": 2020 - age,
             "county": random.choice([f"{a}{b}shire" for a in "abcdef" for b in "aeiou"], 600),

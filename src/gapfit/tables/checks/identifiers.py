@@ -45,7 +45,8 @@ class Key:
 
     def has_digits(self, digits: int) -> bool:
         """Whether its numbers are that long, and not rounded as amounts are."""
-        return bool(np.quantile(self.values, 0.1) >= 10 ** (digits - 1) and any(self.values % 10))
+        is_long = np.quantile(self.values, 0.1) >= 10 ** (digits - 1)
+        return bool(is_long and (self.values.round() % 10).any())
 
     def is_spelled_as_label(self) -> bool:
         return bool(self.words) or self.is_serial() or self.has_digits(6)

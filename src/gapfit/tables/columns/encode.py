@@ -22,6 +22,7 @@ from gapfit.tables.columns.align import (
 from gapfit.tables.columns.cells import to_numbers
 from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.read.raw import Raw, Text, matches, numbered
+from gapfit.tables.read.words import Words, sort_words
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Column, Finding, Schema
@@ -138,7 +139,8 @@ def encode_raw(
             if isinstance(cells, Text) and len(cells.words) <= 3:
                 words = [_AS_NUMBER.get(word.lower(), word) for word in cells.words]
                 raw.columns[place] = replace(cells, words=words)
-            values = to_numbers(raw, place, column, settings, is_settled=True)
+            sorted_words = _as_in_training(schema, column, raw, place)
+            values = to_numbers(raw, place, column, settings, sorted_words, is_settled=True)
         low, high = column.span or (-np.inf, np.inf)
         outside = np.flatnonzero(_is_beyond(values, low, high))
         values = _without_codes(column, values, outside, items["codes"])
@@ -153,6 +155,20 @@ def encode_raw(
         if items[kind]:
             raw.note(seen.format(listed(items[kind])), why, remedy, kind="column")
     return side_by_side(columns), shifts
+
+
+def _as_in_training(schema: Schema, column: Column, raw: Raw, place: int) -> Words | None:
+    """Where the rows do not show what 1,234 means, the training's decimal mark holds if it fits."""
+    if not isinstance(text := raw.columns[place], Text):
+        return None
+    words = sort_words(text, raw.decimal, column.missing, column.unit)
+    if words.unsure.any() and (bounds := column.clip or column.span):
+        settled = sort_words(
+            text, "," if schema.decimal_comma else ".", column.missing, column.unit
+        )
+        if not _is_beyond(settled.numbers[words.unsure], *bounds).all():
+            return settled
+    return words
 
 
 def _is_beyond(values: Floats, low: float, high: float) -> Mask:
