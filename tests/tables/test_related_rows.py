@@ -71,6 +71,37 @@ def test_a_second_identifier_is_no_predictor_either(typed, spelling):
     assert names(typed(frame.assign(second=second))) == list(frame)[:5]
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda case: pd.Timestamp("1940-01-01") + pd.Timedelta(days=int(case) * 311),
+        lambda case: f"{2010 + case // 12}-{case % 12 + 1:02}",
+        "Ana de la Cruz {}".format,
+    ],
+    ids=["birth", "like a month", "like free text"],
+)
+def test_a_column_that_is_set_aside_may_still_relate_rows(typed, spell):
+    frame, case = visits(each=2)
+    data = typed(frame.assign(k=list(map(spell, case))))
+    assert data.grouped_by == ("k",) and splits_none(data.train.groups, case)
+
+
+def test_days_of_a_slow_drift_relate_no_rows(typed):
+    random, day = np.random.default_rng(0), np.arange(400) // 4
+    frame = pd.DataFrame(day[:, None] / 20 + random.normal(size=(400, 5))).add_prefix("v")
+    frame = frame.assign(k=np.datetime64("2024-01-01") + day, outcome=day > 50)
+    assert typed(frame).grouped_by == ()
+
+
+def test_a_named_index_relates_rows_but_never_predicts(typed):
+    frame, case = visits()
+    indexed = frame.set_index(["k", "v0"])
+    data = typed(indexed[case < 50], test=indexed[case >= 45])
+    assert data.grouped_by == ("k",) and names(data) == ["v1", "v2", "v3", "v4"]
+    assert data.schema.source_columns == tuple(indexed)
+    assert np.isin(data.test.groups, data.train.groups).sum() == 20
+
+
 def test_a_cases_traits_stay_predictors(typed):
     frame, case = visits()
     random = np.random.default_rng(1)

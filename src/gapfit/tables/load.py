@@ -17,7 +17,7 @@ from gapfit.tables.columns.encode import encode_raw, new_rows, refuse_other_unit
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.columns.target import target_of
 from gapfit.tables.read.formats import read_raw
-from gapfit.tables.read.frames import raw_frame
+from gapfit.tables.read.frames import raw_frame, with_index
 from gapfit.tables.read.gap_codes import codes_by_column
 from gapfit.tables.read.header import Expected
 from gapfit.tables.read.raw import Raw, Text, matches, numbered
@@ -45,9 +45,11 @@ def from_frame(
     """Type a data frame as a file is typed. The frames are left unchanged."""
 
     def read_test(schema: Schema) -> Raw | None:
-        return None if test is None else new_rows(schema, test, "The test frame", settings.decimal)
+        if test is None:
+            return None
+        return with_index(new_rows(schema, test, "The test frame", settings.decimal), test)
 
-    raw = raw_frame(frame, "The data frame", settings.decimal)
+    raw = with_index(raw_frame(frame, "The data frame", settings.decimal), frame)
     check_whole_records(raw, settings)
     return assemble("data frame", Survey(raw, settings), read_test)
 
@@ -81,7 +83,7 @@ def read_labelled(
 ) -> Labelled:
     """Rows to judge a saved model on. A predictor that they lack counts as all gaps."""
     if isinstance(source, pd.DataFrame):
-        raw = new_rows(schema, source, "The data frame", settings.decimal)
+        raw = with_index(new_rows(schema, source, "The data frame", settings.decimal), source)
     else:
         exact = (*keep, schema.target, *filter(None, [settings.group]))
         raw = read_raw(source, settings, replace(expected_of(schema), verbatim=exact))

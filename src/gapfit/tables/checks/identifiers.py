@@ -18,7 +18,7 @@ MANY_VALUES = 20  # fewer are a category, short of strong evidence
 FEW_ROWS = 20  # for each value: new rows come from the same few stores, but from new patients
 SLIGHT, STRONG, NEARLY_EQUAL = 0.2, 0.5, 0.8  # likeness
 EVEN_SPREAD = 0.255  # standard deviation over range: 0.29 if flat, about 0.2 if bell-shaped
-_CODE = re.compile(r"(?=.*\d{3})(?=.*[a-z]|.{8})\S+|(?=.*\d)[\da-f-]{8,}")  # S0001, or a hash
+_CODE = re.compile(r"(?=.*\d{3})(?=.*[a-z]|.{8})\S+|(?=.*\d)[\da-f-]{8,}")  # QX207, or a hash
 
 
 class Key:
@@ -38,7 +38,7 @@ class Key:
         return self.count >= FEWEST_VALUES and (is_whole or self.rows > 1.5 * self.count)
 
     def is_serial(self) -> bool:
-        """Whether it is spelled like S0001, or skips next to no number."""
+        """Whether it is spelled like QX207, or skips next to no number."""
         if self.words:
             return bool(np.mean([bool(_CODE.fullmatch(word)) for word in self.words[:200]]) > 0.9)
         return bool((np.diff(self.values) == 1).mean() >= 0.95)

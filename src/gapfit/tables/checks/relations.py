@@ -39,10 +39,15 @@ def find_relations(
     labels: Ints,
     given: Floats | None,
 ) -> Relations:
-    """`keys` may be identifiers, and `columns` predictors. `given` is data.group's column."""
+    """`keys` may be identifiers, and `columns` predictors. `given` is data.group's column.
+
+    A key that is none of the `columns`, such as a date of birth, gets the last turn.
+    """
     rows = np.arange(len(labels))
     found = Relations(rows if given is None else sharing(given))
-    assigned = {place for place, key in keys.items() if is_assigned(key)}
+    aside = keys.keys() - columns.keys()
+    assigned = {place for place in keys.keys() & columns.keys() if is_assigned(keys[place])}
+    turns = sorted(keys, key=lambda p: (p in aside, -_fineness(keys[p], p in assigned)))
     columns = {place: own for place, own in columns.items() if place not in assigned}
     traits = list(columns)[:: len(columns) // MOST_TRAITS + 1]
     sample_of = partial(
@@ -54,19 +59,15 @@ def find_relations(
     copies = originals(list(columns.values()), labels, are_independent=False)
     cases, sample = copies, None
     given_count = 0 if given is None else int((found.groups == rows).sum())
-    for place in sorted(keys, key=lambda place: -_fineness(keys[place], place in assigned)):
+    for place in turns:
         key = keys[place]
         if given_count >= 0.8 * key.count:  # data.group's turn
             cases, sample, given_count = _coarser(cases, found.groups), None, 0
         sample = sample or sample_of(rows[cases == rows])
         is_other = ~np.isin(traits, [place, *found.identifiers])
         relates = place in assigned or relates_rows(key, sample, is_other)
-        is_for_cases = relates or _is_alias(key, sample)
-        if (
-            place in assigned
-            or is_mostly_different(key)
-            or (is_for_cases and is_label(key, sample))
-        ):
+        names_cases = (relates or _is_alias(key, sample)) and is_label(key, sample)
+        if place not in aside and (place in assigned or is_mostly_different(key) or names_cases):
             found.identifiers.append(place)
         if relates and key.rows > key.count:
             related = sharing(key.cells, LARGEST_SHARE)

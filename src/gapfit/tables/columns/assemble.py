@@ -45,7 +45,7 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         target.classes,
         target.positive,
         target.class_type,
-        source_columns=tuple(raw.names),
+        source_columns=tuple(name for name in raw.names if name not in raw.index),
         target_words=tuple(class_of),
         word_classes=tuple(class_of.values()),
         weight=None if survey.weight_place is None else raw.names[survey.weight_place],

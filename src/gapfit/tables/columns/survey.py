@@ -23,7 +23,7 @@ from gapfit.tables.columns.target import (
     usual_positive,
 )
 from gapfit.tables.limits import check_encoded_columns
-from gapfit.tables.read.raw import Raw
+from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.settings import Codebook, DataSettings
 from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Finding
@@ -65,7 +65,9 @@ class Survey:
 
     def examine(self) -> None:
         raw, types, decisions = self.raw, self.types, self.types.decisions
-        used = {raw.find(name, "data.use") for name in self.settings.use} or set(self._candidates())
+        used = {raw.find(name, "data.use") for name in self.settings.use} or {
+            place for place in self._candidates() if raw.names[place] not in raw.index
+        }
         may_shift = {raw.find(name, "data.allow_shift") for name in self.settings.allow_shift}
         readings: dict[int, Typed | Levels] = {}
         reasons: dict[int, str] = {}
@@ -80,7 +82,7 @@ class Survey:
             else:
                 readings[place] = reading
         self._order_in_time()
-        reasons |= self._relate_rows(readings)
+        reasons |= self._relate_rows(readings, reasons)
         decisions.set_aside = {raw.names[p]: reasons[p] for p in sorted(reasons) if p in used}
         for place in sorted(used & readings.keys() - reasons.keys()):
             typed = types.predictor(place, readings.pop(place), self.is_checked)
@@ -156,7 +158,9 @@ class Survey:
             self.times = np.nan_to_num(self.times, nan=np.nanmin(self.times))
             items["undated"].append(counted(undated, "row"))
 
-    def _relate_rows(self, readings: dict[int, Typed | Levels]) -> dict[int, str]:
+    def _relate_rows(
+        self, readings: dict[int, Typed | Levels], aside: dict[int, str]
+    ) -> dict[int, str]:
         """Group the rows, and say which columns are identifiers of what kind."""
         raw, items = self.raw, self.types.decisions.items
         columns: dict[int, Floats] = {}
@@ -167,6 +171,9 @@ class Survey:
             is_open = self.is_checked and not self.types.is_asked_for(place)
             if is_open and (key := Key(raw.names[place], columns[place], words)).is_possible():
                 keys[place] = key
+        for place, reason in aside.items():  # a date of birth, or a long name, may mark a case too
+            if self.is_checked and (repeating := self._repeating(place, reason)):
+                keys[place] = repeating
         given = None
         if (group := self.group_place) is not None:
             given = _cells(to_levels(raw, group, self.types.gap_codes[group]))
@@ -184,6 +191,20 @@ class Survey:
         kinds = dict.fromkeys(found.identifiers, useless.IDENTIFIER)
         counters = [p for p in kinds.keys() & numeric - related if keys[p].is_serial()]
         return kinds | dict.fromkeys(counters, useless.ROW_NUMBER)
+
+    def _repeating(self, place: int, reason: str) -> Key | None:
+        """A column of dates or of free text as a key, if its values repeat."""
+        if reason not in (useless.DATES, useless.FREE_TEXT):
+            return None
+        cells, days = self.raw.columns[place], self.types.days.get(place)
+        if isinstance(cells, Text) and len(cells.codes) < 1.5 * len(cells.words):
+            return None
+        if days is not None and np.isnan(days).mean() < 0.5:
+            key = Key(self.raw.names[place], days)  # so that a day's neighbour is the next day
+        else:
+            levels = to_levels(self.raw, place, self.types.gap_codes[place])
+            key = Key(self.raw.names[place], _cells(levels), levels.keys)
+        return key if key.is_possible() else None
 
     def _find(self, name: str | None, key: str) -> int | None:
         if name is None:

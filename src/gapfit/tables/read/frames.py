@@ -33,6 +33,16 @@ def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
     return raw
 
 
+def with_index(raw: Raw, frame: pd.DataFrame) -> Raw:
+    """The frame's named index as further columns. It often holds the patient or the date."""
+    for level, name in enumerate(frame.index.names):
+        if raw.has_header and isinstance(name, str) and tidy(name) not in ("", *raw.names):
+            raw.index += (tidy(name),)
+            raw.names.append(tidy(name))
+            raw.columns.append(_cells(frame.index.get_level_values(level).to_series(), raw.decimal))
+    return raw
+
+
 def _cells(column: "pd.Series[Any]", mark: Mark | None) -> Cells:
     dtype = column.dtype
     is_plain = isinstance(dtype, np.dtype) and dtype.kind in "iuf"

@@ -76,6 +76,7 @@ class Raw:
     categorical: set[str] = field(default_factory=set)  # as the source declares
     repeated: set[str] = field(default_factory=set)  # names that stood more than once
     as_written: dict[str, str] = field(default_factory=dict)  # header cells unlike their names
+    index: tuple[str, ...] = ()  # columns from a frame's index: they relate rows, and never predict
     guesses: dict[str, str] = field(default_factory=dict)  # the value in force of each reader key
     findings: list[Finding] = field(default_factory=list)
     weights: Floats | None = None  # of the rows, if the source gives them apart from its columns
