@@ -75,6 +75,12 @@ def test_slips_do_not_hide_each_other(kind, slips):
     assert odd_numbers(cells(kind, planted=slips, each=1)) == OddNumbers(wild=slips)
 
 
+def test_the_end_of_a_tail_is_no_code():
+    assert odd_numbers(np.repeat([0.0, 1, 2, 9], [380, 15, 4, 1])).gap_codes == ()
+    minutes = np.append(np.random.default_rng(0).normal(10, 2.5, 1500).clip(2).round(1), [0] * 5)
+    assert odd_numbers(minutes).gap_codes == ()
+
+
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from([np.nan, -99, -9, -1, 0, 1, 2, 3, 7, 9, 50, 99, 1e9]), max_size=80))
 def test_any_column_keeps_two_values_and_one_verdict_for_each(values):

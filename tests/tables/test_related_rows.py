@@ -102,6 +102,12 @@ def test_a_named_index_relates_rows_but_never_predicts(typed):
     assert np.isin(data.test.groups, data.train.groups).sum() == 20
 
 
+def test_rare_levels_beside_a_usual_one_are_no_identifiers(typed):
+    frame, _ = visits(cases=240, each=1)
+    lands = ["home"] * 216 + [*"abcdefghijklmnop", *"aaaabbbb"]
+    assert "k" in names(typed(frame.assign(k=lands)))
+
+
 def test_a_cases_traits_stay_predictors(typed):
     frame, case = visits()
     random = np.random.default_rng(1)

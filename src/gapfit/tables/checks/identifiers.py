@@ -31,6 +31,7 @@ class Key:
         self.values: Floats = values[~is_placeholder]
         self.sizes: Ints = sizes[~is_placeholder]
         self.count, self.rows = len(self.values), int(self.sizes.sum())
+        self.has_usual_value = bool(self.rows < sizes.sum() / 5)  # a home country, an amount of 0
 
     def is_possible(self) -> bool:
         """Fractions, such as a patient's one height, matter only where they repeat."""
@@ -83,14 +84,14 @@ def is_assigned(key: Key) -> bool:
 def is_mostly_different(key: Key) -> bool:
     """As are words that seldom repeat, and rows that are counted anew for each batch."""
     if key.words:
-        return key.count > max(FEWEST_VALUES, key.rows / 2)
+        return key.count > max(FEWEST_VALUES, key.rows / 2) and not key.has_usual_value
     is_counting = (np.diff(key.cells[:10_000]) == 1).mean() >= 0.9
     return bool(is_counting and key.count > max(24, key.rows / 5))  # unlike hours and months
 
 
 def relates_rows(key: Key, sample: Sample, is_other: Mask) -> bool:
     """Whether rows that share a value are far more alike than rows of neighbouring values."""
-    if not (likeness := sample.likeness(key.cells, key.values, is_other)):
+    if key.has_usual_value or not (likeness := sample.likeness(key.cells, key.values, is_other)):
         return False
     if is_mostly_different(key):  # it predicts nothing, so grouping by it costs little
         return exceeds(likeness.overall, 0, 3) or exceeds(likeness.of_class, 0, 3)

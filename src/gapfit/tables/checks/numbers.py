@@ -16,7 +16,7 @@ MANY = 10  # different values, from which a column is a measurement and no short
 SHARED = 3  # rows, from which a value is no slip
 MOST_WILD = 0.05  # of the rows
 # As shares of the median: how far from 0 the measurements keep if 0 is a gap, or may be one.
-MOST_FROM_ZERO, ALL_FROM_ZERO, NEAR_ZERO = 0.35, 0.15, 0.05
+MOST_FROM_ZERO, ALL_FROM_ZERO, NEAR_ZERO = 0.35, 0.25, 0.05
 
 _ON_SCALES = 7, 8, 9  # codes after a short scale's last point
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]  # 99, 998, ...
@@ -80,7 +80,8 @@ def _judge(value: float, rows: int, sign: int, body: Floats, counts: Ints) -> Ve
         return "measurement"
     middle, shoulder, edge = _quantiles(body, counts, 0.5, 0.9, 0.99)
     jump, step, tail = sign * value - body[-1], np.median(np.diff(body)), body[-1] - shoulder
-    is_usual, is_shared = value in USUAL_CODES or value in (0, *_ON_SCALES), rows >= SHARED
+    is_shared = rows >= SHARED
+    is_usual = value in USUAL_CODES or value == 0 or (value in _ON_SCALES and is_shared)
     is_only_negative = is_usual and value < 0 and sign < 0 and body[-1] <= 0
     if is_only_negative and (is_shared or jump > max(tail, 2 * step)):
         return "doubtful" if jump == step else "code"  # -1 may go on from a count's 0
