@@ -108,6 +108,13 @@ def test_rare_levels_beside_a_usual_one_are_no_identifiers(typed):
     assert "k" in names(typed(frame.assign(k=lands)))
 
 
+def test_findings_do_not_name_a_row_by_its_identifier(typed):
+    frame, _ = visits(spelling="words")
+    frame.loc[7, "v0"] = 900
+    said = repr(typed(frame.set_index("k")).findings)
+    assert "(position 7)" in said and frame.loc[7, "k"] not in said
+
+
 def test_a_cases_traits_stay_predictors(typed):
     frame, case = visits()
     random = np.random.default_rng(1)

@@ -20,17 +20,23 @@ def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
         raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
     check_size(source, *frame.shape)
     mark = chosen_mark(decimal)
-    index = frame.index
     raw = Raw(
         source,
         [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns],
         [_cells(column, mark) for _, column in frame.items()],
         np.arange(1, len(frame) + 1),
-        lambda row: f"at index {tidy(str(index[row - 1]))}",
+        partial(_locate, frame.index),
         decimal=mark,
     )
     raw.categorical = set(compress(raw.names, frame.dtypes == "category"))
     return raw
+
+
+def _locate(index: "pd.Index[Any]", row: int) -> str:
+    """An index that does more than count rows may name patients, and so stays out of findings."""
+    if index.name is None and types.is_integer_dtype(index):
+        return f"at index {index[row - 1]}"
+    return f"at position {row - 1}"
 
 
 def with_index(raw: Raw, frame: pd.DataFrame) -> Raw:
