@@ -42,6 +42,7 @@ def said(data):
         ("subject_id", SHUFFLED % 12, "identifiers"),
         ("x", 4_100_000_000 + SHUFFLED * 7919, "identifiers"),
         ("x", [f"P{row // 3 * 2 + row % 2}" for row in range(40)], "identifiers"),
+        ("x", [f"NA-{row}" for row in range(40)], "identifiers"),
         ("x", pd.date_range("2024-01-01", periods=40, tz="UTC"), "dates"),
         ("x", ["1/2/2024", "3 Feb 2024"] * 20, "dates"),
         ("visit date", 45_000 + SHUFFLED % 9, "dates"),

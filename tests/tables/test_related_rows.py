@@ -86,6 +86,14 @@ def test_a_column_that_is_set_aside_may_still_relate_rows(typed, spell):
     assert data.grouped_by == ("k",) and splits_none(data.train.groups, case)
 
 
+@pytest.mark.parametrize("likeness", [0.8, 0])
+def test_samples_are_related_by_their_first_part_if_they_are_alike(typed, likeness):
+    frame, case = visits(likeness=likeness)
+    frame = frame.assign(k=[f"X{own}_v{row}" for row, own in enumerate(case)])
+    data = typed(frame.assign(outcome=np.arange(240) % 2))
+    assert len({*data.train.groups}) == (60 if likeness else 240)
+
+
 def test_days_of_a_slow_drift_relate_no_rows(typed):
     random, day = np.random.default_rng(0), np.arange(400) // 4
     frame = pd.DataFrame(day[:, None] / 20 + random.normal(size=(400, 5))).add_prefix("v")

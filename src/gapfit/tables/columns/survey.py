@@ -1,5 +1,6 @@
 """A training table's columns in their roles: target, weight, time, identifiers and predictors."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,8 @@ from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.settings import Codebook, DataSettings
 from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Finding
+
+_LAST_PART = re.compile(r"[-_./ ][^\W_]{1,10}$")
 
 
 class Survey:
@@ -184,7 +187,8 @@ class Survey:
         self.grouped_by += found.grouped_by
         for place in found.grouped_by:
             decision = "identified" if place in found.identifiers else "grouped"
-            items[decision].append(quoted(raw.names[place]))
+            part = " (less its last part)" if aside.get(place) == useless.IDENTIFIER else ""
+            items[decision].append(quoted(raw.names[place]) + part)
         items["too_wide"] = [quoted(raw.names[place]) for place in found.too_wide]
         items["copies"] = [counted(found.copies, "duplicate row")] if found.copies else []
         related = {*found.grouped_by, *found.too_wide}
@@ -193,16 +197,20 @@ class Survey:
         return kinds | dict.fromkeys(counters, useless.ROW_NUMBER)
 
     def _repeating(self, place: int, reason: str) -> Key | None:
-        """A column of dates or of free text as a key, if its values repeat."""
-        if reason not in (useless.DATES, useless.FREE_TEXT):
-            return None
+        """What repeats in a column that is set aside: dates, free text, or the P07 of P07_V2."""
         cells, days = self.raw.columns[place], self.types.days.get(place)
+        if reason == useless.IDENTIFIER and isinstance(cells, Text):
+            cells = _stems(cells)
+        elif reason not in (useless.DATES, useless.FREE_TEXT):
+            return None
         if isinstance(cells, Text) and len(cells.codes) < 1.5 * len(cells.words):
             return None
         if days is not None and np.isnan(days).mean() < 0.5:
             key = Key(self.raw.names[place], days)  # so that a day's neighbour is the next day
         else:
-            levels = to_levels(self.raw, place, self.types.gap_codes[place])
+            alone = replace(self.raw, names=[""], columns=[cells])
+            if not (levels := to_levels(alone, 0, self.types.gap_codes[place])).keys:
+                return None
             key = Key(self.raw.names[place], _cells(levels), levels.keys)
         return key if key.is_possible() else None
 
@@ -226,3 +234,12 @@ def _cells(reading: Typed | Levels) -> Floats:
     if isinstance(reading, Typed):
         return reading.values
     return recode(reading, np.arange(len(reading.keys), dtype=np.float64))
+
+
+def _stems(text: Text) -> Text:
+    """Each word without its last part."""
+    if not _LAST_PART.search(text.words[len(text.words) // 2]):
+        return text
+    places: dict[str, int] = {}
+    stems = [places.setdefault(_LAST_PART.sub("", word), len(places)) for word in text.words]
+    return Text(np.array(stems)[text.codes], list(places))
