@@ -19,6 +19,7 @@ from gapfit.logistic.objective import Problem
 from gapfit.logistic.penalty import choose_penalty
 from gapfit.logistic.settings import SOLVERS, TrainSettings
 from gapfit.logistic.steps import Options
+from gapfit.support.threads import one_blas_thread
 from tests.helpers import classification
 
 
@@ -94,6 +95,7 @@ def test_every_solver_reaches_scikit_learns_optimum(solver, classes):
 
 
 @pytest.mark.parametrize("l2", [0.01, 0.1, 1])
+@one_blas_thread()  # as in a study
 def test_newton_is_quick_on_many_classes_that_nearly_separate(l2):
     x, y = load_digits(return_X_y=True)
     x = scale(x)
@@ -105,6 +107,7 @@ def test_newton_is_quick_on_many_classes_that_nearly_separate(l2):
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("scales", [1, np.logspace(-2, 2, 600)], ids=["even", "badly scaled"])
+@one_blas_thread()  # as in a study
 def test_newton_finds_the_optimum_of_a_table_wider_than_long(classes, scales):
     x, y = classification(80, 600, classes)
     ours = LogisticRegression(standardize=False).fit(x * scales, y)

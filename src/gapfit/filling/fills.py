@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -18,13 +17,11 @@ from gapfit.model.model import Model
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
-from gapfit.tables.columns.align import find_columns, name_by_position, split_as_in_training
+from gapfit.tables.columns.align import find_columns
 from gapfit.tables.columns.cells import to_levels
-from gapfit.tables.columns.encode import encode_raw, refuse_other_units
-from gapfit.tables.read.gap_codes import codes_by_column
+from gapfit.tables.load import values_to_score
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import override
 from gapfit.tables.table import Column
 
 MOST_DRAWS = 1000
@@ -118,13 +115,7 @@ def drawn_fills(gaps: Gaps, count: int, rounds: int, seed: int) -> Iterator[list
 def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, list[Fill]]:
     """The cells that the model takes for gaps, as it fills them before it scores a row."""
     schema, written = model.schema, list(raw.names)
-    if not raw.has_header:
-        name_by_position(schema, raw)
-    raw.check_has_rows()
-    split_as_in_training(schema, raw)
-    values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
-    as_key = partial(override, "allow_shift")
-    refuse_other_units(schema, raw.source, shifts, settings.allow_shift, as_key)
+    values = values_to_score(schema, raw, settings)
     places = find_columns(schema, raw, list(model.columns))
     if not raw.has_header and not raw.pairs:
         raw.names = written

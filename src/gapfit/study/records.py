@@ -61,10 +61,6 @@ class Choice:
     out_of_fold: pd.DataFrame  # row, repeat, fold, actual, prediction, p_<class>...
     test_predictions: pd.DataFrame | None  # row, actual, prediction, p_<class>...
 
-    @property
-    def test_scores(self) -> pd.DataFrame | None:
-        return self.tested.scores if self.tested else None
-
 
 @dataclass(frozen=True)
 class Study:

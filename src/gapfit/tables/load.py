@@ -65,6 +65,11 @@ def read_rows(
         place = raw.find(name, "to keep")
         text = raw.text(place)
         kept[raw.names[place]] = pd.array(text.words, dtype="str").take(text.codes)
+    return NewRows(values_to_score(schema, raw, settings), kept, raw.findings)
+
+
+def values_to_score(schema: Schema, raw: Raw, settings: DataSettings) -> Floats:
+    """New rows as a model reads them. A column in another unit is refused."""
     if not raw.has_header:
         name_by_position(schema, raw)
     raw.check_has_rows()
@@ -72,7 +77,7 @@ def read_rows(
     values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
     as_key = partial(override, "allow_shift")
     refuse_other_units(schema, raw.source, shifts, settings.allow_shift, as_key)
-    return NewRows(values, kept, raw.findings)
+    return values
 
 
 def read_labelled(
