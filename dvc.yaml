@@ -14,6 +14,7 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:
@@ -36,6 +37,7 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:
@@ -56,6 +58,7 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:
@@ -77,6 +80,7 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
     outs:

@@ -64,3 +64,6 @@ evaluate:
 
 inference:
   imputations: 20               # the number of imputations behind the odds ratios: 2 to 1000, or 0 for none
+  shift: []                     # how much higher missing values are, or likelier: [lactate:1.5, smoker=yes:2]
+  per: []                       # the step of a number's odds ratio: [age:10]
+  reference: []                 # the level, or the class, to compare the others with: [arm:control]

@@ -1,7 +1,6 @@
-"""`fill` beside missForest and miceforest, the coverage of its draws, and its time at large sizes.
+"""`fill` beside missForest and miceforest, and its time at large sizes.
 
 python -m benchmarks.filling peers FOLDER [PEER...]   FOLDER holds CSV files; `target` is left out
-python -m benchmarks.filling coverage [TABLES]
 python -m benchmarks.filling long [ROWS]
 python -m benchmarks.filling wide [COLUMNS]
 
@@ -19,8 +18,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import statsmodels.api as sm
-from scipy import stats
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from threadpoolctl import threadpool_limits
 
@@ -126,31 +123,6 @@ def peers(folder, *names, seed=0):
         print(ratios.groupby(level=0).agg(["min", "median", "max"]).round(3).to_string())
 
 
-def is_covered(seed, rows=300, draws=20):
-    """For the mean of x and the slope of y on x. x is missing by z, and y by its luck alone."""
-    random = np.random.default_rng(seed)
-    z, kind = random.normal(size=rows), random.choice(["a", "b", "c"], rows)
-    x = 1 + 0.6 * z + 0.5 * ((kind == "a") - 1 / 3) + 0.8 * random.normal(size=rows)
-    frame = pd.DataFrame({"z": z, "kind": kind, "x": x, "y": 0.5 * x + random.normal(size=rows)})
-    frame["x"] = frame["x"].mask(z + random.logistic(size=rows) > 1)
-    frame[["kind", "y"]] = frame[["kind", "y"]].mask(random.random((rows, 2)) < 0.15)
-    fits = [
-        (sm.OLS(own["x"], np.ones(rows)).fit(), sm.OLS(own["y"], sm.add_constant(own["x"])).fit())
-        for own in gapfit.fill(frame, draws=draws, seed=seed)
-    ]
-    estimates = np.array([[fit.params.iloc[-1] for fit in pair] for pair in fits])
-    within = np.mean([[fit.bse.iloc[-1] ** 2 for fit in pair] for pair in fits], axis=0)
-    between = (1 + 1 / draws) * estimates.var(axis=0, ddof=1)
-    freedom = (draws - 1) * (1 + within / between) ** 2  # Rubin (1987)
-    reach = stats.t.ppf(0.975, freedom) * np.sqrt(within + between)
-    return abs(estimates.mean(axis=0) - [1, 0.5]) < reach
-
-
-def coverage(count=1000):
-    mean, slope = np.mean([is_covered(seed) for seed in range(int(count))], axis=0)
-    print(f"Of {count} pooled 95% intervals, {mean:.1%} hold the mean and {slope:.1%} the slope.")
-
-
 def long(rows=1_000_000):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "long.csv"
@@ -179,10 +151,10 @@ def wide(columns=2000):
 def filling():
     if "TABLES" in os.environ:
         peers(Path(os.environ["TABLES"], "quality"))
-    for benchmark in (coverage, long, wide):
+    for benchmark in (long, wide):
         benchmark()
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {own.__name__: own for own in (peers, coverage, long, wide)}[sys.argv[1]](*sys.argv[2:])
+    {own.__name__: own for own in (peers, long, wide)}[sys.argv[1]](*sys.argv[2:])

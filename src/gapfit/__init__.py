@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         SpecialValueImputer,
         TreeImputer,
     )
+    from gapfit.inference.rubin import pool
     from gapfit.logistic.estimator import LogisticRegression
     from gapfit.model.model import load_model
     from gapfit.study.compare import compare
@@ -32,6 +33,7 @@ __all__ = [
     "compare",
     "fill",
     "load_model",
+    "pool",
     "read_table",
     "validate",
 ]
@@ -48,6 +50,7 @@ _HOMES = {
     "compare": "study.compare",
     "fill": "filling.frame",
     "load_model": "model.model",
+    "pool": "inference.rubin",
     "read_table": "tables.read_table",
     "validate": "validation.validate",
 }

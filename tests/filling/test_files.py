@@ -3,6 +3,7 @@ import gzip
 import io
 import re
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -120,7 +121,8 @@ def test_a_workbook_keeps_its_dates_and_text_never_becomes_a_formula(folder, cap
 def test_the_printed_error_holds_even_where_columns_are_missing_together(capsys):
     random = np.random.default_rng(0)
     a, b, noise = random.normal(size=(3, 900))
-    whole = pd.DataFrame({"a": a, "twin": 2 * a, "b": b, "c": b + 0.5 * a, "noise": noise}).round(2)
+    c = b + 0.5 * a + random.normal(0, 0.05, 900)
+    whole = pd.DataFrame({"a": a, "twin": 2 * a, "b": b, "c": c, "noise": noise}).round(2)
     frame = whole.copy()
     frame.loc[:299, ["a", "twin", "c"]] = frame.loc[::3, "noise"] = np.nan
     frame.loc[300:599, "b"] = np.nan
@@ -185,3 +187,16 @@ def test_a_mistake_is_named_and_nothing_is_written(folder, capsys, arguments, me
     assert main(["fill", "in.csv", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("options", [[], ["--draws", "3", "inference.shift=[ward=west:2]"]])
+def test_the_report_shows_gaps_fills_rules_and_chains(options):
+    frame = clinic().rename(columns={"pulse": "<b>pulse"})
+    frame.assign(pounds=(frame["weight"] * 2)).to_csv("in.csv", index=False)
+    assert main(["fill", "in.csv", "--report", "fills.html", *options]) == 0
+    page = Path("fills.html").read_text("utf-8")
+    assert "<b>pulse" not in page
+    assert page.count('<figure id="figure-fill_') == 6
+    for words in ("Where the gaps are", "&lt;b&gt;pulse", "pounds&#34; = 2 × &#34;weight"):
+        assert words in page
+    assert ("The chains mixed" in page) == ("3 draws are too few" in page) == bool(options)

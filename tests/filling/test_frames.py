@@ -16,6 +16,7 @@ def assert_only_gaps_changed(filled, frame):
         assert new[old.notna()].tolist() == old.dropna().tolist()
 
 
+@pytest.mark.filterwarnings("ignore:The fills obey")
 def test_a_frame_comes_back_in_its_own_types():
     frame = clinic().drop(columns="outcome")
     frame = frame.astype({"pulse": "Int64", "temperature": "float32", "pain": "category"})
@@ -88,16 +89,6 @@ def test_a_tiny_frame_and_one_without_gaps(rows):
     pd.testing.assert_frame_equal(gapfit.fill(clinic(gaps=0)), clinic(gaps=0))
 
 
-@pytest.mark.parametrize(("cause", "words"), [("ward", '"west"'), ("weight", "69.* or less")])
-def test_gaps_that_follow_from_another_column_are_pointed_out(cause, words):
-    frame = clinic(gaps=0)
-    frame["pulse"] = frame["pulse"].mask(
-        frame["ward"] == "west" if cause == "ward" else frame["weight"] < 70
-    )
-    with pytest.warns(UserWarning, match=f'"pulse" stand exactly where "{cause}" is {words}'):
-        gapfit.fill(frame)
-
-
 def test_a_method_can_be_named():
     frame = clinic()
     filled = gapfit.fill(frame, method="mean")
@@ -126,13 +117,21 @@ def test_draws_keep_the_slope_on_the_target_and_the_share_of_rare_levels():
         assert own["kind"].str.startswith("r").mean() == pytest.approx(0.2, abs=0.05)
 
 
-@pytest.mark.parametrize(("rows", "note", "left"), [(40, "Took -9", 0), (3, "Kept -9", 3)])
-def test_a_suspected_code_is_overwritten_only_if_many_rows_share_it(rows, note, left):
+@pytest.mark.parametrize("odd", [[-9] * 40, [-9] * 3, [7100, 8250, 6400, 9010, 7777]])
+@pytest.mark.parametrize("draws", [None, 1])
+def test_suspected_codes_and_slips_stay_and_are_not_learned_from(odd, draws):
     frame = clinic(300)
-    frame.loc[: rows - 1, "weight"] = -9
-    with pytest.warns(UserWarning, match=f'{note} in "weight"'):
-        weights = gapfit.fill(frame)["weight"]
-    assert (weights == -9).sum() == (weights < 30).sum() == left
+    frame.loc[: len(odd) - 1, "weight"] = odd
+
+    def weights(note, **keys):
+        with pytest.warns(UserWarning, match=rf'{note}.* in "weight" \({len(odd)} rows\)'):
+            filled = gapfit.fill(frame, draws=draws, **keys)
+        return (filled[0] if draws else filled)["weight"]
+
+    kept = weights("Left as written")
+    assert kept[: len(odd)].tolist() == odd
+    assert kept[len(odd) :].between(30, 130).all()
+    assert weights("Filled as gaps", doubtful=True).between(30, 130).all()
 
 
 def test_the_blanks_of_a_checkbox_stay_unless_they_are_as_many_as_the_gaps_elsewhere():

@@ -5,7 +5,7 @@ from scipy.special import log_softmax
 from scipy.stats import norm
 
 from gapfit.inference import profile
-from gapfit.inference.pooling import pool
+from gapfit.inference.pooling import pooled_ratios
 from gapfit.inference.unpenalised import estimate
 from gapfit.logistic.objective import Problem
 from tests.helpers import classification
@@ -63,7 +63,7 @@ def test_terms_that_repeat_each_other_have_no_estimate():
 @pytest.mark.parametrize("classes", [2, 3])
 def test_firth_limits_and_p_values_lie_on_the_profile_likelihood(classes):
     x, y = nearly_separated(classes)
-    table = pool([fitted(x, y, firth=True)], np.inf)
+    table = pooled_ratios([fitted(x, y, firth=True)], np.inf)
     for place, row in enumerate(table[:2].itertuples(), 1):
         low, high, zero = (
             signed_root(x, y, place, np.log(v)) for v in (row.ci_low, row.ci_high, 1)
@@ -76,7 +76,7 @@ def test_pooled_limits_leave_the_right_mean_tail_area():
     tables = [nearly_separated(2, seed) for seed in range(3)]
     estimates = [fitted(x, y, firth=True, tables=3) for x, y in tables]
     # Many copies of each, so that the number of imputations adds no width of its own.
-    row = pool(estimates * 60, 1e9).iloc[0]
+    row = pooled_ratios(estimates * 60, 1e9).iloc[0]
     for limit, area in ((row.ci_low, 0.025), (row.ci_high, 0.975)):
         found = np.mean([norm.cdf(signed_root(x, y, 1, np.log(limit))) for x, y in tables])
         assert found == pytest.approx(area, abs=0.002)

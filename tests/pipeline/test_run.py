@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
@@ -114,6 +115,23 @@ def test_the_missingness_sweep_compares_strategies_on_a_users_table(gapfit):
     assert losses[0.3] > losses[0]
     assert pd.read_csv("stress/leaderboard.csv")["ampute.share"][0] == 0
     assert "Under mnar" in " ".join(printed.out.split())
+
+
+def test_a_sweep_over_shifts_says_where_a_conclusion_tips(gapfit):
+    random = np.random.default_rng(0)
+    dose, ward = random.normal(size=600), random.choice(["east", "west"], 600)
+    is_ill = 0.6 * dose > random.logistic(size=600)
+    frame = pd.DataFrame({"dose": dose, "ward": ward, "ill": is_ill})
+    is_lost = random.random(600) < 0.05 + 0.4 * is_ill
+    frame.assign(dose=frame["dose"].mask(is_lost)).to_csv("doses.csv", index=False)
+    keys = "inference.shift=[dose:1],[dose:-4]", "inference.imputations=5", "impute.method=mean"
+    printed = gapfit("run", "-m", "doses.csv", "--target", "ill", *QUICK, *keys, "--out", "shifts")
+    ratios = pd.read_csv("shifts/shift.csv").query("term == 'dose'").set_index("amount")
+    assert ratios.index.tolist() == [-4, 0, 1]
+    assert ratios["odds_ratio"].is_monotonic_increasing
+    assert pd.read_csv("shifts/odds_ratios.csv")["odds_ratio"][0] == ratios["odds_ratio"][0]
+    assert '"dose" tips at the shift dose:-4' in " ".join(printed.out.split())
+    assert "shift of dose" in Path("shifts/report.html").read_text("utf-8")
 
 
 def test_a_sweep_says_which_threshold_and_which_folds_its_model_has(gapfit):

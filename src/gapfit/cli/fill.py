@@ -4,12 +4,13 @@ from argparse import ArgumentParser, Namespace
 
 from gapfit.cli.options import add_table, path, settings_of
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted, printable
+from gapfit.support.words import printable
 
 EXAMPLES = """
   gapfit fill clinic.csv                              writes clinic_filled.csv
   gapfit fill clinic.xlsx --target outcome --out complete.parquet
   gapfit fill clinic.csv --draws 20                   multiple imputations, for mice::as.mids
+  gapfit fill clinic.csv --report fills.html          a page to check the fills with
   gapfit fill next_week.csv --model reports/model     as that model fills them"""
 
 
@@ -20,25 +21,33 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="leave it alone, and keep it out of the best guesses")
     add("--draws", metavar="M", type=int, help="write M plausible tables, for pooled intervals")
     add("--model", metavar="MODEL_DIR", type=path, help="fill exactly as this saved model does")
+    about = 'also fill suspected codes and slips, and gaps that may mean "does not apply"'
+    add("--doubtful", action="store_true", help=about)
+    add("--report", metavar="FILE", type=path, help="write a page that shows the gaps and fills")
 
 
 def main(arguments: Namespace) -> None:
     from gapfit.filling.file import fill_file
-    from gapfit.filling.summary import by_column
+    from gapfit.filling.summary import by_column, headline, obeyed
     from gapfit.model.model import load_model
     from gapfit.report.inspection import aligned
 
     settings, draws = settings_of(arguments), arguments.draws
     _check_keys(arguments)
     model = load_model(arguments.model) if arguments.model else None
-    done = fill_file(settings.data, settings.impute, settings.seed, arguments.out, draws, model)
-    cells = sum(len(fill.rows) for fill in done.fills)
-    headline = f"Filled {counted(cells, 'gap')} in {counted(len(done.fills), 'column')}"
-    headline += f", {counted(draws, 'time')} over" if draws else ""
+    sections = settings.data, settings.impute, settings.inference, settings.seed
+    done = fill_file(*sections, arguments.out, draws, model, arguments.doubtful)
+    written = str(done.out)
+    if arguments.report:
+        from gapfit.report.filling import write_fill_report
+
+        write_fill_report(done, arguments.report)
+        written += f" and {arguments.report}"
+    table = by_column(done.fills)
     parts = [
-        f"{headline if cells else 'Found no gap to fill'}, and wrote {done.out}.",
-        aligned(by_column(done.fills)) if cells else "",
-        "\n".join(f"- {note}" for note in done.notes),
+        f"{headline(done.fills, draws)}, and wrote {written}.",
+        aligned(table) if table[1:] else "",
+        "\n".join(f"- {note}" for note in (*done.notes, *obeyed(done.gaps))),
     ]
     print(printable("\n\n".join(filter(None, parts))))
 
@@ -46,8 +55,12 @@ def main(arguments: Namespace) -> None:
 def _check_keys(arguments: Namespace) -> None:
     if arguments.model and arguments.draws is not None:
         raise InputError("A saved model fills each gap once. Give --model or --draws, not both.")
-    taken = ("data.",) if arguments.model else ("data.", "impute.", "seed")
+    if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{arguments.report} would be a web page. End --report in .html.")
+    taken = ("data.",) if arguments.model else ("data.", "impute.", "seed", "inference.shift")
     for key in (key.lstrip("+").partition("=")[0] for key in arguments.keys):
         if not key.startswith(taken) or key == "impute.indicator":
-            what = "data keys" if arguments.model else "data and impute keys, and seed"
+            what = (
+                "data keys" if arguments.model else "data and impute keys, inference.shift and seed"
+            )
             raise InputError(f"{key} has no effect here. This command takes only the {what}.")

@@ -26,7 +26,7 @@ _AROUND_NUMBER = re.compile(r"[^\d$€£¥]*([$€£¥]? ?).*[\d.,]\)?-?(.*)")
 
 def placed(gaps: Gaps, fills: list[Fill]) -> Iterator[tuple[int, Fill]]:
     """Each fill with its column's place in the source. The halves of a pair are joined again."""
-    raw, by_name = gaps.raw, {fill.column.name: fill for fill in fills}
+    raw, by_name = gaps.raw, {fill.column.name: fill for fill in fills if len(fill.rows)}
     seconds = {second for _, second in raw.pairs.values()}
     firsts = {first: name for name, (first, _) in raw.pairs.items()}
     for place, name in enumerate(name for name in raw.names if name not in seconds):

@@ -1,9 +1,8 @@
 """`gapfit fill`: read a file, fill its gaps, and write it under another name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,11 @@ import pandas as pd
 
 from gapfit.filling import summary, write
 from gapfit.filling.cells import filled_frame, placed
-from gapfit.filling.fills import Fill, best_fills, check_draws, drawn_fills, model_fills
+from gapfit.filling.draws import Draws, check_draws
+from gapfit.filling.fills import Fill, best_fills, model_fills
 from gapfit.filling.gaps import Gaps, find_gaps
-from gapfit.filling.not_applicable import not_applicable
 from gapfit.impute.settings import ImputeSettings
+from gapfit.inference.settings import InferenceSettings
 from gapfit.model.model import Model
 from gapfit.support.errors import InputError
 from gapfit.support.progress import progress_bar
@@ -35,21 +35,25 @@ UNWRITTEN = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Filled:
     out: Path
-    fills: list[Fill]
+    gaps: Gaps
+    fills: list[Fill]  # of the first draw, if there are several
+    draws: Draws | None
     notes: list[str]
 
 
 def fill_file(
     data: DataSettings,
     impute: ImputeSettings,
+    inference: InferenceSettings,
     seed: int,
     out: Path | None = None,
     draws: int | None = None,
     model: Model | None = None,
-) -> Outcome:
-    check_draws(draws, impute)
+    doubtful: bool = False,
+) -> Filled:
+    check_draws(draws, impute, inference)
     table = existing_file(data.source)
     expected = expected_of(model.schema) if model else expected_from(data)
     raw = read_raw(table, data, replace(expected, keeps_bare_rows=True))
@@ -63,27 +67,26 @@ def fill_file(
     if model:
         gaps, fills = model_fills(model, raw, data)
     else:
-        gaps = find_gaps(raw, data, learns_from_target=draws is not None)
+        gaps = find_gaps(raw, data, bool(draws), doubtful)
         fills = [] if draws else best_fills(gaps, impute, seed)
-    if draws:
-        drawn = drawn_fills(gaps, draws, impute.rounds, seed)
-        fills = next(drawn)
-        frames = _long_form(_as_frame(source, gaps), gaps, fills, drawn, draws)
-        write.write_frames(out, source, frames, gap="NA")
+    drawn = Draws(gaps, draws, inference, impute.rounds, seed) if draws else None
+    if drawn:
+        write.write_frames(out, source, _long_form(_as_frame(source, gaps), drawn), gap="NA")
+        fills = drawn.first[0]
     elif _is_text(out) and source.rewrite and list(map(write.inert, source.names)) == source.names:
         write.write_text(out, source, gaps, fills)
     else:
         write.write_frames(
             out, source, [filled_frame(_as_frame(source, gaps), gaps, fills)], gap=""
         )
-    notes = [*summary.unpredictable(fills), *summary.left_alone(gaps.left), *gaps.notes]
-    notes += [] if model else not_applicable(gaps)
+    notes = [*summary.notes(gaps, fills, drawn, data, "--doubtful"), *summary.unpredictable(fills)]
+    notes += summary.left_alone(gaps.left)
     if _is_text(out) and (guarded := [source.names[place] for place in write.formulas(source)]):
         notes.append(
             f"Put an apostrophe before the text in {quoted_list(guarded)} that a spreadsheet "
             "would run. A workbook or Parquet keeps it as it is."
         )
-    return Outcome(out, fills, notes)
+    return Filled(out, gaps, fills, drawn, notes)
 
 
 def _has_spacer_rows(raw: Raw) -> bool:
@@ -180,21 +183,20 @@ def _typed(cells: pd.Series) -> pd.Series:
     return cells.astype("Int64")
 
 
-def _long_form(
-    frame: pd.DataFrame, gaps: Gaps, first: list[Fill], others: Iterable[list[Fill]], draws: int
-) -> Iterator[pd.DataFrame]:
+def _long_form(frame: pd.DataFrame, draws: Draws) -> Iterator[pd.DataFrame]:
     """As mice::as.mids reads it: the table with its gaps, then each draw."""
 
     def numbered(table: pd.DataFrame, number: int) -> pd.DataFrame:
         front = pd.DataFrame({".imp": number, ".id": np.arange(1, len(table) + 1)})
         return pd.concat([front, table], axis=1)
 
-    is_gap = np.zeros(frame.shape, bool)
-    for place, fill in placed(gaps, first):
-        is_gap[fill.rows, place] = True
-    # Masking a draw gives the first block the same types as the others, and no codes for gaps.
-    yield numbered(filled_frame(frame, gaps, first).mask(is_gap), 0)
-    with progress_bar("Draws", draws) as bar:
-        for number, fills in enumerate(chain([first], others), 1):
-            yield numbered(filled_frame(frame, gaps, fills), number)
+    with progress_bar("Draws", draws.count) as bar:
+        for number, fills in enumerate(draws, 1):
+            table = filled_frame(frame, draws.gaps, fills)
+            if number == 1:  # masking a draw gives its types to the first block, and no gap codes
+                is_gap = np.zeros(frame.shape, bool)
+                for place, fill in placed(draws.gaps, fills):
+                    is_gap[fill.rows, place] = True
+                yield numbered(table.mask(is_gap), 0)
+            yield numbered(table, number)
             bar.update()

@@ -1,8 +1,6 @@
-"""What goes into the gaps: the best guess, plausible draws, or a saved model's fills."""
+"""What goes into the gaps: the best guess, or a saved model's fills."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from numbers import Integral
 
 import numpy as np
 
@@ -11,20 +9,20 @@ from gapfit.impute import trees
 from gapfit.impute.contract import fit_filler
 from gapfit.impute.domain import Domain
 from gapfit.impute.mean import typical_values
-from gapfit.impute.multiple import draw_table
+from gapfit.impute.rules.structure import Structure
 from gapfit.impute.settings import DEFAULT_METHODS, ImputeSettings
 from gapfit.model.model import Model
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
 from gapfit.tables.columns.align import find_columns
-from gapfit.tables.columns.cells import to_levels
 from gapfit.tables.load import values_to_score
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Column
 
-MOST_DRAWS = 1000
+FEWEST_ROWS, MOST_LEVELS = 2, 120  # of a level that may be guessed, and of such levels
+MOST_AVERAGED = 10  # levels of one column, whose shares in the group are inputs
 HIDDEN = 0.1  # the share of observed cells on which a method of the user's choice is tried
 MINOR = 0.15  # a smaller share of a blend is not named
 
@@ -48,6 +46,16 @@ class Fill:
     values: Floats  # numbers, or indices of the column's levels
     method: str
     errors: Errors | None = None
+    certain: int = 0  # how many follow from a rule, or from the group's other rows
+
+    @classmethod
+    def of(
+        cls, gaps: Gaps, table: Floats, column: int, method: str, errors: Errors | None = None
+    ) -> "Fill":
+        """A gap that is NaN in `table` too stays empty."""
+        rows = np.flatnonzero(gaps.is_gap[:, column] & ~np.isnan(table[:, column]))
+        certain = np.count_nonzero(~np.isnan(gaps.structure.values[rows, column]))
+        return cls(gaps.columns[column], rows, table[rows, column], method, errors, int(certain))
 
 
 @one_blas_thread()
@@ -56,59 +64,30 @@ def best_fills(gaps: Gaps, settings: ImputeSettings, seed: int) -> list[Fill]:
     method = _one_method(settings)
     if not gaps.to_fill:
         return []
-    values, levels, domains = _for_prediction(gaps)
+    structure = gaps.structure
+    values, levels, codes = _for_prediction(structure)
+    columns = sorted({*structure.order} & {*gaps.to_fill})
     if method == "trees":
-        filler, trials = trees.learn(values, levels, gaps.to_fill, seed)
+        filler, trials = trees.learn(values, levels, columns, seed)
         methods = [_name_blend(own.blend, levels[own.column]) for own in filler.predictors]
         filled = filler.fill(values)
     else:
-        trials, methods = _try(method, values, levels, gaps.to_fill, settings, seed), [method]
+        trials, methods = _try(method, values, levels, columns, settings, seed), [method]
         filled = fit_filler(method, values, levels, settings, seed).fill(values)
         methods *= len(trials)
-    typical, fills = typical_values(values, levels)[0], []
-    for j, trial, name in zip(gaps.to_fill, trials, methods, strict=True):
-        rows, predicted, plain = gaps.rows(j), trial.predicted, typical[j : j + 1]
-        cells = filled[rows, j]
-        if j in domains and levels[j]:
-            cells = domains[j].values[cells.astype(int)]
-        elif j in domains:
-            cells, predicted, plain = map(domains[j].nearest, (cells, predicted, plain))
-        errors = None
-        if len(trial.truth):
-            # A rare level is never offered, so the cells that hold one all count as wrong.
-            rare = 1 - np.count_nonzero(values[:, j] == values[:, j]) / (len(values) - len(rows))
-            own, other = (
-                rare + (1 - rare) * trees.error(trial.truth, p, levels[j])
-                for p in (predicted, plain)
-            )
-            errors = Errors(own, other, bool(levels[j]), len(trial.truth))
-        fills.append(Fill(gaps.columns[j], rows, cells, name, errors))
-    return fills
-
-
-def check_draws(draws: int | None, settings: ImputeSettings) -> None:
-    if draws is None:
-        return
-    if isinstance(draws, bool) or not isinstance(draws, Integral) or not 1 <= draws <= MOST_DRAWS:
-        raise InputError(f"draws cannot be {draws!r}. Give 1 to {MOST_DRAWS}; 20 is usual.")
-    if settings.method != DEFAULT_METHODS:
-        raise InputError("Draws have a method of their own. Leave impute.method out.")
-
-
-def drawn_fills(gaps: Gaps, count: int, rounds: int, seed: int) -> Iterator[list[Fill]]:
-    """`count` proper multiple imputations. A number is drawn from its column's observed cells."""
-    for number in range(count):
-        if not gaps.to_fill:
-            yield []
-            continue
-        random = np.random.default_rng([seed, 3, number])
-        with one_blas_thread():
-            drawn = draw_table(gaps.values, gaps.levels, gaps.groups, rounds, random)
-        fills = [
-            Fill(gaps.columns[j], gaps.rows(j), drawn[gaps.rows(j), j], "drawn")
-            for j in gaps.to_fill
-        ]
-        yield [_unpooled(gaps.raw, own, random) if own.column.pooled else own for own in fills]
+    proposals = structure.values.copy()
+    for j in structure.order:
+        cells = filled[:, j]
+        proposals[:, j] = (
+            codes[j][cells.astype(int)] if levels[j] else Domain.of(values[:, j]).nearest(cells)
+        )
+    typical = typical_values(values, levels)[0]
+    found = {
+        j: (name, _errors(trial, typical[j], values[:, j], structure.values[:, j], levels[j]))
+        for j, trial, name in zip(columns, trials, methods, strict=True)
+    }
+    table = structure.completed(proposals)
+    return [Fill.of(gaps, table, j, *found.get(j, ("", None))) for j in gaps.to_fill]
 
 
 @one_blas_thread()
@@ -128,8 +107,16 @@ def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, l
         if p not in places
     ]
     to_fill = np.flatnonzero(np.isnan(values).any(axis=0)).tolist()
-    notes = [f"{own.seen} {own.remedy}" for own in raw.findings]
-    gaps = Gaps(raw, columns, values, to_fill, left, np.arange(len(values)), notes)
+    gaps = Gaps(
+        raw,
+        columns,
+        values,
+        np.isnan(values),
+        to_fill,
+        left,
+        np.arange(len(values)),
+        is_learned=False,
+    )
     filled = model.filler.fill(values)
     return gaps, [
         Fill(columns[j], gaps.rows(j), filled[gaps.rows(j), j], model.method) for j in to_fill
@@ -147,18 +134,50 @@ def _one_method(settings: ImputeSettings) -> str:
     return settings.method[0]
 
 
-def _for_prediction(gaps: Gaps) -> tuple[Floats, Ints, dict[int, Domain]]:
-    """Rare levels become unknown, and a column of two numbers becomes a category."""
-    values, levels, domains = gaps.values.copy(), gaps.levels, {}
-    for j in gaps.to_fill:
+def _for_prediction(structure: Structure) -> tuple[Floats, Ints, dict[int, Floats]]:
+    """The table to learn from, its levels, and for each category the value behind each level.
+
+    Rare levels become unknown, a column of two numbers becomes a category, and what the other rows
+    of a group have on average follows as further columns.
+    """
+    values, levels, codes = structure.values.copy(), structure.levels.copy(), {}
+    for j, cells in enumerate(values.T):
+        distinct, counts = np.unique(cells[cells == cells], return_counts=True)
+        if levels[j] or (len(distinct) == 2 and j in structure.order):
+            commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+            codes[j] = distinct[
+                np.sort(commonest[counts[commonest] >= min(FEWEST_ROWS, counts.max())])
+            ]
+            levels[j] = len(codes[j])
+            cells[:] = np.where(np.isin(cells, codes[j]), np.searchsorted(codes[j], cells), np.nan)
+    means = []
+    for j in structure.varying:
         cells = values[:, j]
-        if gaps.columns[j].pooled:
-            cells[cells == levels[j] - 1] = np.nan
-        elif not levels[j]:
-            domains[j] = Domain.of(cells)
-            if len(domains[j].values) == 2:
-                levels[j], cells[cells == cells] = 2, cells[cells == cells] == domains[j].values[1]
-    return values, levels, domains
+        shares = [
+            np.where(cells == cells, cells == own, np.nan)
+            for own in range(1, min(levels[j], MOST_AVERAGED))
+        ]
+        means += [
+            structure.groups.mean_of_others(own - np.nanmean(own)) for own in shares or [cells]
+        ]
+    return (
+        np.column_stack([values, *means]) if means else values,
+        np.pad(levels, (0, len(means))),
+        codes,
+    )
+
+
+def _errors(
+    trial: trees.Trial, typical: float, learned: Floats, observed: Floats, levels: int
+) -> Errors | None:
+    if not len(trial.truth):
+        return None
+    guesses = [trial.predicted, np.array([typical])]
+    guesses = guesses if levels else list(map(Domain.of(learned).nearest, guesses))
+    # A rare level is never offered, so the cells that hold one all count as wrong.
+    rare = 1 - np.count_nonzero(learned == learned) / np.count_nonzero(observed == observed)
+    own, other = (rare + (1 - rare) * trees.error(trial.truth, own, levels) for own in guesses)
+    return Errors(own, other, bool(levels), len(trial.truth))
 
 
 def _name_blend(blend: Floats, levels: int) -> str:
@@ -182,15 +201,3 @@ def _try(
     shown = np.where(is_hidden, np.nan, values)
     filled = fit_filler(method, shown, levels, settings, seed).fill(shown)
     return [trees.Trial(values[is_hidden[:, j], j], filled[is_hidden[:, j], j]) for j in columns]
-
-
-def _unpooled(raw: Raw, fill: Fill, random: np.random.Generator) -> Fill:
-    """Where the pool of rare levels was drawn, one of them is, as often as it was observed."""
-    *common, _ = fill.column.levels
-    found = to_levels(raw, raw.names.index(fill.column.name), fill.column.missing)
-    rare = [place for place, name in enumerate(found.names) if name not in common]
-    chances, values = found.counts[rare] / found.counts[rare].sum(), fill.values.copy()
-    is_pooled = values == len(common)
-    values[is_pooled] += random.choice(len(rare), is_pooled.sum(), p=chances)
-    levels = (*common, *(found.names[place] for place in rare))
-    return replace(fill, column=replace(fill.column, levels=levels, pooled=False), values=values)

@@ -1,27 +1,26 @@
 """A table as `fill` sees it: which columns it can fill, which it leaves alone, and why."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from gapfit.support.arrays import Floats, Ints
+from gapfit.impute.rules.structure import Structure
+from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted
+from gapfit.support.threads import one_blas_thread
 from gapfit.tables.checks import useless
 from gapfit.tables.columns.cells import gap_mask, recode, to_levels
 from gapfit.tables.columns.encode import side_by_side
 from gapfit.tables.columns.kinds import Typed
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.limits import check_encoded_columns
-from gapfit.tables.read.gap_codes import as_missing, entries
-from gapfit.tables.read.raw import Raw, Text, spell
+from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import override, quoted
 from gapfit.tables.table import Column
 
 TARGET = "as the target"
 IGNORED = "as you asked"
-SURE_ROWS, SURE_SHARE = 10, 0.02
 
 
 @dataclass(frozen=True)
@@ -32,53 +31,98 @@ class LeftAlone:
 
 
 @dataclass(frozen=True)
+class Suspects:
+    """A column's cells that look like codes for a gap, or like slips."""
+
+    name: str
+    values: Floats  # the distinct ones
+    rows: Ints
+
+
+@dataclass(frozen=True)
 class Gaps:
     raw: Raw  # in which each column of pairs, such as 120/80, has become two
     columns: list[Column]  # those to learn from
-    values: Floats
+    values: Floats  # NaN for a gap, and for a suspect
+    is_gap: Mask  # the cells that may be written
     to_fill: list[int]  # indices into `columns`
     left: list[LeftAlone]
     groups: Ints
-    notes: list[str]  # on how the table was read
+    heeded: list[int] = field(default_factory=list)  # the target and the weight, for draws
+    suspects: list[Suspects] = field(default_factory=list)
+    fills_doubtful: bool = True  # suspects, and gaps that may mean "does not apply"
+    is_learned: bool = True  # false for a saved model's fills, which depend on the row alone
 
     @property
     def levels(self) -> Ints:
         return np.array([len(column.levels) for column in self.columns], np.int64)
 
+    @cached_property
+    def structure(self) -> Structure:
+        is_gap = None if self.fills_doubtful else self.is_gap
+        with one_blas_thread():
+            return Structure.of(self.values, self.levels, self.groups, is_gap)
+
     def rows(self, column: int) -> Ints:
-        return np.flatnonzero(np.isnan(self.values[:, column]))
+        return np.flatnonzero(self.is_gap[:, column])
 
 
-def find_gaps(raw: Raw, settings: DataSettings, learns_from_target: bool) -> Gaps:
+def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool = False) -> Gaps:
     """Type the columns as a study would, but keep every row."""
-    spared = {"data.target": settings.target, "data.weight": settings.weight}
-    names = {key: raw.names[raw.find(name, key)] for key, name in spared.items() if name}
-    target = names.get("data.target")
-    ignored = [name for name in names.values() if name != target or not learns_from_target]
-    keys = replace(settings, target=None, weight=None, ignore=(*settings.ignore, *ignored))
-    if keys.use and target and learns_from_target:
-        keys = replace(keys, use=(*keys.use, target))
+    roles = {"data.target": settings.target, "data.weight": settings.weight}
+    names = {key: raw.names[raw.find(name, key)] for key, name in roles.items() if name}
+    target, spared = names.get("data.target"), tuple(names.values())
+    keys = replace(settings, target=None, weight=None)
+    if for_draws:  # an analysis will use both, so they must inform the draws
+        keys = replace(keys, use=keys.use and (*keys.use, *spared))
+        keys = replace(keys, numeric=(*keys.numeric, *(own for own in spared if own != target)))
+    else:
+        keys = replace(keys, ignore=(*keys.ignore, *spared))
     survey = Survey(raw, keys)
     survey.examine()
     for problem in survey.problems.values():
         raise InputError(problem)
     typed: list[Typed] = []
-    to_fill, left, notes = [], [], [f"{own.seen} {own.remedy}" for own in raw.findings]
+    to_fill, left, suspects = [], [], {}
     usual = np.median([np.isnan(own.values).mean() for own in survey.typed.values()] or [0])
     for place, name in enumerate(raw.names):
         own = _constant(survey, place, float(usual)) or survey.typed.get(place)
-        if own and own.column.gap_codes and name != target:
-            own = _with_sure_codes(survey, own, notes)
-        reason = TARGET if name == target else _obstacle(survey, place, own)
+        reason = (
+            TARGET
+            if name == target
+            else IGNORED
+            if name in spared
+            else _obstacle(survey, place, own)
+        )
+        if own and own.column.pooled:
+            own = _with_rare_levels(raw, own)
+        elif own and (found := _suspects(survey, own)):
+            own, suspects[len(typed)] = found
         if reason:
             left.append(LeftAlone(name, _count_gaps(survey, place, own), reason))
-        elif own and np.isnan(own.values).any():
+        else:
             to_fill.append(len(typed))
         typed += [own] if own else []
     columns = [own.column for own in typed]
-    check_encoded_columns(raw.source, sum(len(column.levels) or 1 for column in columns))
+    check_encoded_columns(
+        raw.source, sum(len(own.column.levels) or 1 for own in survey.typed.values())
+    )
     values = side_by_side([own.values for own in typed]) if typed else np.empty((len(raw.rows), 0))
-    return Gaps(raw, columns, values, to_fill, left, survey.groups, notes)
+    is_gap = np.isnan(values)
+    for column, own_suspects in suspects.items():
+        values[own_suspects.rows, column], is_gap[own_suspects.rows, column] = np.nan, doubtful
+    return Gaps(
+        raw,
+        columns,
+        values,
+        is_gap,
+        [column for column in to_fill if is_gap[:, column].any()],
+        left,
+        survey.finest_groups,
+        [place for place, column in enumerate(columns) if column.name in spared],
+        [suspects[column] for column in suspects if column in to_fill],
+        doubtful,
+    )
 
 
 def _constant(survey: Survey, place: int, usual_gaps: float) -> Typed | None:
@@ -95,23 +139,24 @@ def _constant(survey: Survey, place: int, usual_gaps: float) -> Typed | None:
     return survey.types.as_numbers(place) or own
 
 
-def _with_sure_codes(survey: Survey, own: Typed, notes: list[str]) -> Typed:
-    """A suspected code for a gap is overwritten only if many rows share it."""
-    written, values = survey.types.as_numbers(own.place), own.values.copy()
-    assert written and own.column.span
-    for code in own.column.gap_codes:
-        is_code, entry = written.values == code, f"{own.column.name}:{spell(code, None)}"
-        count = int(is_code.sum())
-        seen = f"{spell(code, None)} in {quoted(own.column.name)} ({counted(count, 'row')})"
-        if count >= max(SURE_ROWS, SURE_SHARE * len(values)):
-            trusted = entries(replace(survey.settings, missing=survey.settings.not_missing))
-            key = override("not_missing", [*trusted, entry])
-            notes.append(f"Took {seen} for a gap. If it is a measurement, set {key}.")
-        else:
-            values[is_code] = np.clip(code, *own.column.span)
-            key = as_missing(survey.settings, [entry])
-            notes.append(f"Kept {seen}, which may be a code for a gap. To fill it, set {key}.")
-    return replace(own, values=values)
+def _suspects(survey: Survey, own: Typed) -> tuple[Typed, Suspects] | None:
+    """The column as it was written, and the cells of it that a study would not trust."""
+    odd = survey.types.decisions.odd
+    if not any(each.place == own.place for each in odd["gap_code"] + odd["wild_number"]):
+        return None
+    written = survey.types.as_numbers(own.place)
+    assert written
+    rows = np.flatnonzero(~np.isnan(written.values) & (written.values != own.values))
+    return written, Suspects(own.column.name, np.unique(written.values[rows]), rows)
+
+
+def _with_rare_levels(raw: Raw, own: Typed) -> Typed:
+    """A study pools them, but a group's other rows or a rule may call for any one."""
+    levels = to_levels(raw, own.place, own.column.missing)
+    column = replace(
+        own.column, levels=tuple(levels.names), codes=tuple(levels.values), pooled=False
+    )
+    return Typed(own.place, column, recode(levels, np.arange(len(levels.names), dtype=float)))
 
 
 def _obstacle(survey: Survey, place: int, own: Typed | None) -> str:

@@ -1,25 +1,92 @@
 """What `gapfit fill` says that it did."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
-from gapfit.filling.fills import Errors, Fill
-from gapfit.filling.gaps import LeftAlone
+from gapfit.filling.draws import Draws
+from gapfit.filling.fills import Fill
+from gapfit.filling.gaps import Gaps, LeftAlone
+from gapfit.filling.rules import not_applicable, rules
 from gapfit.support.words import called, counted, listed
-from gapfit.tables.spelling import quoted, tidy
+from gapfit.tables.read.gap_codes import entries
+from gapfit.tables.read.raw import spell
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import override, quoted, quoted_list, tidy
 
 FEWEST_TRIED = 10  # hidden cells: fewer say little about the error
 CLEAR_GAIN = 0.02
+MOST_RULES = 8  # in a note; the page has them all
+
+
+def headline(fills: list[Fill], draws: int | None) -> str:
+    counts = [len(fill.rows) for fill in fills if len(fill.rows)]
+    if not counts:
+        return "Filled no gap" if fills else "Found no gap to fill"
+    times = f", {counted(draws, 'time')} over" if draws else ""
+    return f"Filled {counted(sum(counts), 'gap')} in {counted(len(counts), 'column')}{times}"
 
 
 def by_column(fills: list[Fill]) -> list[tuple[str, ...]]:
     """The rows of a table, under its header."""
     rows = [
-        (tidy(fill.column.name), f"{len(fill.rows):,}", fill.method, *_errors(fill.errors))
+        (tidy(fill.column.name), f"{len(fill.rows):,}", _method(fill), *_errors(fill))
         for fill in fills
+        if len(fill.rows)
     ]
     header = ("Column", "Gaps", "Method", "Error to expect", "With the mean or commonest")
     width = len(header) if any(fill.errors for fill in fills) else 3
     return [row[:width] for row in (header, *rows)]
+
+
+def notes(
+    gaps: Gaps, fills: list[Fill], draws: Draws | None, settings: DataSettings, flag: str
+) -> Iterator[str]:
+    """What is in doubt. `flag` fills the doubtful cells."""
+    if gaps.suspects:
+        yield _suspects(gaps, settings, flag)
+    yield from (f"{own.seen} {own.remedy}" for own in gaps.raw.findings)
+    if not (gaps.to_fill and gaps.is_learned):
+        return
+    left = {
+        own.column.name: len(gaps.rows(j)) - len(own.rows)
+        for j, own in zip(gaps.to_fill, fills, strict=True)
+    }
+    for names, condition in not_applicable(gaps):
+        if count := sum(left.get(name, 0) for name in names):
+            yield (
+                f"Left {counted(count, 'gap')} empty in {quoted_list(names)}, never observed where "
+                f'{condition}: they may mean "does not apply". To fill them, add {flag}.'
+            )
+    if draws and draws.unmixed:
+        yield (
+            f"The chains did not mix in {quoted_list(draws.unmixed)}: those draws still resemble "
+            "their random start, and understate how the columns go together. Raise impute.rounds."
+        )
+
+
+def obeyed(gaps: Gaps) -> list[str]:
+    found = rules(gaps)
+    more = f"; and {len(found) - MOST_RULES} more" if len(found) > MOST_RULES else ""
+    note = f"The fills obey what every observed row does: {'; '.join(found[:MOST_RULES])}{more}."
+    return [note] if found else []
+
+
+def _suspects(gaps: Gaps, settings: DataSettings, flag: str) -> str:
+    items, trusted = [], entries(replace(settings, missing=settings.not_missing))
+    for own in gaps.suspects:
+        words = [spell(value, None) for value in own.values.tolist()]
+        is_short = len(words) <= 3
+        values = listed(words) if is_short else f"values from {words[0]} to {words[-1]}"
+        items.append(f"{values} in {quoted(own.name)} ({counted(len(own.rows), 'row')})")
+        trusted += [f"{own.name}:{word}" for word in words] if is_short else [own.name]
+    done = "Filled as gaps" if gaps.fills_doubtful else "Left as written, and not learned from"
+    to_fill = "" if gaps.fills_doubtful else f" To fill them, add {flag}."
+    return (
+        f"{done}: {listed(items, 20)}. They look like codes for a gap, or slips.{to_fill} If they "
+        f"are measurements, set {override('not_missing', trusted)}."
+    )
 
 
 def unpredictable(fills: list[Fill]) -> list[str]:
@@ -41,8 +108,16 @@ def left_alone(columns: list[LeftAlone]) -> list[str]:
     return [f"Left alone, {reason}: {listed(names, 20)}." for reason, names in by_reason.items()]
 
 
-def _errors(errors: Errors | None) -> tuple[str, str]:
-    if errors is None or errors.cells < FEWEST_TRIED:
+def _method(fill: Fill) -> str:
+    if fill.certain == len(fill.rows):
+        return "by rule"
+    return fill.method + (f" ({fill.certain:,} by rule)" if fill.certain else "")
+
+
+def _errors(fill: Fill) -> tuple[str, str]:
+    if fill.certain == len(fill.rows):
+        return "none", ""
+    if (errors := fill.errors) is None or errors.cells < FEWEST_TRIED:
         return "too few cells to tell", ""
     if errors.are_shares:
         return f"{errors.own:.1%} wrong", f"{errors.of_typical:.1%} wrong"

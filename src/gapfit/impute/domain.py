@@ -31,8 +31,10 @@ class Domain:
     def nearest(self, numbers: Floats) -> Floats:
         if self.is_closed:
             return self.values[np.searchsorted((self.values[1:] + self.values[:-1]) / 2, numbers)]
-        stepped = (np.rint(numbers / self.step) * self.step).round(self.decimals)
-        return np.clip(stepped, self.values[0], self.values[-1]) + 0.0
+        return np.clip(self.rounded(numbers), self.values[0], self.values[-1]) + 0.0
+
+    def rounded(self, numbers: Floats) -> Floats:
+        return (np.rint(numbers / self.step) * self.step).round(self.decimals) + 0.0
 
 
 def _scale(values: Floats) -> tuple[int, float]:
@@ -43,7 +45,8 @@ def _scale(values: Floats) -> tuple[int, float]:
     for decimals in range(7 if is_single else 15):
         if size * 10**decimals > 1e12:
             break
-        if (values.round(decimals).astype(np.float32 if is_single else float) == values).all():
+        rounded = values.round(decimals).astype(np.float32 if is_single else float)
+        if (abs(rounded - values) <= 1e-15 * abs(values)).all():  # 0.1 + 0.2 is 0.3
             steps = np.gcd.reduce(np.rint(values * 10**decimals).astype(np.int64))
             return decimals, max(int(steps), 1) / 10**decimals
     decimals = min(max(DIGITS - int(np.log10(np.ptp(values) or size)), 0), 300)

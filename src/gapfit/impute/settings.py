@@ -1,7 +1,7 @@
 """The `impute` section of params.yaml."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
@@ -54,3 +54,11 @@ class ImputeSettings:
         for name in self.method:
             if name not in known:
                 raise InputError(f'impute.method cannot be "{name}". {suggest(name, known)}')
+
+
+class Shift(NamedTuple):
+    """Gaps not at random: they are `amount` higher, or that many times likelier `level`."""
+
+    column: int
+    amount: float
+    level: float | None = None

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from gapfit.inference.profile import Profile
+from gapfit.inference.rubin import rubin
 from gapfit.inference.unpenalised import Estimate
 from gapfit.support.arrays import Floats
 
@@ -13,9 +14,13 @@ FIGURES = ["odds_ratio", "ci_low", "ci_high", "p_value", "missing_information"]
 Fits = list[tuple[Floats, Profile]]  # each table's coefficients, and their profiles
 
 
-def pool(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:
+def pooled_ratios(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:
     """`FIGURES`, with a row for each class and term. A row without an interval is all NaN."""
-    coefficient, error, freedom, missing = rubin(estimates, complete_freedom)
+    coefficient, error, freedom, missing = rubin(
+        np.array([each.coefficients for each in estimates]),
+        np.array([each.variances for each in estimates]),
+        complete_freedom,
+    )
     t = stdtrit(freedom, 0.975)
     if fits := [(each.coefficients, each.profile) for each in estimates if each.profile]:
         low, high = _limit(fits, -t), _limit(fits, t)
@@ -26,23 +31,6 @@ def pool(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:
         figures = *np.exp([coefficient, low, high]), 2 * stdtr(freedom, -abs(z)), missing
     table = pd.DataFrame(np.reshape(figures, (len(FIGURES), -1)).T, columns=FIGURES)
     return table.where(np.isfinite(table["ci_high"]) & (table["ci_low"] > 0), axis=0)
-
-
-def rubin(estimates: list[Estimate], freedom: float) -> tuple[Floats, Floats, Floats, Floats]:
-    """Pooled coefficient, its error, its degrees of freedom, and the share of information missing.
-
-    `freedom` is what one complete table would have (Barnard and Rubin 1999).
-    """
-    m, coefficients = len(estimates), np.array([each.coefficients for each in estimates])
-    within = np.mean([each.variances for each in estimates], axis=0)
-    if m == 1:  # nothing was missing
-        return coefficients[0], np.sqrt(within), np.full(within.shape, freedom), 0 * within
-    between = (1 + 1 / m) * coefficients.var(axis=0, ddof=1)
-    share = between / (within + between)
-    observed = (freedom + 1) / (freedom + 3) * freedom * (1 - share)
-    pooled_freedom = 1 / (share**2 / (m - 1) + 1 / observed)
-    missing = share + (1 - share) * 2 / (pooled_freedom + 3)
-    return coefficients.mean(axis=0), np.sqrt(within + between), pooled_freedom, missing
 
 
 def _combined(zs: list[Floats]) -> Floats:

@@ -19,6 +19,10 @@ MOST_CELLS = 50_000  # of a table that is written beside its figure
 def write_page(folder: Path, template: str, charts: dict[str, list[Chart]], **values: Any) -> None:
     """`charts` are by the section of the page that they stand in."""
     _write_figures([chart for section in charts.values() for chart in section], folder / "figures")
+    (folder / "report.html").write_bytes(rendered(template, charts, **values))
+
+
+def rendered(template: str, charts: dict[str, list[Chart]], **values: Any) -> bytes:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -36,7 +40,7 @@ def write_page(folder: Path, template: str, charts: dict[str, list[Chart]], **va
     }
     environment.globals["ROUTINE"] = ROUTINE
     page = environment.get_template(template).render(charts=charts, **values)
-    (folder / "report.html").write_bytes(page.encode(errors="replace"))
+    return page.encode(errors="replace")
 
 
 def _write_figures(charts: list[Chart], folder: Path) -> None:

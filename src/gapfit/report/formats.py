@@ -69,5 +69,10 @@ def for_display(schema: Schema) -> Schema:
     return replace(schema, columns=tuple(columns))
 
 
+def per(step: float) -> str:
+    """What follows a number's name beside its odds ratio."""
+    return "" if pd.isna(step) or round(step, 9) == 1 else f", per {step:,.10g}"
+
+
 def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else score(value)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from gapfit.report import glossary
 from gapfit.report.charts import performance
 from gapfit.report.charts.coefficients import coefficients
@@ -12,6 +14,7 @@ from gapfit.report.charts.gaps import gap_map
 from gapfit.report.charts.odds import forests
 from gapfit.report.charts.predictions import row_by_row
 from gapfit.report.charts.shapes import importance, shapes
+from gapfit.report.charts.shift import shifts
 from gapfit.report.charts.solvers import convergence, theta_paths
 from gapfit.report.charts.strategies import strategies
 from gapfit.report.charts.stress import stress
@@ -41,11 +44,13 @@ def write_report(study: Study, folder: str | PathLike[str]) -> None:
 
 
 def _charts(study: Study) -> dict[str, list[Chart]]:
+    data = study.cv.data
     charts = {
-        "gaps": [*gap_map(study)],
+        "gaps": [*gap_map(data.schema.columns, np.isnan(data.train.values), "training row")],
         "sweep": [*sweeps(study)],
         "stress": [*stress(study)],
         "odds": [*forests(study)],
+        "shift": [*shifts(study)],
     }
     if choice := study.choice:
         charts |= {

@@ -46,9 +46,10 @@ def summary(study: Study) -> str:
         shown.to_string(index=False),
         *([f"... and {len(board) - MOST_ROWS:,} more"] if len(board) > MOST_ROWS else []),
     ]
-    stress = [("With more gaps", study.stress_summary)] if study.stress_summary else []
+    further = {"With more gaps": study.stress_summary, "With shifted gaps": " ".join(study.tipping)}
+    parts = study.verdict_parts + [(title, text) for title, text in further.items() if text]
     table = printable("\n".join(lines))
-    return f"{table}\n\n{conclusion(study.findings, study.verdict_parts + stress)}"
+    return f"{table}\n\n{conclusion(study.findings, parts)}"
 
 
 def conclusion(findings: list[Finding], verdict_parts: list[tuple[str, str]]) -> str:

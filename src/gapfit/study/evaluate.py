@@ -2,8 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 
-from gapfit.inference.odds import odds_findings, odds_ratios
+import pandas as pd
+
+from gapfit.inference.odds import odds_ratios
+from gapfit.inference.settings import InferenceSettings
+from gapfit.inference.support import odds_findings
+from gapfit.inference.tipping import shifted_ratios, tipping_points
 from gapfit.study.advice.findings import findings
 from gapfit.study.advice.stress import stress_test
 from gapfit.study.advice.verdict import no_verdict, verdict
@@ -34,9 +40,6 @@ def evaluate(
     peers = [trial for trial in trials if conditions(trial) == conditions(first)]
     choice = choose(peers, cv, in_full, yardsticks_of)
     tuned = tuple(key for key in swept if key not in CANDIDATE_KEYS)
-    count, rounds = settings.inference.imputations, settings.impute.rounds
-    bent = choice.shapes.bent if choice else ()
-    odds = odds_ratios(cv.data, count, rounds, settings.seed, bent=bent) if count else None
     found = [*ranked_apart(settings, swept), *findings(cv, settings, peers, choice)]
     study = Study(
         settings,
@@ -44,12 +47,41 @@ def evaluate(
         leaderboard(trials, swept),
         tuned,
         verdict(choice, cv, deciding_keys(peers, tuned)) if choice else no_verdict(first),
-        found if odds is None else [*found, *odds_findings(odds)],
+        found,
         choice,
-        odds,
     )
+    study = _with_odds(study, [peer.settings.inference for peer in peers])
     if "ampute.share" in swept and choice:
         same_folds = [trial for trial in trials if folds_of(trial) == folds_of(first)]
         stress, summary = stress_test(same_folds, cv.test_ratio)
         study = replace(study, stress=stress, stress_summary=summary)
     return study
+
+
+def _with_odds(study: Study, asked: list[InferenceSettings]) -> Study:
+    """The odds ratios. If the jobs differ in their shift, without one and with each."""
+    settings, data, choice = study.settings, study.cv.data, study.choice
+    shifts = list(dict.fromkeys(tuple(own.shift) for own in asked))
+    leading = settings.inference
+    count = leading.count or (max(own.count for own in asked) if len(shifts) > 1 else 0)
+    if not count:
+        return study
+
+    @cache
+    def under(shift: tuple[str, ...]) -> pd.DataFrame:
+        own, bent = (
+            replace(leading, imputations=count, shift=shift),
+            choice.shapes.bent if choice else (),
+        )
+        return odds_ratios(data, own, settings.impute.rounds, settings.seed, bent)
+
+    odds = under(shifts[0] if len(shifts) == 1 else ())
+    importance = zip(data.schema.columns, choice.importance, strict=True) if choice else ()
+    unused = [column.name for column, size in importance if not size]
+    study = replace(
+        study, odds_ratios=odds, findings=[*study.findings, *odds_findings(odds, data, unused)]
+    )
+    if len(shifts) == 1:
+        return study
+    shifted = shifted_ratios(shifts, under)
+    return replace(study, shifted=shifted, tipping=tipping_points(shifted))

@@ -19,8 +19,8 @@ from gapfit.tables.table import Table
 def write_outputs(study: Study, folder: Path) -> None:
     choice = study.choice
     tables = {"leaderboard.csv": study.leaderboard, "stress.csv": study.stress}
-    if study.odds_ratios is not None:
-        tables["odds_ratios.csv"] = significant(study.odds_ratios, 8)
+    for name, ratios in {"odds_ratios.csv": study.odds_ratios, "shift.csv": study.shifted}.items():
+        tables[name] = None if ratios is None else significant(ratios, 8)
     (folder / "model").mkdir(parents=True, exist_ok=True)
     (folder / "model/card.md").unlink(missing_ok=True)
     if choice:

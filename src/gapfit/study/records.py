@@ -79,6 +79,9 @@ class Study:
     # mechanism, share, strategy, cv_log_loss, recovery_error, recovery_wrong
     stress: pd.DataFrame | None = None
     stress_summary: str = ""  # where the ranking changes
+    # Of a sweep over inference.shift: shift, amount, then the columns of `odds_ratios`.
+    shifted: pd.DataFrame | None = None
+    tipping: tuple[str, ...] = ()  # where a conclusion changes
 
     @property
     def verdict(self) -> str:

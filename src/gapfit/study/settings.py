@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from gapfit.impute.settings import ImputeSettings
+from gapfit.inference.settings import InferenceSettings
 from gapfit.logistic.settings import TrainSettings
 from gapfit.support.custom import checked, custom_key
 from gapfit.support.errors import InputError, suggest
@@ -55,19 +56,6 @@ class EvaluateSettings:
     def cutoff(self) -> float:
         """The threshold in force. The cheapest one is 1 / (1 + cost) (Elkan 2001)."""
         return 1 / (1 + (self.miss_cost or 1)) if self.threshold == "auto" else self.threshold
-
-
-@dataclass(frozen=True)
-class InferenceSettings:
-    imputations: Annotated[int, Meta(ge=0, le=1000)] = key(
-        20, "the number of imputations behind the odds ratios: 2 to 1000, or 0 for none"
-    )
-
-    def __post_init__(self) -> None:
-        if self.imputations == 1:
-            raise InputError(
-                "inference.imputations cannot be 1: pooling needs 2 or more. 0 is off."
-            )
 
 
 @dataclass(frozen=True)

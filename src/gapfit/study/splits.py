@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gapfit.inference.settings import Asked
 from gapfit.study.ampute import choose_cells
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints, Mask
@@ -91,6 +92,7 @@ class CrossValidation:
 
 def prepare(data: Dataset, settings: Settings) -> CrossValidation:
     _check_decision(data, settings)
+    Asked.of(settings.inference, data.schema)  # refuses a misspelt entry before any work is done
     table, forward = data.train, _forward_splits(data, settings)
     splits = forward or _shuffled_splits(data, settings)
     hidden = choose_cells(table.values, settings.ampute, settings.seed)

@@ -19,7 +19,7 @@ PRIVATE = ".gapfit"
 OUTPUTS = {
     "run": (
         *("model", "figures", "out_of_fold.csv", "test_predictions.csv", "odds_ratios.csv"),
-        *("stress.csv", "report.html", "metrics.json", "leaderboard.csv"),
+        *("stress.csv", "shift.csv", "report.html", "metrics.json", "leaderboard.csv"),
     ),
     "validate": ("model", "figures", "subgroups.csv", "report.html", "metrics.json"),
 }

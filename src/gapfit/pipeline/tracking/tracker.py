@@ -22,7 +22,10 @@ from gapfit.support.words import printable
 from gapfit.tables.table import Dataset
 
 # Only files that hold no row of the table.
-PARENT_FILES = ("report.html", "leaderboard.csv", "metrics.json", "odds_ratios.csv", "stress.csv")
+PARENT_FILES = (
+    *("report.html", "leaderboard.csv", "metrics.json"),
+    *("odds_ratios.csv", "shift.csv", "stress.csv"),
+)
 CHILD_FILES = {"theta.csv": diagnostics.coefficients, "theta_path.csv": diagnostics.theta_path}
 
 

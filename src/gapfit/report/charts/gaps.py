@@ -1,6 +1,6 @@
-"""Where the training table's cells are missing."""
+"""Where a table's cells are missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,20 @@ from gapfit.report.drawing import marks
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.palette import BLUE, FAINT
 from gapfit.report.formats import column_name
-from gapfit.study.records import Study
+from gapfit.support.arrays import Mask
+from gapfit.tables.table import Column
 
 MOST_COLUMNS = 40
 MOST_ROWS = 400  # a longer table is drawn in blocks of rows
 BLOCKS, SHADES, PITCH = 100, 8, 15
 
 
-def gap_map(study: Study) -> Iterator[Chart]:
-    data = study.cv.data
-    count = len(data.train.values)
-    blocks = np.array_split(data.train.values, count if count <= MOST_ROWS else BLOCKS)
+def gap_map(columns: Sequence[Column], is_gap: Mask, row_name: str) -> Iterator[Chart]:
+    count = len(is_gap)
+    blocks = np.array_split(is_gap, count if count <= MOST_ROWS else BLOCKS)
     sizes = np.array([len(block) for block in blocks])
-    gaps = np.array([np.isnan(block).sum(axis=0) for block in blocks]).T
-    table = pd.DataFrame({"column": [column.name for column in data.schema.columns]})
+    gaps = np.array([block.sum(axis=0) for block in blocks]).T
+    table = pd.DataFrame({"column": [column.name for column in columns]})
     table = table.assign(gaps=gaps.sum(axis=1), share=gaps.sum(axis=1) / count)
     incomplete = np.count_nonzero(table["gaps"])
     if not incomplete:
@@ -43,7 +43,7 @@ def gap_map(study: Study) -> Iterator[Chart]:
         row, change = np.nonzero(np.diff(shades == shade, prepend=False, append=False))
         x, y = (edges[change[::2]], edges[change[1::2]]), (row[::2], row[::2])
         marks.strokes(axes, x, y, color=BLUE, alpha=shade / SHADES, linewidth=PITCH - 3)
-    canvas.x_label("training row")
+    canvas.x_label(row_name)
     mark = "A blue mark is a missing cell" if count <= MOST_ROWS else "Darker blue is more gaps"
     yield canvas.chart(
         "gaps",

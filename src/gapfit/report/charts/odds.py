@@ -6,19 +6,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gapfit.inference.odds import BENT
+from gapfit.inference.support import BENT, DIRECTION_ONLY, FEW_CASES
 from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.canvas import INSET, Canvas, Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
-from gapfit.report.formats import class_name, column_name, short, two_places
+from gapfit.report.formats import class_name, column_name, per, short, two_places
 from gapfit.study.records import Study
 
 MOST_CLASSES, MOST_TERMS = 4, 50
 POOLED, COMPLETE = dots(BLUE, "s"), dots(ORANGE, "o", markersize=4)
 ABOUT_FIRTH = " Firth's method keeps the ratios from being exaggerated where rows are few."
 ABOUT_BENDS = " Where a number's shape is bent, its ratio is only an average over its range."
+ABOUT_ROUGH = " Of a rough ratio, the rows show at most the direction."
 
 
 def forests(study: Study) -> Iterator[Chart]:
@@ -36,11 +37,12 @@ def forests(study: Study) -> Iterator[Chart]:
         shown = table.iloc[np.sort(largest(-table["p_value"].fillna(2).to_numpy(), MOST_TERMS))]
         yield _forest(shown, has_gaps).chart(
             name,
-            "Right of the dashed line, a term raises the odds with all else held equal: per unit "
+            "Right of the dashed line, a term raises the odds with all else held equal: per step "
             "of a number, or against the level named above it. A hollow mark leaves the "
             "direction open."
             + (ABOUT_FIRTH if (shown["method"] == "Firth").any() else "")
             + (ABOUT_BENDS if (shown["note"] == BENT).any() else "")
+            + (ABOUT_ROUGH if (shown["note"] == DIRECTION_ONLY).any() else "")
             + cut(len(shown), len(table), "terms, those with the smallest p-values")
             + cut(MOST_CLASSES, len(by_class), "classes"),
             table,
@@ -54,6 +56,8 @@ def _forest(table: pd.DataFrame, has_gaps: bool) -> Canvas:
         f"Odds of {own} against {other}",
         f"method: {known['method']}; hollow if the interval includes 1",
     )
+    if (table["note"] == FEW_CASES).any():
+        canvas.line("not for quoting: too few cases for so many terms")
     has_both = has_gaps and table["complete_case_odds_ratio"].notna().any()
     legend = [("pooled over imputations" if has_gaps else "all rows", POOLED)]
     canvas.legend(legend + [("complete rows only", COMPLETE)] * bool(has_both))
@@ -91,12 +95,15 @@ def _outline(table: pd.DataFrame) -> tuple[list[str], list[int]]:
     """Labels, with a heading over the numbers and over each column's levels; each term's row."""
     labels: list[str] = []
     rows, latest = [], None
-    for name, level, reference, note in table[["column", "level", "against_level", "note"]].values:
+    unit = "unit or as stated" if any(map(per, table["per"])) else "unit"
+    about = table[["column", "level", "against_level", "per", "note"]]
+    for name, level, reference, step, note in about.values:
         name = column_name(name)
-        column, label = (name, level) if reference else ("", name + " (bent)" * (note == BENT))
+        column, label = (name, level) if reference else ("", name + per(step))
+        label += {BENT: " (bent)", DIRECTION_ONLY: " (rough)"}.get(note, "")
         if column != latest:
             heading = f"{fitted(column, 140)}, against {fitted(reference, 140)}"
-            labels.append(heading if reference else "numbers, per unit")
+            labels.append(heading if reference else f"numbers, per {unit}")
         latest = column
         rows.append(len(labels))
         labels.append(label)

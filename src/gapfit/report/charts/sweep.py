@@ -34,7 +34,8 @@ def sweeps(study: Study) -> Iterator[Chart]:
     names = [Candidate(*row).strategy for row in rows] if has_gaps(study) else board["form"]
     board = board.assign(strategy=names)
     for key in study.swept:
-        if study.stress is None or not key.startswith("ampute."):
+        has_own_figure = key == "inference.shift" or (study.stress is not None and "ampute." in key)
+        if not has_own_figure:
             yield from _against(key, board)
 
 

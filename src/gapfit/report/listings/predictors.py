@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from gapfit.report.formats import p_value, score, short
+from gapfit.report.formats import p_value, per, score, short
 from gapfit.report.listings.listing import Formats, Listing, of_frame
 from gapfit.study.records import Choice
 
@@ -25,4 +25,5 @@ def odds_ratios(table: pd.DataFrame) -> Listing:
     formats |= dict.fromkeys(table.filter(like="complete_case_").columns, short)
     if table["note"].any():
         formats["note"] = str
+    table = table.assign(term=table["term"] + table["per"].map(per))
     return of_frame(table, formats, 3, MOST_ROWS)

@@ -9,6 +9,7 @@ import numpy as np
 from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.checks.groups import LARGEST_SHARE, joined, originals, sharing
 from gapfit.tables.checks.identifiers import (
+    FEW_ROWS,
     MANY_VALUES,
     Key,
     is_assigned,
@@ -26,6 +27,7 @@ class Relations:
     """Columns go by their place in the table."""
 
     groups: Ints
+    finest: Ints  # the most groups that one column makes, such as patients within sites
     identifiers: list[int] = field(default_factory=list)
     grouped_by: list[int] = field(default_factory=list)
     too_wide: list[int] = field(default_factory=list)  # would have left too few groups
@@ -44,7 +46,8 @@ def find_relations(
     A key that is none of the `columns`, such as a date of birth, gets the last turn.
     """
     rows = np.arange(len(labels))
-    found = Relations(rows if given is None else sharing(given))
+    start = rows if given is None else sharing(given)
+    found = Relations(start, start)
     aside = keys.keys() - columns.keys()
     assigned = {place for place in keys.keys() & columns.keys() if is_assigned(keys[place])}
     turns = sorted(keys, key=lambda p: (p in aside, -_fineness(keys[p], p in assigned)))
@@ -67,10 +70,15 @@ def find_relations(
         is_other = ~np.isin(traits, [place, *found.identifiers])
         relates = place in assigned or relates_rows(key, sample, is_other)
         names_cases = (relates or _is_alias(key, sample)) and is_label(key, sample)
+        # Large groups are of use as a category, unless each is one case with one class.
+        names_cases &= len(rows) <= FEW_ROWS * key.count or _fixes_class(key, labels)
         if place not in aside and (place in assigned or is_mostly_different(key) or names_cases):
             found.identifiers.append(place)
         if relates and key.rows > key.count:
             related = sharing(key.cells, LARGEST_SHARE)
+            is_first = (found.finest == rows).all() or key.count > (found.finest == rows).sum()
+            if is_first and place in {*aside, *found.identifiers}:
+                found.finest = related
             if (groups := joined(found.groups, related)) is None:
                 found.too_wide.append(place)
             else:
@@ -83,6 +91,10 @@ def find_relations(
         if count and (groups := joined(found.groups, copies)) is not None:
             found.groups, found.copies = groups, count
     return found
+
+
+def _fixes_class(key: Key, labels: Ints) -> bool:
+    return bool(labels.any() and (labels[sharing(key.cells)] == labels).all())
 
 
 def _fineness(key: Key, is_certain: bool) -> float:

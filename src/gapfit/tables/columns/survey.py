@@ -64,7 +64,7 @@ class Survey:
         self.grouped_by = [] if self.group_place is None else [self.group_place]
         self._whole = replace(raw, columns=list(raw.columns))  # with the rows that are left out
         self._take_rows()
-        self.groups = np.arange(len(raw.rows))
+        self.groups = self.finest_groups = np.arange(len(raw.rows))
 
     def examine(self) -> None:
         raw, types, decisions = self.raw, self.types, self.types.decisions
@@ -183,7 +183,7 @@ class Survey:
             columns = columns if self.is_checked else {}
         numeric = {place for place, own in readings.items() if isinstance(own, Typed)}
         found = find_relations(keys, columns, numeric, self.labels, given)
-        self.groups = found.groups
+        self.groups, self.finest_groups = found.groups, found.finest
         self.grouped_by += found.grouped_by
         for place in found.grouped_by:
             decision = "identified" if place in found.identifiers else "grouped"

@@ -1,0 +1,1 @@
+"""What every observed row obeys, so that fills can obey it too."""
