@@ -104,9 +104,8 @@ def _equation(x: Floats, rounding: Floats, columns: Ints, is_log: bool) -> Rule 
     """None if too few rows put it to the test. A total may have parts that are seldom there."""
     weights = _weights(x, rounding)
     assert weights is not None
-    x, rounding, columns, weights = (
-        own[..., weights != 0] for own in (x, rounding, columns, weights)
-    )
+    used = weights != 0
+    x, rounding, columns, weights = x[:, used], rounding[:, used], columns[used], weights[used]
     whole = x[~np.isnan(x).any(axis=1)]
     sums = whole @ weights
     is_tested = (whole != np.median(whole, axis=0)).sum(axis=0) >= SURE + len(weights)
