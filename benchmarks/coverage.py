@@ -4,6 +4,7 @@ python -m benchmarks.coverage [TABLES [CASE ...]]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ TRUE_COEFFICIENTS = {
 }
 
 
-def simulated_table(seed, rows=500, visits=1):
+def simulated_table(seed, rows=500, visits=1, gaps=0.3):
     """30% of the predictors' cells are missing at random: by age, and by the outcome.
 
     Each run of `visits` rows is one patient, who accounts for 80% of the variance.
@@ -44,7 +45,7 @@ def simulated_table(seed, rows=500, visits=1):
     terms = pd.get_dummies(frame, prefix_sep="=")[list(TRUE_COEFFICIENTS)].astype(float)
     y = special.ndtr(normal(1)[:, 0]) < special.expit(terms @ pd.Series(TRUE_COEFFICIENTS) - 0.6)
     urge = (0.7 * frame["age"] + 0.7 * y).to_numpy()[:, None] + random.logistic(size=(rows, 5))
-    is_gap = np.column_stack([np.zeros(rows, bool), urge > np.quantile(urge, 1 - 0.3 * 6 / 5)])
+    is_gap = np.column_stack([np.zeros(rows, bool), urge > np.quantile(urge, 1 - gaps * 6 / 5)])
     return frame.mask(is_gap).assign(y=y)
 
 
@@ -60,8 +61,12 @@ def surveyed(seed):
     return frame.assign(w=1000 / chance)[np.random.default_rng([seed, 1]).random(1500) < chance]
 
 
-def visits(seed):
-    return simulated_table(seed, visits=5).assign(patient=np.arange(500) // 5)
+def visits(seed, gaps=0.3):
+    return simulated_table(seed, visits=5, gaps=gaps).assign(patient=np.arange(500) // 5)
+
+
+def three_visits(seed):
+    return simulated_table(seed, rows=900, visits=3).assign(patient=np.arange(900) // 3)
 
 
 def yes_no(seed):
@@ -93,6 +98,8 @@ CASES = {
     "mean fill": (lambda seed: mean_filled(simulated_table(seed)), LEVELS),
     "80 rows": (lambda seed: simulated_table(seed, rows=80), LEVELS),
     "visits": (visits, {"data.group": "patient", **LEVELS}),
+    "visits, no gaps": (partial(visits, gaps=0), {"data.group": "patient", **LEVELS}),
+    "300 patients": (three_visits, {"data.group": "patient", **LEVELS}),
     "weighted": (surveyed, {"data.weight": "w", **LEVELS}),
     "yes/no": (yes_no, {}),
     "12 levels": (many_levels, {"inference.reference": "region:r0"}),

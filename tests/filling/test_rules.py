@@ -108,6 +108,19 @@ def test_gaps_that_do_not_apply_stay_empty_among_ordinary_ones(draws, cause):
     assert filled(frame, draws, doubtful=True)[0].notna().all(axis=None)
 
 
+def test_no_cell_is_derived_from_gaps_that_do_not_apply():
+    random = np.random.default_rng(6)
+    born, is_married = random.integers(1940, 2000, 900), random.random(900) < 0.5
+    whole = pd.DataFrame(
+        {"born": born, "married": is_married, "grey": born + random.normal(0, 2, 900)}
+    )
+    whole["age_then"] = pd.Series(random.integers(18, 40, 900)).where(is_married)
+    whole["year"] = whole["born"] + whole["age_then"]
+    table, notes = filled(hide(whole, but=["married", "grey"]))
+    assert '"year" = "born" + "age_then"' in notes
+    assert (table["born"] - born).abs().max() < 12
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.sampled_from([30, 200, 1000]), st.floats(0, 1.5))
 def test_mere_associations_give_no_rule(seed, rows, strength):

@@ -42,6 +42,8 @@ class Structure:
         width, grouped = len(levels), Groups.of(groups)
         rules, flagged = _rules(values, levels), []
         for kind, column in [] if is_gap is None else find.not_applicable(values, levels, is_gap):
+            if np.isnan(values[:, kind.column]).mean() > 0.5:  # most rows' kind would be a guess
+                continue
             flagged += [column] * (column not in flagged)
             flag = Part(width + flagged.index(column), -1, among=(1,))
             rules.append(Rule("not applicable", (kind, flag)))
@@ -102,6 +104,7 @@ class Structure:
         for column in np.flatnonzero(self.is_constant):
             gaps = np.flatnonzero(np.isnan(self.values[:, column]))
             proposals[gaps, column] = self.groups.as_first(proposals[gaps, column], gaps)
+        proposals[self.is_void(self.values)] = np.nan  # or a rule would derive cells from them
         tied = _coarsest_first(self.values, self.levels, self.rules)
         table = obeyed(self.values, proposals, self.levels, self.rules, tied)
         return np.where(self.is_void(table), np.nan, table)[:, : self.width]
