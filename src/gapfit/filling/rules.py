@@ -71,7 +71,8 @@ def _equation(gaps: Gaps, rule: Rule) -> str:
     subject = max(rule.parts, key=plainness)
     constant, text = rule.low / subject.weight, ""
     others = sorted(
-        (p for p in rule.parts if p is not subject), key=lambda p: p.weight / subject.weight > 0
+        (p for p in rule.parts if p is not subject),
+        key=lambda p: (p.weight / subject.weight > 0, p.column),
     )
     for part in others:
         name, weight = quoted(gaps.columns[part.column].name), -part.weight / subject.weight
