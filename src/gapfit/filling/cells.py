@@ -11,7 +11,7 @@ import pandas as pd
 from gapfit.filling.fills import Fill
 from gapfit.filling.gaps import Gaps
 from gapfit.model.transform import put_back
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.columns.cells import gap_mask, to_levels
 from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.read.words import sort_words
@@ -102,9 +102,24 @@ def _level_words(raw: Raw, place: int, column: Column) -> list[str]:
 def filled_frame(frame: pd.DataFrame, gaps: Gaps, fills: list[Fill]) -> pd.DataFrame:
     """A copy of `frame`, which holds the rows and columns that `gaps` was found in."""
     frame = frame.copy()
+    places = {column.name: j for j, column in enumerate(gaps.columns) if gaps.is_learned}
     for place, fill in placed(gaps, fills):
-        frame.isetitem(place, _filled(frame.iloc[:, place], gaps.raw, fill))  # type: ignore[arg-type]
+        cells, column = frame.iloc[:, place], places.get(fill.column.name)
+        is_plain = column is not None and (fill.column.levels or cells.dtype.kind in "iuf")
+        if is_plain and (rows := _with_donors(gaps.values[:, column], fill)) is not None:
+            frame.isetitem(place, cells.array.take(rows))
+        else:
+            frame.isetitem(place, _filled(cells, gaps.raw, fill))  # type: ignore[arg-type]
     return frame
+
+
+def _with_donors(values: Floats, fill: Fill) -> Ints | None:
+    """For each row, one whose cell it takes. None unless every fill is an observed value."""
+    distinct, first = np.unique(values, return_index=True)
+    found = np.searchsorted(distinct, fill.values).clip(max=len(distinct) - 1)
+    rows = np.arange(len(values))
+    rows[fill.rows] = first[found]
+    return rows if (distinct[found] == fill.values).all() else None
 
 
 def _filled(cells: "pd.Series[Any]", raw: Raw, fill: Fill) -> "pd.Series[Any]":
