@@ -7,14 +7,15 @@ data:
   positive: null                # the class to tell from the rest, or null
   group: null                   # a column whose rows stay in one fold, or null
   time: auto                    # the column that orders the rows: a name, auto or null
-  weight: null                  # a column of row weights, or null
+  weight: null                  # a column of survey weights, or null
+  count: null                   # a column of how many cases each row stands for, or null
   keep: []                      # a list of columns to copy beside the predictions
   use: []                       # a list of the only predictors; empty for all
   ignore: []                    # a list of columns to leave out
   categorical: []               # a list of columns to read as categories
   numeric: []                   # a list of columns to read as numbers
   missing: []                   # further codes for a gap: [999], or by column {pulse: [0]}
-  not_missing: []               # values that look like gap codes or slips but are measurements: [dose:0]
+  not_missing: []               # values that look like gap codes or slips but are real: [dose:0, region:NA]
   allow_shift: []               # a list of columns whose new rows may lie on another scale than training
   separator: auto               # the field separator: auto, tab, space or a character
   decimal: auto                 # the decimal mark: auto, "." or ","
@@ -34,7 +35,7 @@ ampute:
   share: 0.0                    # the share of observed cells to hide as a stress test, 0 to 0.9
 
 impute:
-  method: [mean, special, drop, knn, model]  # one or a list of mean, special, drop, knn, model and the names in impute.custom
+  method: [mean, special, drop, knn, model]  # one or a list of mean, special, drop, knn, model, trees and the names in impute.custom
   indicator: [false]            # whether to add was-missing columns: false, true or a list of both
   special_value: 0.0            # the number that `special` puts in a gap
   max_column_missing: 0.3       # the share of gaps, 0 to 1, past which `drop` drops a column

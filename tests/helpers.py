@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gapfit.tables.columns.encode import frame_values
+
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
@@ -103,3 +105,8 @@ def classification(rows=200, columns=5, classes=2, seed=0):
     x = random.normal(size=(rows, columns)) + 0.5 * random.normal(size=(rows, 1))
     scores = x @ random.normal(size=(columns, classes)) * 1.5 / columns**0.5
     return x, (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+
+
+def values_and_findings(schema, frame, allow_shift=()):
+    encoded, findings = frame_values(schema, frame, allow_shift)
+    return encoded.values, findings

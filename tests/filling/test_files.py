@@ -172,7 +172,7 @@ def test_a_saved_model_fills_a_file_as_it_fills_a_frame(method):
     ("arguments", "message"),
     [
         (["--out", "./in.csv"], "is the table itself"),
-        (["--out", "notes.csv"], "holds something other than this table"),
+        (["--out", "notes.csv"], "was not written by"),
         (["--out", "out.sav"], "cannot be written"),
         (["--target", "outcom"], 'Did you mean "outcome"'),
         (["--draws", "-1"], "draws cannot be -1"),

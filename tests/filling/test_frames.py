@@ -139,3 +139,9 @@ def test_the_blanks_of_a_checkbox_stay_unless_they_are_as_many_as_the_gaps_elsew
     with pytest.warns(UserWarning, match=r'ticks and blanks: "smokes" \(100 gaps\)\.'):
         filled = gapfit.fill(frame)
     assert filled[["smokes", "alive"]].sum().tolist() == [50, 150]
+
+
+@pytest.mark.parametrize("state", [None, np.random.RandomState(0)])
+def test_the_tree_imputer_takes_any_random_state(state):
+    numbers = clinic()[["pulse", "weight"]]
+    assert not np.isnan(gapfit.TreeImputer(random_state=state).fit_transform(numbers)).any()

@@ -62,6 +62,15 @@ def test_an_amount_is_zero_exactly_where_a_flag_says(draws, none):
 
 
 @BOTH
+def test_a_zero_far_from_the_other_values_is_real_if_a_flag_says_so(draws):
+    random = np.random.default_rng(1)
+    works = random.random(500) < 0.7
+    whole = pd.DataFrame({"works": works, "hours": works * random.integers(30, 50, 500)})
+    table, notes = filled(hide(whole), draws)
+    assert (table["works"] == (table["hours"] > 0)).all() and "codes" not in notes
+
+
+@BOTH
 def test_totals_ratios_and_orders_hold(draws):
     random = np.random.default_rng(2)
     whole = pd.DataFrame(random.integers(10, 90, (600, 3)), columns=["rent", "food", "start"])

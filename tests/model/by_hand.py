@@ -19,7 +19,7 @@ def probabilities(folder, rows):
         cells = {column["column"]: read(column, row, files) for column in files["columns"]}
         filled = fill(cells, files)
         classes = [line["class"] for line in files["shapes"] if line["rule"] == "intercept"]
-        odds = np.exp([score(name, cells, filled, files) for name in classes])
+        odds = np.exp([score(name, row, cells, filled, files) for name in classes])
         p = odds / (1 + odds if len(classes) == 1 else odds.sum())
         results.append(dict(zip(classes, p, strict=True)))
     return pd.DataFrame(results)
@@ -31,7 +31,11 @@ def read(column, row, files):
     cell = codes.get(row[name], row[name] or GAP)
     if column["type"] == "number":
         low, high = float(column["clip_low"] or "-inf"), float(column["clip_high"] or "inf")
-        return cell if cell == GAP else min(max(float(cell), low), high)
+        if cell == GAP:
+            return cell
+        held, softness = min(max(float(cell), low), high), float(column["softness"] or 0)
+        beyond = float(cell) - held
+        return held + (softness and np.sign(beyond) * softness * np.log1p(abs(beyond) / softness))
     is_unknown = column["type"] == "checkbox" if cell == GAP else row[name] not in codes
     return column["other_levels"] if is_unknown else cell
 
@@ -64,7 +68,7 @@ def input_of(line, filled):
     return cell == line["input_level"] if line["input_level"] else cell
 
 
-def score(name, cells, filled, files):
+def score(name, row, cells, filled, files):
     total = 0
     for (column, rule, own), lines in grouped(files["shapes"], "column", "rule", "class").items():
         points = {line["value"]: float(line["log_odds"]) for line in lines}
@@ -75,7 +79,11 @@ def score(name, cells, filled, files):
         elif rule == "per_unit":
             total += sum(points.values()) * filled[column]
         elif rule == "equals":
-            total += sum(odds for value, odds in points.items() if cells[column] == float(value))
+            total += sum(
+                odds
+                for value, odds in points.items()
+                if float(row[column] or "nan") == float(value)
+            )
         elif rule == "intercept" or cells[column] == GAP:
             total += sum(points.values())
     pairs = grouped(files.get("pairs", []), "column_1", "column_2", "class")

@@ -8,8 +8,7 @@ from scipy.stats import norm
 
 from gapfit import compare, load_model
 from gapfit.model.explain.copula import Copula
-from gapfit.tables.columns.encode import frame_values
-from tests.helpers import QUICK_KEYS, clinic
+from tests.helpers import QUICK_KEYS, clinic, values_and_findings
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Far more cells")
 
@@ -85,7 +84,7 @@ def test_reasons_call_a_numbered_column_and_class_so():
 def test_the_range_is_that_of_the_model_over_the_drawn_rows(paired):
     rows = hidden(crossed(25, seed=3).drop(columns="y"), 0.4)
     told, copula = paired.predict_table(rows, explain=True), paired.copula
-    for i, values in enumerate(frame_values(paired.schema, rows)[0]):
+    for i, values in enumerate(values_and_findings(paired.schema, rows)[0]):
         gaps = np.flatnonzero(np.isnan(values))
         drawn = np.tile(values, (200, 1))
         drawn[:, gaps] = copula.quantiles[copula.draw(values[None]).T, gaps]
@@ -141,7 +140,7 @@ def test_a_row_gets_the_same_answer_alone_and_after_saving(model_of, method, tmp
     model, rows = model_of(method=method, indicator=True), clinic(40, seed=9, gaps=0.25)
     rows.iloc[0, :5] = np.nan
     batch = model.predict_table(rows, explain=True)
-    assert batch.columns.tolist() == ["prediction", "p_no", "p_yes", *ADDED]
+    assert batch.columns.tolist() == ["prediction", "p_no", "p_yes", *ADDED, "note"]
     model.save(tmp_path)
     model = load_model(tmp_path)
     alone = pd.concat(model.predict_table(rows[i : i + 1], explain=True) for i in range(6))
@@ -155,7 +154,7 @@ def test_a_row_gets_the_same_answer_alone_and_after_saving(model_of, method, tmp
 
 def test_no_rows_give_empty_tables(model_of):
     model, rows = model_of(), clinic()[:0]
-    assert model.predict_table(rows, explain=True).shape == (0, 9)
+    assert model.predict_table(rows, explain=True).shape == (0, 10)
     assert model.explain(rows).shape == model.transform(rows).shape == (0, 6)
 
 
@@ -164,7 +163,7 @@ def test_names_that_the_explanation_uses_too_stay_apart():
     model = compare(frame[["baseline", "outcome"]], "outcome", **KEYS).model
     assert model.explain(frame).columns.tolist() == ["baseline (column)", "baseline"]
     told = model.predict_table(frame, explain=True)
-    assert told.columns[-3:].tolist() == ["range_low", "range_high", "measure_next"]
+    assert told.columns[-4:-1].tolist() == ["range_low", "range_high", "measure_next"]
     assert told["reason_2"].isna().all()
 
 

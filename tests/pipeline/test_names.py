@@ -107,6 +107,16 @@ def test_hydras_conventions(settings, gapfit, tmp_path, monkeypatch):
     assert settings("experiment=curves").train.form == ("linear", "curves")
 
 
+def test_a_threshold_in_the_file_that_conflicts_with_the_cost_is_an_error(
+    settings, gapfit, tmp_path
+):
+    for cost, keys in ("3", []), ("null", ["evaluate.miss_cost=3"]):
+        (tmp_path / "params.yaml").write_text(f"evaluate: {{threshold: 0.5, miss_cost: {cost}}}")
+        assert (
+            "is 0.5, but evaluate.miss_cost=3 calls for 0.25" in gapfit("run", *keys, status=2).err
+        )
+
+
 def test_an_old_projects_threshold_does_not_overrule_the_cost_of_a_miss(settings, tmp_path):
     (tmp_path / "params.yaml").write_text("evaluate: {threshold: 0.5}")
     assert settings("evaluate.miss_cost=3").evaluate.cutoff == 0.25

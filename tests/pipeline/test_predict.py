@@ -42,7 +42,7 @@ def test_one_row_with_an_unseen_level_and_a_kept_column(gapfit, model):
     Path("one.csv").write_text("patient,pain,ward,weight,temperature,pulse\n007,awful,2,,,\n")
     printed = gapfit("predict", model, "one.csv", "--keep", "patient")
     header, row = printed.out.splitlines()
-    assert header == "patient,prediction,p_=no,p_yes"
+    assert header == "patient,prediction,p_=no,p_yes,note"
     assert row.startswith("007,")
     assert '"pain"' in printed.err
     assert "1 row" in printed.err
@@ -52,7 +52,7 @@ def test_explain_adds_what_python_adds(gapfit, model, rows):
     rows.to_csv("new.csv", index=False)
     printed = pd.read_csv(io.StringIO(gapfit("predict", model, "new.csv", "--explain").out))
     expected = load_model(model).predict_table(rows, explain=True)
-    pd.testing.assert_frame_equal(printed.iloc[:, 1:], expected.iloc[:, 1:])
+    pd.testing.assert_frame_equal(printed.iloc[:, 1:-1], expected.iloc[:, 1:-1])
 
 
 def test_a_changed_unit_is_refused_unless_it_is_allowed(gapfit, model):
@@ -137,7 +137,7 @@ def test_the_folder_holds_no_identifier_and_no_pickle(model):
     [
         (
             "model.json",
-            lambda b: b.replace(b'"format_version": 2', b'"format_version": 3'),
+            lambda b: b.replace(b'"format_version": 3', b'"format_version": 4'),
             "Upgrade",
         ),
         ("model.json", lambda b: b.replace(b'"neighbors": 5', b'"neighbors": 9'), "damaged"),

@@ -19,7 +19,7 @@ import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from gapfit.cli import main
-from gapfit.pipeline.project import file_digest
+from gapfit.support.written import file_digest
 from tests.faults.kit import wait_until
 from tests.helpers import BIN, clinic, logged_runs, mlflow_client
 from tests.pipeline.kit import SMALLEST

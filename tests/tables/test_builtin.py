@@ -9,10 +9,10 @@ from gapfit.datasets.builtin import BUILTIN, HORSE_COLUMNS, SHIPPED
 from gapfit.datasets.load import load
 from gapfit.support import archive
 from gapfit.support.errors import InputError
-from gapfit.tables.columns.encode import frame_values
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Schema
+from tests.helpers import values_and_findings
 
 
 @pytest.mark.parametrize(
@@ -70,11 +70,13 @@ def test_the_users_keys_apply_on_top(typed):
 
 def test_new_horses_come_as_codes_or_as_names():
     data = load(DataSettings())
-    values, _, findings = read_rows(data.schema, SHIPPED / "horse-colic.test", DataSettings())
+    values, _, findings, _ = read_rows(data.schema, SHIPPED / "horse-colic.test", DataSettings())
     np.testing.assert_array_equal(values[data.test.rows - 1], data.test.values)
     assert findings == []
     row = dict.fromkeys(HORSE_COLUMNS)
-    both, _ = frame_values(data.schema, pd.DataFrame([row | {"age": 9}, row | {"age": "Young"}]))
+    both, _ = values_and_findings(
+        data.schema, pd.DataFrame([row | {"age": 9}, row | {"age": "Young"}])
+    )
     assert both[:, 1].tolist() == [1, 1]
 
 

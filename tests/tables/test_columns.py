@@ -87,7 +87,7 @@ def test_a_constant_with_a_few_gaps_is_no_box(clinic, typed):
 
 
 def test_columns_of_many_levels_share_the_spare_ones(typed):
-    rows, random = np.arange(4000), np.random.default_rng(0)
+    rows, random = np.arange(6000), np.random.default_rng(0)
     names = np.array([f"{a}{b}x" for a in ascii_lowercase for b in ascii_lowercase])[rows % 400]
     frame = pd.DataFrame({name: random.permutation(names) for name in ("town", "job", "car")})
     data = typed(frame.assign(outcome=rows % 3))

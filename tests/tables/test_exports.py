@@ -83,7 +83,7 @@ def test_cells_that_are_numbers(write, typed, cells, first):
 
 def test_a_limit_is_noted_and_a_slip_is_still_an_error(write, typed):
     found = typed(write(with_cells(["<0.3", "1.4", "2.5"]))).findings
-    assert any('limit itself in "x" ("<0.3")' in finding.seen for finding in found)
+    assert any('limit itself in "x". The cells: "<0.3"' in finding.in_terminal for finding in found)
     with pytest.raises(InputError, match='"3o" is not a number'):
         typed(write(with_cells(["1", "2", "3"] * 19 + ["3o"])))
 

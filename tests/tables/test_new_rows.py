@@ -7,9 +7,9 @@ from numpy.testing import assert_array_equal
 
 from gapfit import InputError, compare, read_table
 from gapfit.cli import main
-from gapfit.tables.columns.encode import frame_values
 from gapfit.tables.load import read_rows
 from gapfit.tables.settings import DataSettings
+from tests.helpers import values_and_findings
 
 NAN = np.nan
 
@@ -21,7 +21,7 @@ def rows_of(schema, path, keep=(), **keys):
 def test_columns_in_any_order_or_case_with_extras(clinic, typed):
     data = typed(clinic)
     frame = clinic.iloc[:, ::-1].rename(columns=str.upper).assign(note="hello")
-    values, findings = frame_values(data.schema, frame)
+    values, findings = values_and_findings(data.schema, frame)
     assert_array_equal(values, data.train.values)
     assert findings == [] and values.flags.c_contiguous
 
@@ -33,7 +33,9 @@ def test_each_row_reads_alone_as_in_a_batch(clinic, typed, write):
         for header in (True, False):
             path = write(one.to_csv(index=False, header=header))
             assert_array_equal(rows_of(data.schema, path)[0], data.train.values[row : row + 1])
-        assert_array_equal(frame_values(data.schema, one)[0], data.train.values[row : row + 1])
+        assert_array_equal(
+            values_and_findings(data.schema, one)[0], data.train.values[row : row + 1]
+        )
 
 
 def test_records_with_any_spelling(clinic, typed):
@@ -44,7 +46,7 @@ def test_records_with_any_spelling(clinic, typed):
         [999, None, "Extreme", "2", False],
         [70.0, None, None, "01", 1],
     ]
-    values, [note] = frame_values(
+    values, [note] = values_and_findings(
         schema, pd.DataFrame(records, columns=frame.columns.drop("outcome"))
     )
     assert_array_equal(values, [[70, NAN, 0, 0, 1], [NAN, NAN, NAN, 1, 0], [70, NAN, NAN, 0, 1]])
@@ -53,7 +55,7 @@ def test_records_with_any_spelling(clinic, typed):
 
 def test_an_unseen_level_joins_the_pool(clinic, typed):
     clinic.loc[0, "pain"] = "Odd"
-    values, [note] = frame_values(typed(clinic).schema, clinic[:2].assign(pain="New"))
+    values, [note] = values_and_findings(typed(clinic).schema, clinic[:2].assign(pain="New"))
     assert values[:, 2].tolist() == [3, 3] and '"pain" (2 rows)' in note.seen
 
 
@@ -76,7 +78,7 @@ def test_a_box_is_ticked_or_not_however_that_is_spelled(clinic, typed, tick):
     data = typed(clinic.assign(diabetes=[tick, None, None, None] * 10))
     assert data.train.values[:4, 3].tolist() == [0, 1, 1, 1]
     new = clinic[:6].assign(diabetes=[tick, "Yes", True, None, 0, "no"])
-    values, findings = frame_values(data.schema, new)
+    values, findings = values_and_findings(data.schema, new)
     assert values[:, 3].tolist() == [0, 0, 0, 1, 1, 1] and findings == []
 
 
@@ -85,7 +87,9 @@ def test_a_box_is_ticked_or_not_however_that_is_spelled(clinic, typed, tick):
 )
 def test_a_yes_does_not_pass_for_a_mark_that_denies(clinic, typed, mark, blanks, notes):
     schema = typed(clinic.assign(reflex=[mark, None] * 20)).schema
-    values, findings = frame_values(schema, clinic[:5].assign(reflex=[mark, "Yes", 1, None, 0]))
+    values, findings = values_and_findings(
+        schema, clinic[:5].assign(reflex=[mark, "Yes", 1, None, 0])
+    )
     assert values[:, 3].tolist() == blanks and len(findings) == notes
 
 
@@ -99,7 +103,9 @@ def test_a_gap_code_casts_no_doubt_on_the_decimal_point(typed, write):
 def test_a_duration_reads_the_same_from_a_frame_and_from_its_file(clinic, typed, write):
     frame = clinic.assign(stay=pd.to_timedelta(clinic["pulse"], "D"))
     data = typed(frame)
-    assert_array_equal(frame_values(data.schema, read_table(write(frame)))[0], data.train.values)
+    assert_array_equal(
+        values_and_findings(data.schema, read_table(write(frame)))[0], data.train.values
+    )
 
 
 def test_a_last_row_of_a_known_level_is_no_total(clinic, typed, write):
@@ -110,20 +116,22 @@ def test_a_last_row_of_a_known_level_is_no_total(clinic, typed, write):
 
 def test_only_the_trainings_unit_is_dropped(clinic, typed):
     schema = typed(clinic.assign(pulse=["60 mm", "70mm"] * 20)).schema
-    assert frame_values(schema, clinic[:2].assign(pulse=["65 mm", 66]))[0][:, 0].tolist() == [
+    assert values_and_findings(schema, clinic[:2].assign(pulse=["65 mm", 66]))[0][
+        :, 0
+    ].tolist() == [
         65,
         66,
     ]
     with pytest.raises(InputError, match='"5 cm" is not a number'):
-        frame_values(schema, clinic.assign(pulse="5 cm"))
+        values_and_findings(schema, clinic.assign(pulse="5 cm"))
 
 
 def test_faulty_rows(clinic, typed, write):
     schema = typed(clinic).schema
     with pytest.raises(InputError, match=r'lacks the column "pulse".*Did you mean "puls"'):
-        frame_values(schema, clinic.rename(columns={"pulse": "puls"}))
+        values_and_findings(schema, clinic.rename(columns={"pulse": "puls"}))
     with pytest.raises(InputError, match="more than one column"):
-        frame_values(schema, clinic[["pulse", *clinic]])
+        values_and_findings(schema, clinic[["pulse", *clinic]])
     with pytest.raises(InputError, match='line 3, column "pulse": "fast"'):
         rows_of(schema, write("pain,pulse,temperature\nMild,1,2\nMild,fast,2\n"))
     with pytest.raises(InputError, match="no rows"):
@@ -141,10 +149,10 @@ def test_without_a_header_nothing_is_shifted(clinic, typed, write, target_place)
             )
             assert_array_equal(rows_of(data.schema, path)[0], data.train.values)
         assert_array_equal(
-            frame_values(data.schema, pd.DataFrame(frame.values))[0], data.train.values
+            values_and_findings(data.schema, pd.DataFrame(frame.values))[0], data.train.values
         )
     dropped = pd.DataFrame(clinic.values).drop(columns=target_place)
-    assert_array_equal(frame_values(data.schema, dropped)[0], data.train.values)
+    assert_array_equal(values_and_findings(data.schema, dropped)[0], data.train.values)
 
     with_index = write(clinic.drop(columns="outcome").to_csv(header=False))
     with pytest.raises(InputError, match="does not hold classes"):
@@ -161,7 +169,7 @@ def test_an_ambiguous_layout_is_refused(typed, write):
 
 def test_kept_columns_are_as_written_and_rows_of_gaps_stay(clinic, typed, write):
     text = "id,pulse,temperature,pain\n007,70,38.50,Mild\n?,?,?,?\n\n,,,\n1e3,,,\n,,,\n"
-    values, kept, _ = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
+    values, kept, *_ = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
     assert kept.to_dict("list") == {
         "id": ["007", "?", "", "1e3", ""],
         "temperature": ["38.50", "?", "", "", ""],
@@ -190,7 +198,7 @@ def test_an_empty_row_of_a_sheet_or_of_a_single_column_is_kept(clinic, typed, wr
 @pytest.mark.parametrize(
     ("above", "units", "below", "note"),
     [
-        ("Ward 7\n", "", "", 'Skipped 1 line above the table, from "Ward 7" on'),
+        ("Ward 7\n", "", "", 'Skipped 1 line above the table. The first is "Ward 7"'),
         ("", ",bpm,°C,\n", "", "Skipped line 2, below the header"),
         ("", "", "Source: the ward\n", "Skipped line 8, below the table"),
         ("", "", "Total,420,228,\n", 'Left out the last row, labelled "Total"'),
@@ -201,7 +209,7 @@ def test_each_skipped_line_is_reported(clinic, typed, write, above, units, below
     path = write(f"{above}id,pulse,temperature,pain\n{units}{rows}{below}")
     found = rows_of(typed(clinic).schema, path)
     assert len(found.values) == 6
-    assert [note in finding.seen for finding in found.findings] == [True]
+    assert [note in finding.in_terminal for finding in found.findings] == [True]
 
 
 def test_predict_prints_what_it_skipped(clinic, write, tmp_path, capsys):
@@ -238,7 +246,7 @@ def test_the_training_table_settles_a_comma_where_its_reading_fits(clinic, typed
     schema = typed(clinic.assign(cost=np.linspace(200.5, 3000, 40))).schema
     row = clinic[:1].assign(cost=cell)
     if number:
-        assert frame_values(schema, row)[0][0, -1] == number
+        assert values_and_findings(schema, row)[0][0, -1] == number
     else:
         with pytest.raises(InputError, match="could mark decimals or thousands"):
-            frame_values(schema, row)
+            values_and_findings(schema, row)

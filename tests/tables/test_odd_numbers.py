@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gapfit import InputError
 from gapfit.tables.checks.numbers import OddNumbers, odd_numbers
-from gapfit.tables.columns.encode import frame_values
+from tests.helpers import values_and_findings
 
 COLUMNS = {
     "sodium": lambda random, rows: random.normal(140, 12, rows).round(),
@@ -103,11 +103,12 @@ def dirty():
 def test_each_decision_is_named_by_line_with_a_key_that_undoes_it(dirty, typed, write, pasted):
     data = typed(path := write(dirty))
     assert np.isnan(data.train.values[:, 0]).sum() == 12
-    assert data.train.values[20, 0] == dirty["sodium"].drop(20).max()
+    assert 1 < data.train.values[20, 0] / dirty["sodium"].drop(20).max() < 1.2
+    assert data.schema.columns[0].span[1] == 1400
     assert [column.doubtful for column in data.schema.columns] == [(), (0,)]
     code, slip, _ = data.findings
     assert '-9 in "sodium" (12 rows, from line 2 on)' in code.seen
-    assert '1400 in "sodium" (line 22)' in slip.seen
+    assert 'a far value in "sodium" (line 22)' in slip.seen and "1400" in slip.cells
     trusted = [own for f in data.findings for own in pasted(f.remedy, "not_missing")["not_missing"]]
     for entries in (trusted, ["sodium", "0"], {"sodium": [-9, 1400], "crp": 0}):
         undone = typed(path, not_missing=entries)
@@ -119,7 +120,7 @@ def test_each_decision_is_named_by_line_with_a_key_that_undoes_it(dirty, typed, 
 
 def test_new_rows_are_treated_like_the_training_rows(dirty, typed):
     data = typed(dirty)
-    np.testing.assert_array_equal(frame_values(data.schema, dirty)[0], data.train.values)
-    values, findings = frame_values(data.schema, dirty[:2].assign(sodium=[9999, 5000]))
-    np.testing.assert_array_equal(values[:, 0], [np.nan, data.train.values[20, 0]])
-    assert '9999 in "sodium"' in findings[0].seen and "5000" in findings[1].seen
+    np.testing.assert_array_equal(values_and_findings(data.schema, dirty)[0], data.train.values)
+    values, findings = values_and_findings(data.schema, dirty[:2].assign(sodium=[-9999, 5000]))
+    assert np.isnan(values[0, 0]) and 1 < values[1, 0] / data.train.values[20, 0] < 1.1
+    assert "-9999" in findings[0].cells and "5000" in findings[1].cells

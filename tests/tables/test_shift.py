@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from gapfit import InputError
-from gapfit.tables.columns.encode import frame_values
 from gapfit.tables.load import read_labelled, read_rows
 from gapfit.tables.settings import DataSettings
+from tests.helpers import values_and_findings
 
 
 def patients(rows, seed=1):
@@ -35,7 +35,7 @@ def schema(typed):
     ("name", "factor", "offset"),
     [
         ("weight", 2.2, 0),
-        ("weight", 0.45, 0),
+        ("weight", 0.3, 0),
         ("fever", 1.8, 32),
         ("change", 100, 0),
         ("crp", 88, 0),
@@ -44,28 +44,30 @@ def schema(typed):
 def test_a_batch_in_another_unit_is_refused(schema, write, pasted, name, factor, offset):
     batch = patients(100)
     batch[name] = batch[name] * factor + offset
-    with pytest.raises(InputError, match=rf"unit.*\"{name}\".*allow_shift=\['{name}'\]"):
-        frame_values(schema, batch)
+    with pytest.raises(InputError, match=rf"\"{name}\".*unit.*allow_shift=\['{name}'\]"):
+        values_and_findings(schema, batch)
     with pytest.raises(InputError, match="unit") as error:
         read_rows(schema, write(batch), DataSettings())
     allowed = DataSettings(**pasted(error.value, "allow_shift"))
-    assert "unit" in read_rows(schema, write(batch), allowed).findings[0].seen
-    assert len(frame_values(schema, batch, name.upper())[0]) == 100
-    assert len(frame_values(schema, batch[:1])[0]) == 1
+    assert "outside" in read_rows(schema, write(batch), allowed).findings[0].seen
+    assert len(values_and_findings(schema, batch, name.upper())[0]) == 100
+    assert len(values_and_findings(schema, batch[:1])[0]) == 1
 
 
 def test_a_model_that_knows_only_the_range_refuses_what_it_can(schema):
     old = [replace(column, profile=None, clip=None) for column in schema.columns]
     schema = replace(schema, columns=tuple(old))
-    assert frame_values(schema, patients(100))[1] == []
+    assert values_and_findings(schema, patients(100))[1] == []
     with pytest.raises(InputError, match="unit"):
-        frame_values(schema, patients(100).eval("weight = weight * 1000"))
+        values_and_findings(schema, patients(100).eval("weight = weight * 1000"))
 
 
 @pytest.mark.parametrize("rows", [0, 1, 5, 20, 300])
 def test_rows_like_the_training_rows_have_not_shifted(schema, rows):
     for seed in range(10):
-        assert "shift" not in [own.kind for own in frame_values(schema, patients(rows, seed))[1]]
+        assert "shift" not in [
+            own.kind for own in values_and_findings(schema, patients(rows, seed))[1]
+        ]
 
 
 @pytest.mark.parametrize(
@@ -74,13 +76,14 @@ def test_rows_like_the_training_rows_have_not_shifted(schema, rows):
         ({"crp": np.nan}, 'Every cell is missing in "crp"'),
         ({"ward": [None, "a", None, "b", None, "c"] * 20}, '"ward" (50%, against 0%)'),
         ({"weight": lambda frame: frame["weight"] + 30}, 'shifted far from training in "weight"'),
+        ({"weight": lambda frame: frame["weight"] * 0.45}, 'far from training in "weight"'),
         ({"ward": "a"}, 'shifted far from training in "ward"'),
     ],
 )
 def test_gaps_and_shifts_are_told_of_new_rows_and_of_a_test_table(typed, change, said):
     batch = patients(120).assign(**change)
     data = typed(patients(400, seed=0), test=batch)
-    for findings in (data.findings, frame_values(data.schema, batch)[1]):
+    for findings in (data.findings, values_and_findings(data.schema, batch)[1]):
         assert [said in own.seen for own in findings if own.kind == "shift"] == [True]
 
 

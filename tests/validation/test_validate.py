@@ -206,6 +206,9 @@ def test_the_command_writes_and_logs_its_files_and_replaces_nothing_else(
     [run], _ = logged_runs(tmp_path)
     assert run.data.metrics["auc"] == result.scores["auc"]
 
+    assert main(["validate", "study/model", "new.csv", "--out", "out"]) == 0
+    assert load_model("out/model").recalibrated_from == model.digest
+
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/report.html").write_text("my own")
     for out in "study", "study/model", "mine":
@@ -214,3 +217,4 @@ def test_the_command_writes_and_logs_its_files_and_replaces_nothing_else(
     assert capsys.readouterr().err.count("another --out") == 4
     assert (tmp_path / "mine/report.html").read_text() == "my own"
     assert load_model("study/model").digest == model.digest
+    assert main([*command, "mine", "--force"]) == 0

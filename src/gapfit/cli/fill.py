@@ -1,10 +1,12 @@
 """`gapfit fill`: the table without its gaps, and a word on each column."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from gapfit.cli.options import add_table, path, settings_of
+from gapfit.cli.options import add_force, add_table, path, settings_of
 from gapfit.support.errors import InputError
 from gapfit.support.words import printable
+from gapfit.support.written import Output
 
 EXAMPLES = """
   gapfit fill clinic.csv                              writes clinic_filled.csv
@@ -17,13 +19,14 @@ EXAMPLES = """
 def add_arguments(parser: ArgumentParser) -> None:
     add_table(parser)
     add = parser.add_argument
-    add("--out", metavar="FILE", type=path, help="text, .xlsx or .parquet; default: beside TABLE")
+    add("--out", metavar="FILE", type=path, help="default: beside TABLE, in its format")
     add("--target", metavar="COLUMN", help="leave it alone, and keep it out of the best guesses")
     add("--draws", metavar="M", type=int, help="write M plausible tables, for pooled intervals")
     add("--model", metavar="MODEL_DIR", type=path, help="fill exactly as this saved model does")
     about = 'also fill suspected codes and slips, and gaps that may mean "does not apply"'
     add("--doubtful", action="store_true", help=about)
     add("--report", metavar="FILE", type=path, help="write a page that shows the gaps and fills")
+    add_force(parser)
 
 
 def main(arguments: Namespace) -> None:
@@ -35,13 +38,17 @@ def main(arguments: Namespace) -> None:
     settings, draws = settings_of(arguments), arguments.draws
     _check_keys(arguments)
     model = load_model(arguments.model) if arguments.model else None
+    report = arguments.report and Output(arguments.report, "fill", arguments.force)
+    if report:
+        report.check(*filter(Path.exists, [path(arguments.table)]))
     sections = settings.data, settings.impute, settings.inference, settings.seed
-    done = fill_file(*sections, arguments.out, draws, model, arguments.doubtful)
+    done = fill_file(*sections, arguments.out, draws, model, arguments.doubtful, arguments.force)
     written = str(done.out)
-    if arguments.report:
-        from gapfit.report.filling import write_fill_report
+    if report:
+        from gapfit.report.filling import fill_report
 
-        write_fill_report(done, arguments.report)
+        with report.opened() as file:
+            file.write(fill_report(done))
         written += f" and {arguments.report}"
     table = by_column(done.fills)
     parts = [

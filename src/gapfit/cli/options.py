@@ -30,6 +30,11 @@ def add_target(parser: ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COLUMN", help=about)
 
 
+def add_force(parser: ArgumentParser) -> None:
+    about = "replace files that this command did not write, or that were changed since"
+    parser.add_argument("--force", action="store_true", help=about)
+
+
 def add_study(parser: ArgumentParser) -> None:
     add_table(parser, nargs="?")
     add_target(parser)

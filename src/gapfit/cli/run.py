@@ -1,6 +1,6 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from gapfit.cli.options import add_study, option_values, path, settle_table
+from gapfit.cli.options import add_force, add_study, option_values, path, settle_table
 from gapfit.pipeline.params import params_text, starting_settings
 from gapfit.pipeline.project import allow_imports, project_root
 from gapfit.pipeline.sweep.overrides import plan
@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-m", "--multirun", action="store_true", help="sweep over keys that have several values")
     add("--out", metavar="DIR", type=path, help="default: a new folder under reports/runs/")
+    add_force(parser)
     add("--keys", dest="show_keys", action="store_true", help="print the settings and stop")
     add("-c", "--cfg", choices=("job", "hydra", "all"), help="as in Hydra; job is --keys")
     add("--resolve", action="store_true", help=SUPPRESS)  # Hydra's; the settings always are
@@ -42,4 +43,4 @@ def main(arguments: Namespace) -> int:
         with Writer() as writer:  # first, so that MLflow is imported while the study is
             from gapfit.pipeline.sweep.run import run
 
-            return run(planned, root, arguments.out or planned.out, writer)
+            return run(planned, root, arguments.out or planned.out, writer, arguments.force)

@@ -2,7 +2,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gapfit.cli.options import add_table, path, settings_of
+from gapfit.cli.options import add_force, add_table, path, settings_of
 from gapfit.pipeline.project import project_root
 from gapfit.pipeline.tracking.store import next_steps
 from gapfit.pipeline.tracking.writer import Writer
@@ -21,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--by", metavar="COLUMN", help="score each of its subgroups; numbers are cut into bands")
     add("--recalibrate", action="store_true", help="write a copy with corrected probabilities")
     add("--out", metavar="DIR", type=path, help="default: a new folder in reports/validations/")
+    add_force(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -41,7 +42,7 @@ def main(arguments: Namespace) -> int:
         model, table = load_model(arguments.model), path(arguments.table)
         result = assess(model, table, settings, keys, arguments.by, arguments.recalibrate)
         default = Path(os.path.relpath(project_root() / "reports/validations"))
-        with claim(out, default, os.urandom(6).hex(), "validate") as folder:
+        with claim(out, default, os.urandom(6).hex(), "validate", arguments.force) as folder:
             with folder.publishing() as draft:
                 write_validation(result, draft)
             folder.unfinished.unlink()

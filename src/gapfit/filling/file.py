@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gapfit.filling import summary, write
+from gapfit.filling import native, summary, write
 from gapfit.filling.cells import filled_frame, placed
 from gapfit.filling.draws import Draws, check_draws
 from gapfit.filling.fills import Fill, best_fills, model_fills
@@ -18,20 +18,18 @@ from gapfit.inference.settings import InferenceSettings
 from gapfit.model.model import Model
 from gapfit.support.errors import InputError
 from gapfit.support.progress import progress_bar
+from gapfit.support.spreadsheet import inert
+from gapfit.support.written import Output
 from gapfit.tables.columns.cells import gap_mask, has_fraction
+from gapfit.tables.endings import PACKED, UNWRITTEN, check_ending, is_text
 from gapfit.tables.load import expected_of
 from gapfit.tables.read.formats import existing_file, expected_from, read_raw
-from gapfit.tables.read.header import Expected
 from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.read.words import sort_words
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import NUMERIC_GAPS, is_plain_number, quoted_list
 
 LONG_FORM = (".imp", ".id")
-UNWRITTEN = (
-    *(".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".json", ".jsonl", ".ndjson"),
-    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".zip", ".bz2", ".xz"),
-)
 
 
 @dataclass(frozen=True)
@@ -52,18 +50,18 @@ def fill_file(
     draws: int | None = None,
     model: Model | None = None,
     doubtful: bool = False,
+    force: bool = False,
 ) -> Filled:
     check_draws(draws, impute, inference)
     table = existing_file(data.source)
     expected = expected_of(model.schema) if model else expected_from(data)
-    raw = read_raw(table, data, replace(expected, keeps_bare_rows=True))
-    if not model and _has_spacer_rows(raw):
-        raw = read_raw(table, data, expected)
+    raw = read_raw(table, data, replace(expected, keeps_bare_rows=True, skips_spacers=not model))
     raw.drop_blank_tail()
     source = copy(raw)  # as it was read, for typing changes `raw`
     source.names, source.columns = list(raw.names), list(raw.columns)
     out = out or _beside(table, source, draws)
-    _check_out(out, table, source, data, draws)
+    output = Output(out, "fill", force)
+    _check_out(output, table, source, draws)
     if model:
         gaps, fills = model_fills(model, raw, data)
     else:
@@ -71,17 +69,13 @@ def fill_file(
         fills = [] if draws else best_fills(gaps, impute, seed)
     drawn = Draws(gaps, draws, inference, impute.rounds, seed) if draws else None
     if drawn:
-        write.write_frames(out, source, _long_form(_as_frame(source, gaps), drawn), gap="NA")
+        write.write_frames(output, source, _long_form(_as_frame(source, gaps), drawn), gap="NA")
         fills = drawn.first[0]
-    elif _is_text(out) and source.rewrite and list(map(write.inert, source.names)) == source.names:
-        write.write_text(out, source, gaps, fills)
     else:
-        write.write_frames(
-            out, source, [filled_frame(_as_frame(source, gaps), gaps, fills)], gap=""
-        )
+        _write(output, source, gaps, fills)
     notes = [*summary.notes(gaps, fills, drawn, data, "--doubtful"), *summary.unpredictable(fills)]
     notes += summary.left_alone(gaps.left)
-    if _is_text(out) and (guarded := [source.names[place] for place in write.formulas(source)]):
+    if is_text(out) and (guarded := [source.names[place] for place in write.formulas(source)]):
         notes.append(
             f"Put an apostrophe before the text in {quoted_list(guarded)} that a spreadsheet "
             "would run. A workbook or Parquet keeps it as it is."
@@ -89,64 +83,51 @@ def fill_file(
     return Filled(out, gaps, fills, drawn, notes)
 
 
-def _has_spacer_rows(raw: Raw) -> bool:
-    """Whether its empty rows are no cases, since some column has a value in every other row."""
-    if len(raw.names) < 4 or not (is_empty := raw.empty_rows()).any():
-        return False
-    return any(
-        not (gap_mask(own, ())[own.codes] if isinstance(own, Text) else np.isnan(own))[
-            ~is_empty
-        ].any()
-        for own in raw.columns
+def _write(output: Output, source: Raw, gaps: Gaps, fills: list[Fill]) -> None:
+    out = output.path
+    is_native = source.native and source.native[0] == out.suffix.lower()
+    if is_text(out) and source.rewrite and list(map(inert, source.names)) == source.names:
+        write.write_text(output, source, gaps, fills)
+    elif is_native and out.suffix.lower() != ".parquet":
+        with output.opened() as file:
+            native.write_statistical(file, source, gaps, fills)
+    else:
+        frame = _with_other_rows(filled_frame(_as_frame(source, gaps), gaps, fills), source)
+        if not is_native or source.repeated:
+            write.write_frames(output, source, [frame], gap="")
+            return
+        with output.opened() as file:
+            native.write_parquet(file, source, frame, [place for place, _ in placed(gaps, fills)])
+
+
+def _with_other_rows(frame: pd.DataFrame, source: Raw) -> pd.DataFrame:
+    """A typed file's rows that are no cases, such as blank ones and totals, go back in place."""
+    if not source.original or len(whole := source.original()) == len(frame):
+        return frame
+    others = (
+        whole.iloc[:, : frame.shape[1]]
+        .set_axis(frame.columns, axis=1)
+        .drop(whole.index[source.rows - 1])
     )
-
-
-def _is_text(out: Path) -> bool:
-    return out.suffix.lower() not in (".parquet", ".xlsx")
+    return pd.concat([frame.set_axis(source.rows - 1), others.replace("", None)]).sort_index()
 
 
 def _beside(table: Path, source: Raw, draws: int | None) -> Path:
     table = table.resolve() if table.is_dir() else table
-    if table.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
-        table = table.with_suffix("")
-    ending = table.suffix if source.rewrite or table.suffix == ".parquet" else ".csv"
-    if draws or ending.lower() in UNWRITTEN or (source.rewrite and not _is_text(table)):
-        ending = ".csv"
-    elif "sheet" in source.guesses:
-        ending = ".xlsx"
-    return table.with_name(f"{table.stem}_{'draws' if draws else 'filled'}{ending}")
+    table = table.with_suffix("") if table.suffix.lower() in PACKED else table
+    ending = ".xlsx" if "sheet" in source.guesses else source.native[0] if source.native else ".csv"
+    if source.rewrite and is_text(table) and table.suffix.lower() not in UNWRITTEN:
+        ending = table.suffix
+    return table.with_name(f"{table.stem}_draws.csv" if draws else f"{table.stem}_filled{ending}")
 
 
-def _check_out(out: Path, table: Path, source: Raw, data: DataSettings, draws: int | None) -> None:
-    if out.suffix.lower() in UNWRITTEN or out.name.lower().endswith((".xlsx.gz", ".parquet.gz")):
-        raise InputError(f"{out} cannot be written. Give --out the ending .csv, .xlsx or .parquet.")
-    if out.exists() and (out.samefile(table) or table.resolve() in out.resolve().parents):
-        raise InputError(
-            f"{out} is the table itself, which is never changed. Choose another --out."
-        )
+def _check_out(output: Output, table: Path, source: Raw, draws: int | None) -> None:
+    own = source.native[:1] if source.native and not draws else ()
+    check_ending(output.path, tuple(dict.fromkeys((".xlsx", ".parquet", ".gz", *own))))
     if draws and set(LONG_FORM) & set(source.names):
         raise InputError(f"{source.source} has a column .imp or .id, which draws need. Rename it.")
-    write.check_fits_sheet(out, len(source.rows) * (1 + (draws or 0)), len(source.names))
-    if out.exists() and not _is_replaceable(out, source, data):
-        raise InputError(
-            f"{out} exists, and holds something other than this table. Choose another --out."
-        )
-
-
-def _is_replaceable(out: Path, source: Raw, data: DataSettings) -> bool:
-    """Whether it is an earlier output: replacing that loses no column, such as one of notes."""
-    if not out.is_file() or not out.stat().st_size:
-        return out.is_file()
-    for keys in (data, DataSettings()):
-        try:
-            old = read_raw(out, keys, Expected(keeps_bare_rows=True))
-        except InputError:
-            continue
-        old.drop_blank_tail()
-        is_alike = {name.lstrip("'") for name in old.names} <= {*source.names, *LONG_FORM}
-        if is_alike and len(old.rows) >= len(source.rows) / 2:
-            return True
-    return False
+    write.check_fits_sheet(output.path, len(source.rows) * (1 + (draws or 0)), len(source.names))
+    output.check(table)
 
 
 def _as_frame(source: Raw, gaps: Gaps) -> pd.DataFrame:

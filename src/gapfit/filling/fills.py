@@ -67,13 +67,14 @@ def best_fills(gaps: Gaps, settings: ImputeSettings, seed: int) -> list[Fill]:
     structure = gaps.structure
     values, levels, codes = _for_prediction(structure)
     columns = sorted({*structure.order} & {*gaps.to_fill})
+    learned = values if gaps.cases is None else values[gaps.cases]
     if method == "trees":
-        filler, trials = trees.learn(values, levels, columns, seed)
+        filler, trials = trees.learn(learned, levels, columns, seed)
         methods = [_name_blend(own.blend, levels[own.column]) for own in filler.predictors]
         filled = filler.fill(values)
     else:
-        trials, methods = _try(method, values, levels, columns, settings, seed), [method]
-        filled = fit_filler(method, values, levels, settings, seed).fill(values)
+        trials, methods = _try(method, learned, levels, columns, settings, seed), [method]
+        filled = fit_filler(method, learned, levels, settings, seed).fill(values)
         methods *= len(trials)
     proposals = structure.values.copy()
     for j in structure.order:
@@ -81,7 +82,7 @@ def best_fills(gaps: Gaps, settings: ImputeSettings, seed: int) -> list[Fill]:
         proposals[:, j] = (
             codes[j][cells.astype(int)] if levels[j] else Domain.of(values[:, j]).nearest(cells)
         )
-    typical = typical_values(values, levels)[0]
+    typical = typical_values(learned, levels)[0]
     found = {
         j: (name, _errors(trial, typical[j], values[:, j], structure.values[:, j], levels[j]))
         for j, trial, name in zip(columns, trials, methods, strict=True)
@@ -94,7 +95,7 @@ def best_fills(gaps: Gaps, settings: ImputeSettings, seed: int) -> list[Fill]:
 def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, list[Fill]]:
     """The cells that the model takes for gaps, as it fills them before it scores a row."""
     schema, written = model.schema, list(raw.names)
-    values = values_to_score(schema, raw, settings)
+    values = values_to_score(schema, raw, settings).values
     places = find_columns(schema, raw, list(model.columns))
     if not raw.has_header and not raw.pairs:
         raw.names = written
@@ -119,7 +120,8 @@ def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, l
     )
     filled = model.filler.fill(values)
     return gaps, [
-        Fill(columns[j], gaps.rows(j), filled[gaps.rows(j), j], model.method) for j in to_fill
+        Fill(columns[j], gaps.rows(j), columns[j].untamed(filled[gaps.rows(j), j]), model.method)
+        for j in to_fill
     ]
 
 

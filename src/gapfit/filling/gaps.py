@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gapfit.impute.rules.structure import Structure
+from gapfit.impute.rules.find import equivalences
+from gapfit.impute.rules.structure import SCREENED_ROWS, Structure
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
@@ -13,6 +14,7 @@ from gapfit.tables.checks import useless
 from gapfit.tables.columns.cells import gap_mask, recode, to_levels
 from gapfit.tables.columns.encode import side_by_side
 from gapfit.tables.columns.kinds import Typed
+from gapfit.tables.columns.roles import cases_of
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.limits import check_encoded_columns
 from gapfit.tables.read.raw import Raw, Text
@@ -52,6 +54,7 @@ class Gaps:
     suspects: list[Suspects] = field(default_factory=list)
     fills_doubtful: bool = True  # suspects, and gaps that may mean "does not apply"
     is_learned: bool = True  # false for a saved model's fills, which depend on the row alone
+    cases: Ints | None = None  # by data.count: each row, as often as it is to be learned from
 
     @property
     def levels(self) -> Ints:
@@ -70,9 +73,20 @@ class Gaps:
 def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool = False) -> Gaps:
     """Type the columns as a study would, but keep every row."""
     roles = {"data.target": settings.target, "data.weight": settings.weight}
+    cases = None
+    if settings.count:
+        if for_draws:
+            raise InputError(
+                "Cases that share a row need draws of their own. "
+                "Give each case a row, and leave data.count out."
+            )
+        roles["data.count"], cases = (
+            settings.count,
+            cases_of(raw, raw.find(settings.count, "data.count")),
+        )
     names = {key: raw.names[raw.find(name, key)] for key, name in roles.items() if name}
     target, spared = names.get("data.target"), tuple(names.values())
-    keys = replace(settings, target=None, weight=None)
+    keys = replace(settings, target=None, weight=None, count=None)
     if for_draws:  # an analysis will use both, so they must inform the draws
         keys = replace(keys, use=keys.use and (*keys.use, *spared))
         keys = replace(keys, numeric=(*keys.numeric, *(own for own in spared if own != target)))
@@ -109,6 +123,8 @@ def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool 
     )
     values = side_by_side([own.values for own in typed]) if typed else np.empty((len(raw.rows), 0))
     is_gap = np.isnan(values)
+    levels = np.array([len(column.levels) for column in columns], np.int64)
+    suspects = _without_real_zeros(suspects, values, levels)
     for column, own_suspects in suspects.items():
         values[own_suspects.rows, column], is_gap[own_suspects.rows, column] = np.nan, doubtful
     return Gaps(
@@ -122,6 +138,7 @@ def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool 
         [place for place, column in enumerate(columns) if column.name in spared],
         [suspects[column] for column in suspects if column in to_fill],
         doubtful,
+        cases=cases,
     )
 
 
@@ -148,6 +165,25 @@ def _suspects(survey: Survey, own: Typed) -> tuple[Typed, Suspects] | None:
     assert written
     rows = np.flatnonzero(~np.isnan(written.values) & (written.values != own.values))
     return written, Suspects(own.column.name, np.unique(written.values[rows]), rows)
+
+
+def _without_real_zeros(
+    suspects: dict[int, Suspects], values: Floats, levels: Ints
+) -> dict[int, Suspects]:
+    """A 0 that stands exactly where another column has a real value means none, and is no code."""
+    if not any(0 in own.values for own in suspects.values()):
+        return suspects
+    kept = dict(suspects)
+    for rule in equivalences(values[:: len(values) // SCREENED_ROWS + 1], levels):
+        for zero, other in rule.parts, rule.parts[::-1]:
+            if (
+                zero.among == (0,)
+                and other.column not in suspects
+                and (own := kept.get(zero.column))
+            ):
+                rows = own.rows[values[own.rows, zero.column] != 0]
+                kept[zero.column] = Suspects(own.name, own.values[own.values != 0], rows)
+    return {column: own for column, own in kept.items() if len(own.rows)}
 
 
 def _with_rare_levels(raw: Raw, own: Typed) -> Typed:

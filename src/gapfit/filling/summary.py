@@ -46,7 +46,7 @@ def notes(
     """What is in doubt. `flag` fills the doubtful cells."""
     if gaps.suspects:
         yield _suspects(gaps, settings, flag)
-    yield from (f"{own.seen} {own.remedy}" for own in gaps.raw.findings)
+    yield from (own.in_terminal for own in gaps.raw.findings)
     if not (gaps.to_fill and gaps.is_learned):
         return
     left = {

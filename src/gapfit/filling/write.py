@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, time, timedelta
@@ -18,35 +17,22 @@ from gapfit.filling.cells import placed, speller
 from gapfit.filling.fills import Fill
 from gapfit.filling.gaps import Gaps
 from gapfit.support.errors import InputError
-from gapfit.support.files import written_whole
+from gapfit.support.spreadsheet import inert
+from gapfit.support.written import Output
 from gapfit.tables.read.raw import Changes, Raw, Text, spell
 
 ROWS_AT_ONCE = 20_000
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 
-# After a sign it takes a sum, a call or a link to make a formula. So a signed number, a phone
-# number or a grade such as ++ stays exactly as it is.
-_FORMULA = re.compile(
-    r"""\s*(=.|[+\-@].*?([\w)](?<!\d[eE]) ?[+*^&|=]|[\w'"]!\w|[a-zA-Z]\())""", re.S
-)
-
-
-def inert(word: str) -> str:
-    """With an apostrophe in front, if a spreadsheet would run it."""
-    return f"'{word}" if _FORMULA.match(word) else word
-
 
 def formulas(source: Raw) -> dict[int, Text]:
     """The columns that hold such a word, by their place, with every word made inert."""
     texts = {p: cells for p, cells in enumerate(source.columns) if isinstance(cells, Text)}
-    return {
-        place: Text(text.codes, list(map(inert, text.words)))
-        for place, text in texts.items()
-        if any(map(_FORMULA.match, text.words))
-    }
+    guarded = {place: Text(own.codes, list(map(inert, own.words))) for place, own in texts.items()}
+    return {place: own for place, own in guarded.items() if own.words != texts[place].words}
 
 
-def write_text(out: Path, source: Raw, gaps: Gaps, fills: list[Fill]) -> None:
+def write_text(out: Output, source: Raw, gaps: Gaps, fills: list[Fill]) -> None:
     assert source.rewrite
     with _opened(out) as file:
         file.writelines(source.rewrite(_changes(source, gaps, fills)))
@@ -73,9 +59,10 @@ def _changes(source: Raw, gaps: Gaps, fills: list[Fill]) -> Changes:
         yield from ((row, change) for row, change in numbered if change)
 
 
-def write_frames(out: Path, source: Raw, frames: Iterable[pd.DataFrame], gap: str) -> None:
+def write_frames(output: Output, source: Raw, frames: Iterable[pd.DataFrame], gap: str) -> None:
     """One below the other. `gap` is what a text file gets for one."""
-    with _opened(out) as file:
+    out = output.path
+    with _opened(output) as file:
         if out.suffix.lower() == ".parquet":
             whole = pd.concat(frames, ignore_index=True)
             for place, (_, cells) in enumerate(whole.items()):
@@ -157,9 +144,9 @@ def _fits_cell(value: Any) -> bool:
 
 
 @contextmanager
-def _opened(out: Path) -> Iterator[IO[bytes]]:
-    with written_whole(out) as file:
-        if out.suffix.lower() != ".gz":
+def _opened(out: Output) -> Iterator[IO[bytes]]:
+    with out.opened() as file:
+        if out.path.suffix.lower() != ".gz":
             yield file
             return
         with io.BufferedWriter(gzip.GzipFile("", "wb", 6, file, mtime=0)) as packed:

@@ -1,6 +1,7 @@
 """Drop the emptiest columns, then the incomplete training rows.
 
-New rows cannot be dropped, so they are filled through the mean.
+New rows cannot be dropped, so they are filled through the mean. So is a suspected code for a gap,
+which may be a measurement.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from gapfit.impute import mean
 from gapfit.impute.settings import ImputeSettings
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.tables.tagged import is_plain_gap
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Filler(mean.Filler):
     kept: Mask = saved("kept_columns")
 
     def usable(self, values: Floats) -> tuple[Mask, Mask]:
-        return ~np.asarray((np.isnan(values) & self.kept).any(axis=1)), self.kept
+        return ~np.asarray((is_plain_gap(values) & self.kept).any(axis=1)), self.kept
 
     def describe(self) -> str:
         return (
@@ -35,5 +37,5 @@ def in_words(settings: ImputeSettings) -> str:
 
 
 def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Filler:
-    kept = np.isnan(values).mean(axis=0) <= settings.max_column_missing
+    kept = is_plain_gap(values).mean(axis=0) <= settings.max_column_missing
     return Filler(mean.typical_values(values, levels)[0], kept)

@@ -1,11 +1,13 @@
 """The strategies behind scikit-learn's interface."""
 
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from gapfit.impute.contract import fit_filler
@@ -33,6 +35,8 @@ class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # t
         """Learn how to fill from these rows. `y` is ignored."""
         keys = {name.removeprefix("n_"): value for name, value in self.get_params().items()}
         seed = keys.pop("random_state", 0)
+        if not isinstance(seed, Integral):  # None, or a generator
+            seed = check_random_state(seed).randint(2**31)
         settings = parse(ImputeSettings, keys)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
         self.categories_ = _categories(frame, self._skips_rare_levels)

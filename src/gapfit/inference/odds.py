@@ -26,6 +26,7 @@ from gapfit.terms.contract import Rows, Term
 from gapfit.terms.design import unscaled_matrix
 from gapfit.terms.levels import Levels
 from gapfit.terms.number import Number
+from gapfit.terms.value import Value
 
 NOT_ESTIMABLE = "cannot be estimated"
 LARGE_SPREAD = 30  # a standard deviation beside which a step of 1 shows no effect
@@ -73,6 +74,18 @@ def _terms(schema: Schema, train: Table, asked: Asked) -> tuple[list[Term], pd.D
             terms.append(Number(index))
             usual = _usual_step(cells[seen])
             about.append((column.name, column.name, "", "", asked.steps.get(index, usual), usual))
+            terms += (codes := [Value(index, code) for code in column.gap_codes])
+            about += [
+                (
+                    own.names(schema)[0],
+                    column.name,
+                    f"{own.value:.15g}",
+                    "other values",
+                    np.nan,
+                    np.nan,
+                )
+                for own in codes
+            ]
             continue
         weights = None if train.weights is None else train.weights[seen]
         commonest = int(np.bincount(cells[seen].astype(int), weights, minlength=1).argmax())
@@ -117,8 +130,7 @@ def _figures(
         freedom = np.inf
 
     def fit(firth: bool, number: int) -> Estimate | None:
-        values = filled(number)
-        x = unscaled_matrix(terms, Rows(values, values)) / steps
+        x = unscaled_matrix(terms, Rows(train.values, filled(number))) / steps
         problem = Problem(x, train.labels, n_classes, 0.0, weights)
         return estimate(problem, firth, train.groups if is_robust else None, count)
 
@@ -160,8 +172,9 @@ def _is_rare(terms: list[Term], train: Table) -> Mask:
     x = unscaled_matrix(terms, Rows(train.values, train.values))
     sources = np.repeat([term.column for term in terms], [term.width for term in terms])
     counts = []
-    for cells, source in zip(x.T, sources, strict=True):
-        seen = ~np.isnan(train.values[:, source])
+    is_code = np.repeat([isinstance(own, Value) for own in terms], [own.width for own in terms])
+    for cells, source, is_any_row in zip(x.T, sources, is_code, strict=True):
+        seen = ~np.isnan(train.values[:, source]) | is_any_row
         # A value that nearly all rows share is also the median.
         differs = seen & (cells != np.median(cells[seen])) if seen.any() else seen
         counts.append(len(np.unique(train.groups[differs])))

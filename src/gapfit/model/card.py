@@ -18,7 +18,7 @@ RULE_WORDS = {
     "point": "interpolated between the two `value`s around the number, and flat beyond the ends",
     "level": "if the column has the level `value`",
     "missing": "if the cell was a gap",
-    "equals": "if the cell was no gap and equals `value`",
+    "equals": "if the cell, as it was written, equals `value`",
 }
 
 
@@ -83,8 +83,10 @@ def by_hand(schema: Schema, filler: BaseFiller, design: Design) -> str:
     rules = [f"   - `{rule}`: {RULE_WORDS[rule]}" for kind, rule in RULES.items() if kind in kinds]
     steps = [
         "Read each cell, and note the gaps. One that `codes.csv` lists counts as what stands "
-        "beside it. In `columns.csv`, a number, without its `unit`, is held between `clip_low` "
-        "and `clip_high`. Any other level counts as `other_levels`, as does an empty checkbox.",
+        "beside it. In `columns.csv`, a number, without its `unit`, that lies d beyond "
+        "`clip_low` or `clip_high` is moved to `softness` × ln(1 + d / `softness`) beyond it, or "
+        "onto it if there is no `softness`. Any other level counts as `other_levels`, as does "
+        "an empty checkbox.",
         _filling_by_hand(filler),
         "A class's score is its intercept in `shapes.csv`, plus the `log_odds` of each other line "
         "by its `rule`:\n" + "\n".join(rules),
@@ -127,8 +129,11 @@ def _holds(column: Column) -> str:
     if column.levels:
         return ", ".join(column.levels)
     words = [f"numbers in {column.unit}" if column.unit else "numbers"]
-    if codes := [*column.missing, *(f"{code:.15g}" for code in column.gap_codes)]:
-        words.append(f"{' or '.join(codes)} is a gap")
+    words[0] += " from {} to {}".format(*map(number, column.span)) if column.span else ""
+    if column.missing:
+        words.append(f"{' or '.join(column.missing)} is a gap")
+    if codes := [f"{code:.15g}" for code in column.gap_codes]:
+        words.append(f"{' or '.join(codes)} is filled as a gap, and may have a weight of its own")
     return "; ".join(words)
 
 

@@ -27,4 +27,9 @@ def _renamed(record: dict[str, Any], **names: str) -> dict[str, Any]:
     return {names.get(name, name): value for name, value in record.items()}
 
 
-MIGRATIONS = {1: from_format_1}
+def from_format_2(tree: Any, arrays: dict[str, Any]) -> Any:
+    """Format 2 capped far numbers, as a column without `softness` still does."""
+    return tree
+
+
+MIGRATIONS = {1: from_format_1, 2: from_format_2}

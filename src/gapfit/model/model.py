@@ -32,7 +32,7 @@ from gapfit.support.errors import InputError
 from gapfit.support.spreadsheet import to_csv
 from gapfit.support.threads import for_pieces, one_blas_thread
 from gapfit.support.words import counted
-from gapfit.tables.columns.encode import class_values, frame_values
+from gapfit.tables.columns.encode import Encoded, class_values, frame_values
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows
 from gapfit.terms.design import Design
@@ -45,7 +45,7 @@ Names: TypeAlias = Sequence[str] | str
 class Model(FittedClassifier):
     """Scores raw rows: columns in any order, extra columns, gaps anywhere, unseen levels.
 
-    A batch in which a column has changed its unit is refused, unless `allow_shift` names it.
+    A batch that lies mostly outside a column's range is refused, unless `allow_shift` names it.
     """
 
     schema: Schema = saved("schema")  # of just the columns that it needs
@@ -98,27 +98,30 @@ class Model(FittedClassifier):
 
     def predict(self, rows: RawRows, allow_shift: Names = ()) -> NDArray[Any]:
         """The predicted class of each row."""
-        log_p = self.log_proba(self._values(rows, allow_shift))
+        log_p = self.log_proba(self._encoded(rows, allow_shift).values)
         return class_values(self.schema)[decide(log_p, self.schema.positive, self.threshold)]
 
     def predict_proba(self, rows: RawRows, allow_shift: Names = ()) -> Floats:
         """A row of probabilities for each row, with a column for each of `classes_`."""
-        log_p = self.log_proba(self._values(rows, allow_shift))
+        log_p = self.log_proba(self._encoded(rows, allow_shift).values)
         return np.exp(log_p.take(self._class_order, axis=1))
 
     def decision_function(self, rows: RawRows, allow_shift: Names = ()) -> Floats:
         """The log odds of `classes_[1]` or, with more classes, each one's log probability."""
-        log_p = self.log_proba(self._values(rows, allow_shift)).take(self._class_order, axis=1)
+        log_p = self.log_proba(self._encoded(rows, allow_shift).values).take(
+            self._class_order, axis=1
+        )
         return log_p[:, 1] - log_p[:, 0] if log_p.shape[1] == 2 else log_p
 
     def predict_table(
         self, rows: RawRows, explain: bool = False, allow_shift: Names = ()
     ) -> pd.DataFrame:
-        """The columns that `gapfit predict` writes: prediction, p_<class>...
+        """The columns that `gapfit predict` writes: prediction, p_<class>..., note.
 
         `explain` adds reason_1 to reason_3, p_low, p_high and measure_next.
         """
-        return self.table_of(self._values(rows, allow_shift), explain)
+        encoded = self._encoded(rows, allow_shift)
+        return self.table_of(encoded.values, encoded.notes(), explain)
 
     def explain(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
         """What each column or pair adds to a row's score, and the `baseline`, in log odds.
@@ -127,14 +130,14 @@ class Model(FittedClassifier):
         one class's parts, and the softmax of their sums gives the probabilities.
         """
         frame = as_frame(rows)
-        values, contributions = self._values(frame, allow_shift), self._contributions
+        values, contributions = self._encoded(frame, allow_shift).values, self._contributions
         parts = contributions.of(Rows(values, self._fill(values)))
         return contributions.frame(self.schema, parts).set_axis(frame.index)
 
     def transform(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
         """A copy of the rows in which each cell that the model takes for a gap holds its fill."""
         frame = as_frame(rows)
-        values = self._values(frame, allow_shift)
+        values = self._encoded(frame, allow_shift).values
         return filled_copy(self.schema, frame, values, self._fill(values))
 
     def log_proba(self, values: Floats) -> Floats:
@@ -145,14 +148,18 @@ class Model(FittedClassifier):
 
         return self._by_piece(piece, len(values))
 
-    def table_of(self, values: Floats, explain: bool = False) -> pd.DataFrame:
+    def table_of(
+        self, values: Floats, notes: "pd.Categorical[str]", explain: bool = False
+    ) -> pd.DataFrame:
         """`predict_table`, of rows that are typed already."""
         if not explain:
-            return prediction_table(self.schema, self.log_proba(values), self.threshold)
+            return prediction_table(self.schema, self.log_proba(values), self.threshold).assign(
+                note=notes
+            )
         rows = Rows(values, self._fill(values))
         log_p = self._by_piece(lambda part: self._log_proba(rows.take(part)), len(values))
-        table = prediction_table(self.schema, log_p, self.threshold)
-        return table.join(explanation(self.schema, self._contributions, self.copula, rows, log_p))
+        reasons = explanation(self.schema, self._contributions, self.copula, rows, log_p)
+        return prediction_table(self.schema, log_p, self.threshold).join(reasons).assign(note=notes)
 
     def narrow(self, values: Floats, schema: Schema) -> Floats:
         """The model's own columns of `values`, which has all those of `schema`."""
@@ -207,11 +214,11 @@ class Model(FittedClassifier):
         classes = class_values(self.schema)
         return np.argsort(classes) if self.sorts_classes else np.arange(len(classes))
 
-    def _values(self, rows: RawRows, allow_shift: Names) -> Floats:
-        values, findings = frame_values(self.schema, as_frame(rows), allow_shift)
+    def _encoded(self, rows: RawRows, allow_shift: Names) -> Encoded:
+        encoded, findings = frame_values(self.schema, as_frame(rows), allow_shift)
         for finding in findings:
-            warnings.warn(f"{finding.seen} {finding.remedy}", stacklevel=3)
-        return values
+            warnings.warn(finding.in_terminal, stacklevel=3)
+        return encoded
 
 
 def as_frame(rows: Any) -> pd.DataFrame:

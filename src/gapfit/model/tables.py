@@ -90,6 +90,7 @@ def _columns(schema: Schema, filler: BaseFiller) -> pd.DataFrame:
             "unit": column.unit or None,
             "clip_low": column.clip[0] if column.clip else np.nan,
             "clip_high": column.clip[1] if column.clip else np.nan,
+            "softness": column.softness or np.nan,
             "other_levels": _other_levels(column),
             "fill": None if fills is None else _cell(column, fills[place]),
         }

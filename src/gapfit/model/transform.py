@@ -31,7 +31,7 @@ def filled_copy(
         if not len(gaps := np.flatnonzero(np.isnan(values[:, j]))):
             continue
         name, side = halves.get(raw.names[found], (raw.names[found], None))
-        cells, fills = frame.iloc[:, in_frame[name]], filled[gaps, j]
+        cells, fills = frame.iloc[:, in_frame[name]], schema.columns[j].untamed(filled[gaps, j])
         if side is None:
             cells = put_back(cells, schema.columns[j], gaps, fills)
         else:

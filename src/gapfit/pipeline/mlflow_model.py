@@ -24,7 +24,8 @@ class Predictor:
         """The columns of `gapfit predict`, with the classes in the type that the target had."""
         table = self.model.predict_table(rows)
         classes = class_values(self.model.schema)
-        return table.assign(prediction=classes[table["prediction"].cat.codes.to_numpy()])
+        predicted = classes[table["prediction"].cat.codes.to_numpy()]
+        return table.assign(prediction=predicted, note=table["note"].astype(object))
 
     def get_raw_model(self) -> Model:
         return self.model

@@ -36,11 +36,21 @@ def read_params(root: Path, under_dvc: bool = False) -> Settings:
     try:
         settings = parse(Settings, values)
         _check_not_emptied(root, values)
+        check_threshold(settings)
     except InputError as error:
         raise InputError(f"{os.path.relpath(path)}: {error}") from None
-    # gapfit 0.1.0 wrote 0.5 into every project, where it would now overrule evaluate.miss_cost.
-    is_old_default = settings.evaluate.threshold == 0.5
+    # gapfit 0.1.0 knew no miss_cost, and wrote 0.5 into every project.
+    is_old_default = settings.evaluate.threshold == 0.5 and "miss_cost" not in values["evaluate"]
     return settings.updated({"evaluate.threshold": "auto"}) if is_old_default else settings
+
+
+def check_threshold(settings: Settings) -> None:
+    """A threshold of 0.5 in the file may be meant, or a default that was left there."""
+    if settings.evaluate.threshold == 0.5 and (cost := settings.evaluate.miss_cost or 1) != 1:
+        raise InputError(
+            f"evaluate.threshold is 0.5, but evaluate.miss_cost={cost:g} calls for "
+            f"{1 / (1 + cost):.3g}. Set evaluate.threshold to auto, or evaluate.miss_cost to null."
+        )
 
 
 def read_yaml(path: Path, expand: Callable[[str, str], str] = lambda text, key: text) -> Any:

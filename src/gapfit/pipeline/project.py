@@ -54,8 +54,3 @@ def code_digest() -> str:
     modules = {*PACKAGE.glob("*/**/*.py"), *PACKAGE.glob("report/templates/*")}
     modules -= {*PACKAGE.glob("pipeline/template/**/*.py")}  # only a wheel has these
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(modules))).hexdigest()
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

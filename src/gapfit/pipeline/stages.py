@@ -11,7 +11,7 @@ from gapfit.datasets.builtin import BUILTIN
 from gapfit.pipeline.dvc.links import make_links, mend_links, refresh
 from gapfit.pipeline.dvc.privacy import push_warning
 from gapfit.pipeline.params import read_params, study_key
-from gapfit.pipeline.project import allow_imports, file_digest, home, located
+from gapfit.pipeline.project import allow_imports, home, located
 from gapfit.pipeline.tracking.store import next_steps, was_logged
 from gapfit.pipeline.tracking.writer import Writer
 from gapfit.study import splits
@@ -19,6 +19,7 @@ from gapfit.study.settings import Settings
 from gapfit.support import archive
 from gapfit.support.command import exit_status
 from gapfit.support.files import write_whole, written_whole
+from gapfit.support.written import file_digest
 
 if TYPE_CHECKING:
     from gapfit.study.fitting.records import Fit

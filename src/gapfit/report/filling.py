@@ -11,10 +11,9 @@ from gapfit.report.charts.gaps import gap_map
 from gapfit.report.drawing.canvas import house_style
 from gapfit.report.files import rendered
 from gapfit.report.listings.listing import Listing
-from gapfit.support.files import write_whole
 
 
-def write_fill_report(done: Filled, path: Path) -> None:
+def fill_report(done: Filled) -> bytes:
     gaps, draws = done.gaps, done.draws
     with house_style():
         charts = {
@@ -29,7 +28,7 @@ def write_fill_report(done: Filled, path: Path) -> None:
         by_row = [share for fill, share in shares if len(fill.rows)]
         header, lost = (*header, "Information missing"), max(by_row)
         rows = [(*row, f"{share:.0%}") for row, share in zip(rows, by_row, strict=True)]
-    page = rendered(
+    return rendered(
         "fill.html",
         charts,
         done=done,
@@ -40,4 +39,3 @@ def write_fill_report(done: Filled, path: Path) -> None:
         lost=lost,
         enough=None if lost is None else enough_draws(lost),
     )
-    write_whole(path, page)

@@ -34,7 +34,7 @@ def describe(settings: DataSettings) -> str:
     title = f"{raw.source}: {counted(len(raw.rows), 'row')}, {counted(len(raw.names), 'column')}"
     if builtin := BUILTIN.get(settings.source):
         title += f"\n{builtin.about}. {builtin.credit}."
-    notes = [f"- {finding.seen} {finding.remedy}" for finding in survey.findings()]
+    notes = [f"- {finding.in_terminal}" for finding in survey.findings()]
     parts = [
         title,
         aligned(_reading(survey, settings)),
@@ -67,6 +67,8 @@ def _column(survey: Survey, place: int) -> tuple[str, str, str]:
         return "target", "", listed(classes, 10) + positive * (len(classes) == 2)
     if place == survey.weight_place:
         return "weight", "", "by data.weight"
+    if place == survey.count_place:
+        return "count", "", "by data.count"
     if place in types.ignored:
         return "ignored", "", "by data.ignore"
     if place in survey.problems:
@@ -84,7 +86,7 @@ def _column(survey: Survey, place: int) -> tuple[str, str, str]:
     if levels := typed.column.levels:
         shown = listed([_shortened(level, 24) for level in levels])
         return "categorical", gaps, f"{counted(len(levels), 'level')}: {shown}"
-    values = f"{np.nanmin(typed.values):g} to {np.nanmax(typed.values):g}"
+    values = "{:g} to {:g}".format(*typed.column.span or (np.nan, np.nan))
     for title, codes in (("gaps", typed.column.gap_codes), ("doubtful", typed.column.doubtful)):
         values += f"; {title}: {', '.join(f'{code:g}' for code in codes)}" if codes else ""
     return "numeric", gaps, values

@@ -58,7 +58,7 @@ def conclusion(findings: list[Finding], verdict_parts: list[tuple[str, str]]) ->
     shown = [own for own in findings if own.kind not in ROUTINE and own.seen not in told]
     notes = []
     for remedy, alike in groupby(shown, lambda own: own.remedy):
-        lines = [own.seen for own in alike]
+        lines = [f"{own.seen} {own.cells}".rstrip() for own in alike]
         lines = [f"{lines[0]} {remedy}"] if len(lines) == 1 else [*lines, remedy]
         notes += [_wrapped(line, " " * 6 if n else "note: ") for n, line in enumerate(lines)]
     parts = [f"{heading}\n{_wrapped(text, '  ')}" for heading, text in verdict_parts]

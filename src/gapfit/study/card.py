@@ -65,7 +65,7 @@ def _training(study: Study, choice: Choice) -> str:
     by_class = [values[data.train.labels == label] for label in range(len(classes))]
     rows = [["Rows", *map("{:,}".format, counts)]]
     for place, column in enumerate(shown):
-        rows += _describe(column, [own[:, place] for own in by_class])
+        rows += _describe(column, [column.untamed(own[:, place]) for own in by_class])
     left_out = len(model.columns) - len(shown)
     return section(
         "Training rows",

@@ -60,6 +60,7 @@ def _with_kept(predictions: pd.DataFrame, table: Table) -> pd.DataFrame:
     """The columns of `data.keep` come first."""
     if not table.kept:
         return predictions
-    kept = pd.DataFrame(table.kept, index=table.rows).loc[predictions["row"]]
+    kept = pd.DataFrame(table.kept, index=table.rows)
+    kept = kept[~kept.index.duplicated()].loc[predictions["row"]]  # data.count repeats rows
     kept = kept.rename(columns={name: f"{name} (kept)" for name in predictions})
     return pd.concat([kept.set_axis(predictions.index), predictions], axis=1)

@@ -40,6 +40,7 @@ class Giveaway:
     columns: tuple[int, ...]
     log_loss: float
     error_rate: float
+    confusion: Floats  # of held-out rows, as (actual, predicted)
 
 
 @dataclass(frozen=True)

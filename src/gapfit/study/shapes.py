@@ -14,6 +14,7 @@ from gapfit.study.fitting.records import Fit
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.support.threads import one_blas_thread
+from gapfit.tables.tagged import holds, is_plain_gap
 from gapfit.terms.contract import Rows
 from gapfit.terms.curve import Curve
 
@@ -26,7 +27,7 @@ LEAST_BEND = 0.15  # log odds, and a third of the whole shape, and twice its own
 class Shape:
     column: str
     # role, value, place, class, log_odds, low, high. The role is "point" on a number's line,
-    # "level", "code" for a doubtful value, or "gap". A number's place runs from 0 to 1.
+    # "level", "code" for a possible code, or "gap". A number's place runs from 0 to 1.
     # Of many classes it holds the few that the column moves most, the most moved first.
     table: pd.DataFrame
     shares: Floats  # of the rows: in equal bins of place or, for a category, by level
@@ -91,16 +92,22 @@ def _shape(effects: Effects, column: int) -> Shape:
     probes = effects.rows.take(np.zeros(len(came), np.int64))
     probes.values[:, column], probes.filled[:, column] = came, filled
     x = effects.matrix(Rows(probes.values, probes.filled))
-    if is_gap.any():
-        x, roles = np.vstack([x, effects.x[is_gap].mean(axis=0)]), [*roles, "gap"]
-        filled = np.append(filled, effects.rows.filled[is_gap, column].mean())
+    shown = [*about.untamed(points).round(9), *about.doubtful]
+    kinds = [("code", code, holds(cells, code)) for code in about.gap_codes]
+    for role, code, rows in (*kinds, ("gap", None, is_plain_gap(cells))):
+        if rows.any():
+            x, roles = np.vstack([x, effects.x[rows].mean(axis=0)]), [*roles, role]
+            filled = np.append(filled, effects.rows.filled[rows, column].mean())
+            shown.append(filled[-1].round(9) if code is None else code)
 
     places, is_stretched = (points - points[0]) / (np.ptp(points) or 1), False
+    values: list[str] | list[float]
     if about.levels:
         values = [*about.levels, ""][: len(roles)]
         shares = np.bincount(seen.astype(int), minlength=len(points))
     else:
-        values, is_stretched = list(filled.round(9)), _is_crowded(seen, points)
+        values, is_stretched = shown, _is_crowded(seen, points)
+        is_stretched |= len(points) > 4 and bool((about.untamed(points) != points).any())
         places = np.linspace(0, 1, len(points)) if is_stretched else places
         shares, _ = np.histogram(np.interp(seen, points, places).round(9), BINS, (0, 1))
     own, parts = effects.places[column,], []
@@ -145,6 +152,8 @@ def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
             distances = abs(cells[:, None] - np.array(axis)[kept[-1]])
             nearest.append(distances == distances.min(axis=1, keepdims=True))
         labels.append([axis[place] for place in kept[-1]])
+        if not model.schema.columns[source].levels:
+            labels[-1] = model.schema.columns[source].untamed(np.array(labels[-1])).tolist()
     has_rows = nearest[0].T @ nearest[1]
     shown = np.where(has_rows, grid[np.ix_(*kept)], np.nan).round(5)
     names = tuple(model.schema.columns[source].name for source in sources)

@@ -2,21 +2,31 @@
 
 import csv
 import io
+import re
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import WriteOptions, write_csv
 
-# A lone sign or a signed number is no formula, and "+", "-" and "-1" are common class labels.
-_FORMULA, _NUMBER = r"^(\s*[=+\-@]|[\t\r])", r"^[+-](\d+\.?\d*([eE][+-]?\d+)?)?$"
+# After a sign it takes a sum, a call, a link or a cell's address to make a formula. So a signed
+# number, a phone number or a grade such as ++ stays exactly as it is.
+_FORMULA = re.compile(
+    r"\s*(=.|[+\-@](\s*\$?[a-zA-Z]{1,3}\$?\d+$|"
+    r""".*?([\w)](?<!\d[eE]) ?[+*^&|=]|[\w'"]!\w|[a-zA-Z]\()))""",
+    re.S,
+)
+
+
+def inert(word: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it."""
+    return f"'{word}" if _FORMULA.match(word) else word
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
     """The frame as UTF-8 CSV, without its index. A would-be formula gets an apostrophe in front."""
     header = io.StringIO()
-    names = _inert(pa.array([str(name) for name in frame.columns], pa.large_string()))
-    csv.writer(header, lineterminator="\n").writerow(names.to_pylist())
+    csv.writer(header, lineterminator="\n").writerow(inert(str(name)) for name in frame.columns)
     columns = [_column(cells) for _, cells in frame.items()]
     needs_quotes = any(
         pc.any(pc.match_substring_regex(column, '[",\r\n]')).as_py()
@@ -33,12 +43,5 @@ def _column(cells: pd.Series) -> pa.Array:
     if cells.dtype.kind in "iuf":
         return pa.array(cells, from_pandas=True)
     codes, distinct = pd.factorize(cells)
-    texts = _inert(pa.array(distinct.astype(str), pa.large_string()))
+    texts = pa.array(list(map(inert, distinct.astype(str).tolist())), pa.large_string())
     return texts.take(pa.array(codes, mask=codes < 0))
-
-
-def _inert(texts: pa.Array) -> pa.Array:
-    is_formula = pc.and_not(
-        *(pc.match_substring_regex(texts, rule) for rule in (_FORMULA, _NUMBER))
-    )
-    return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)

@@ -5,12 +5,20 @@ from dataclasses import replace
 from itertools import compress
 
 from gapfit.tables.columns.cells import gap_mask
-from gapfit.tables.read.gap_codes import codes_by_column, entries
-from gapfit.tables.read.numbers import UNIT, are_answers, are_padded_codes
+from gapfit.tables.read.gap_codes import as_missing, codes_by_column, entries
+from gapfit.tables.read.numbers import UNIT, are_answers, are_dotted_codes, are_padded_codes
 from gapfit.tables.read.raw import Raw, Text, matches
 from gapfit.tables.read.words import FEW_NUMBERS
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import NUMERIC_GAPS, override, quoted, quoted_list, tidy_all
+from gapfit.tables.spelling import (
+    GAPS,
+    NUMERIC_GAPS,
+    is_plain_number,
+    override,
+    quoted,
+    quoted_list,
+    tidy_all,
+)
 
 _NUMBER = r"\d{1,3}(?:[.,]\d+)?"
 _PAIR = re.compile(rf"({_NUMBER}|[-?]) ?/ ?({_NUMBER}|[-?])(?: ?(?:{UNIT.pattern}))?")
@@ -26,14 +34,42 @@ def mark_codes(raw: Raw, settings: DataSettings) -> None:
             words = _values(text, gap_codes)
             may_be_decimals = raw.decimal == "," and all(word.count(",") < 2 for word in words)
             is_padded = are_padded_codes(words) and not _is_often_zero(text)
-            if is_padded or (are_answers(words) and not may_be_decimals):
+            if is_padded or are_dotted_codes(words) or (are_answers(words) and not may_be_decimals):
                 raw.columns[place] = replace(text, declared=frozenset(words))
                 raw.categorical.add(raw.names[place])
+    _mark_real_words(raw, settings)
+
+
+def _mark_real_words(raw: Raw, settings: DataSettings) -> None:
+    """NA among words is a level if the file writes its gaps otherwise, or the user says so."""
+    real = codes_by_column(raw, replace(settings, missing=settings.not_missing))
+    texts = {p: own for p, own in enumerate(raw.columns) if isinstance(own, Text)}
+    if not (holders := [p for p, own in texts.items() if "NA" in own.words]) and not any(real):
+        return
+    wordy = [p for p in holders if not any(map(is_plain_number, texts[p].words))]
+    # R writes NA for every gap but leaves empty text empty, so only numbers show the file's way.
+    has_other_gaps = bool(raw.gap_words - {"NA"}) and "NA" not in raw.gap_words and wordy == holders
+    declared = codes_by_column(raw, settings)
+    for place, text in texts.items():
+        words = GAPS.intersection(real[place]) - {""}
+        if (
+            has_other_gaps
+            and place in wordy
+            and "NA" not in (*words, *declared[place], *text.declared)
+        ):
+            words |= {"NA"}
+            raw.note(
+                f"Read NA in {quoted(raw.names[place])} as a level.",
+                "The file writes its gaps another way.",
+                f"If it is a gap, set {as_missing(settings, ['NA'], raw.names[place])}.",
+                kind="column",
+            )
+        raw.columns[place] = replace(text, declared=text.declared | words)
 
 
 def split_pairs(raw: Raw, settings: DataSettings) -> DataSettings:
     """Make two columns of each column of pairs. In the settings returned, they stand for it."""
-    roles = settings.target, settings.group, settings.time, settings.weight
+    roles = settings.target, settings.group, settings.time, settings.weight, settings.count
     spared = _places(raw, *roles, *settings.ignore, *settings.categorical)
     whole = list(raw.names)
     for place, (name, gap_codes) in enumerate(

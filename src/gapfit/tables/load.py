@@ -10,10 +10,10 @@ import pandas as pd
 
 from gapfit.support.arrays import Floats
 from gapfit.support.words import listed
-from gapfit.tables.checks.shift import Shift
 from gapfit.tables.columns.align import name_by_position, split_as_in_training
 from gapfit.tables.columns.assemble import assemble, labelled_table
-from gapfit.tables.columns.encode import encode_raw, new_rows, refuse_other_units
+from gapfit.tables.columns.encode import Encoded, encode_raw, new_rows, refuse_outside
+from gapfit.tables.columns.shift import Shift
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.columns.target import target_of
 from gapfit.tables.read.formats import read_raw
@@ -31,6 +31,7 @@ class NewRows(NamedTuple):
     values: Floats
     kept: pd.DataFrame  # the columns to carry through, as they are written
     findings: list[Finding]  # among them, every line that was skipped
+    notes: "pd.Categorical[str]"  # for each row
 
 
 class Labelled(NamedTuple):
@@ -65,19 +66,20 @@ def read_rows(
         place = raw.find(name, "to keep")
         text = raw.text(place)
         kept[raw.names[place]] = pd.array(text.words, dtype="str").take(text.codes)
-    return NewRows(values_to_score(schema, raw, settings), kept, raw.findings)
+    encoded = values_to_score(schema, raw, settings)
+    return NewRows(encoded.values, kept, raw.findings, encoded.notes())
 
 
-def values_to_score(schema: Schema, raw: Raw, settings: DataSettings) -> Floats:
-    """New rows as a model reads them. A column in another unit is refused."""
+def values_to_score(schema: Schema, raw: Raw, settings: DataSettings) -> Encoded:
+    """New rows as a model reads them. A batch mostly outside the training range is refused."""
     if not raw.has_header:
         name_by_position(schema, raw)
     raw.check_has_rows()
     split_as_in_training(schema, raw)
-    values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
+    encoded = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
     as_key = partial(override, "allow_shift")
-    refuse_other_units(schema, raw.source, shifts, settings.allow_shift, as_key)
-    return values
+    refuse_outside(schema, raw.source, encoded.shifts, settings.allow_shift, as_key)
+    return encoded
 
 
 def read_labelled(
@@ -99,7 +101,9 @@ def read_labelled(
         raw.columns += [Text(np.zeros(len(raw.rows), np.int64), [""]) for _ in absent]
     if settings.weight:
         schema = replace(schema, weight=raw.names[raw.find(settings.weight, "data.weight")])
-    settings = replace(settings, keep=keep, target=None, weight=None, time=None, use=())
+    if settings.count:
+        schema = replace(schema, count=raw.names[raw.find(settings.count, "data.count")])
+    settings = replace(settings, keep=keep, target=None, weight=None, count=None, time=None, use=())
     table, shifts = labelled_table(raw, schema, target_of(schema), settings, {})
     findings = list(raw.findings)
     # What the model takes as a predictor is no identifier.
@@ -107,7 +111,14 @@ def read_labelled(
     kinds = {
         "numeric": tuple(name for name, has_levels in known.items() if not has_levels),
         "categorical": tuple(name for name, has_levels in known.items() if has_levels),
-        "ignore": (*settings.ignore, *(raw.names[p] for p in matches(schema.target, raw.names))),
+        "ignore": (
+            *settings.ignore,
+            *(
+                raw.names[p]
+                for name in (schema.target, schema.count or schema.target)
+                for p in matches(name, raw.names)
+            ),
+        ),
     }
     survey = Survey(raw, replace(settings, **kinds))  # type: ignore[arg-type]
     survey.labels = table.labels

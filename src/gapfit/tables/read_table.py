@@ -22,7 +22,7 @@ from gapfit.tables.spelling import tidy_all
 
 READER_KEYS = (
     *("separator", "decimal", "header", "skip_rows", "encoding", "sheet", "bad_rows", "missing"),
-    *("header_rows", "categorical", "numeric", "ignore"),
+    *("not_missing", "header_rows", "categorical", "numeric", "ignore"),
 )
 
 

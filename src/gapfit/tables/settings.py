@@ -20,7 +20,10 @@ class DataSettings:
     time: str | None = key(
         "auto", "the column that orders the rows: a name, auto or null", text=True
     )
-    weight: str | None = key(None, "a column of row weights, or null", text=True)
+    weight: str | None = key(None, "a column of survey weights, or null", text=True)
+    count: str | None = key(
+        None, "a column of how many cases each row stands for, or null", text=True
+    )
     keep: Names = key((), "a list of columns to copy beside the predictions", text=True)
     use: Names = key((), "a list of the only predictors; empty for all", text=True)
     ignore: Names = key((), "a list of columns to leave out", text=True)
@@ -30,7 +33,7 @@ class DataSettings:
         (), "further codes for a gap: [999], or by column {pulse: [0]}", text=True
     )
     not_missing: Names | dict[str, Names | str] = key(
-        (), "values that look like gap codes or slips but are measurements: [dose:0]", text=True
+        (), "values that look like gap codes or slips but are real: [dose:0, region:NA]", text=True
     )
     allow_shift: Names = key(
         (), "a list of columns whose new rows may lie on another scale than training", text=True

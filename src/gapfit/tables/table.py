@@ -32,11 +32,29 @@ class Column:
     unit: str = saved("unit", "")  # what stood beside every number, as in "39 mm"
     span: tuple[float, float] | None = saved("span", None)  # the range in training
     is_checkbox: bool = saved("checkbox", False)  # a tick or a blank, and so without gaps
-    gap_codes: tuple[float, ...] = saved("gap_codes", ())  # found in training, and read as gaps
+    gap_codes: tuple[float, ...] = saved("gap_codes", ())  # suspected: gaps, each with a term
     doubtful: tuple[float, ...] = saved("doubtful", ())  # may be codes: each gets a term of its own
-    clip: tuple[float, float] | None = saved("clip", None)  # a number beyond counts as the bound
+    clip: tuple[float, float] | None = saved("clip", None)  # a number beyond is drawn in
     profile: Profile | None = saved("profile", None)
     may_shift: bool = saved("may_shift", False)  # data.allow_shift
+    softness: float = saved("softness", 0.0)  # how far each e-fold beyond `clip` moves; 0 caps
+
+    def tamed(self, values: Floats) -> Floats:
+        """Far numbers keep their order and lose their leverage: they grow by their logarithm."""
+        return self._beyond_clip(values, np.log1p)
+
+    def untamed(self, values: Floats) -> Floats:
+        return self._beyond_clip(values, np.expm1) if self.softness else values
+
+    def _beyond_clip(self, values: Floats, bend: np.ufunc) -> Floats:
+        low, high = self.clip or (-np.inf, np.inf)
+        if not (is_far := (values < low) | (values > high)).any():
+            return values
+        result, bounds = values.copy(), values[is_far].clip(low, high)
+        beyond = (values[is_far] - bounds) / (self.softness or 1)
+        # Rounded, because processors differ in a logarithm's last bit.
+        result[is_far] = bounds + self.softness * np.sign(beyond) * bend(abs(beyond)).round(9)
+        return result
 
 
 @dataclass(frozen=True)
@@ -55,6 +73,7 @@ class Schema:
     target_words: tuple[str, ...] = saved("target_words", ())
     word_classes: tuple[int, ...] = saved("target_word_classes", ())  # the class of each of those
     weight: str | None = saved("weight", None)  # data.weight's column
+    count: str | None = saved("count", None)  # data.count's
     # Settles 1.234 in a file too short to show its decimal mark.
     decimal_comma: bool = saved("decimal_comma", False)
 
@@ -90,6 +109,11 @@ class Finding:
     seen: str
     why: str
     remedy: str
+    cells: str = ""  # quotes single cells, and so is for the terminal alone
+
+    @property
+    def in_terminal(self) -> str:
+        return " ".join(filter(None, [self.seen, self.cells, self.remedy]))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.table import Schema
+from gapfit.tables.tagged import holds
 from gapfit.terms.contract import Axis, Rows, Term
 
 
@@ -28,11 +27,11 @@ class Value(Term):
         return [
             cls(column, value)
             for column in columns
-            for value in schema.columns[column].doubtful
-            if (rows.values[:, column] == value).any()
+            for value in (*schema.columns[column].gap_codes, *schema.columns[column].doubtful)
+            if holds(rows.values[:, column], value).any()
         ]
 
     @classmethod
     def write(cls, terms: Sequence[Self], rows: Rows, x: Floats, starts: Ints) -> None:
         cells = rows.values[:, [term.column for term in terms]]
-        x[:, starts] = cells == np.array([term.value for term in terms])
+        x[:, starts] = holds(cells, [term.value for term in terms])

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
-from gapfit.tables.checks.dates import DATE, days_of_words
 from gapfit.tables.columns.cells import gap_mask
+from gapfit.tables.read.dates import DATE, days_of_words
 from gapfit.tables.read.numbers import guess_mark, parse
 from gapfit.tables.read.raw import Text, matches
 from gapfit.tables.settings import DataSettings
@@ -40,7 +40,7 @@ def of_column(schema: Schema, table: Table, reading: DataSettings) -> Bands:
     for place in matches(name, [column.name for column in schema.columns]):
         is_category |= bool(schema.columns[place].levels)
         if not is_category:
-            return _of_numbers(table.values[:, place])  # in which codes for a gap are gaps
+            return _of_numbers(schema.columns[place].untamed(table.values[:, place]))
     text = Text.of(np.array(cells, object))
     words = tidy_all(text.words)
     is_gap = gap_mask(text, reading.missing if isinstance(reading.missing, tuple) else ())

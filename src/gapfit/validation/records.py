@@ -8,7 +8,7 @@ import pandas as pd
 from gapfit.model.model import Model
 from gapfit.study.scoring.performance import Performance
 from gapfit.study.scoring.score import rounded
-from gapfit.tables.checks.shift import Shift
+from gapfit.tables.columns.shift import Shift
 from gapfit.tables.table import Finding
 from gapfit.validation.recalibration import Recalibration
 from gapfit.validation.subgroups import Subgroup, as_table, flat

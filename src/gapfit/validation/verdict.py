@@ -7,7 +7,7 @@ from gapfit.model.promise import Promise
 from gapfit.study.scoring.alarms import percent
 from gapfit.study.scoring.performance import Performance
 from gapfit.support.words import called, counted, listed
-from gapfit.tables.checks.shift import Shift
+from gapfit.tables.columns.shift import Shift
 from gapfit.tables.table import Finding
 from gapfit.validation.bands import FEWEST_ROWS
 from gapfit.validation.recalibration import ENOUGH_CASES, Recalibration

@@ -71,8 +71,9 @@ def _in_words(column: Column, values: Floats, is_gap: Mask) -> pa.Array:
     if column.levels:
         words = pa.array([*column.levels, None]).take(values.astype(int))
     else:
-        words = pa.array(_rounded(values, np.where(is_gap, 4, 7))).cast(pa.string())
-        words = _joined(words, f" {column.unit}".rstrip(), _beyond(values, column.clip))
+        words = pa.array(_rounded(column.untamed(values), np.where(is_gap, 4, 7))).cast(pa.string())
+        capped = _beyond(values, None if column.softness else column.clip)
+        words = _joined(words, f" {column.unit}".rstrip(), capped)
     fill = _joined(" (filled in as ", words, ")").fill_null("")
     name = called(column.name, "column", quotes=False)
     return _joined(f"{name} is ", pc.if_else(is_gap, _joined("missing", fill), words))

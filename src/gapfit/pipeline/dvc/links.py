@@ -15,11 +15,12 @@ from pathlib import Path
 
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.pipeline.params import misread_names
-from gapfit.pipeline.project import PACKAGE, file_digest, located
+from gapfit.pipeline.project import PACKAGE, located
 from gapfit.study.settings import Settings
 from gapfit.support import custom
 from gapfit.support.errors import InputError
 from gapfit.support.files import write_whole
+from gapfit.support.written import file_digest
 
 LINKS = Path("data/links")
 README = b"Links to the study's tables. `dvc repro` rewrites this folder.\n"

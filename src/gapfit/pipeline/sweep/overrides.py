@@ -19,7 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from gapfit.datasets.builtin import BUILTIN
-from gapfit.pipeline.params import holds_names, read_yaml
+from gapfit.pipeline.params import check_threshold, holds_names, read_yaml
 from gapfit.pipeline.project import shipped
 from gapfit.pipeline.sweep.grammar import changed, check_grid, choices
 from gapfit.study.settings import TABLE_PRESET, Settings
@@ -84,7 +84,10 @@ def _job(base: Settings, changes: Mapping[str, Any]) -> Settings:
     source = str(changes.get("data.source"))
     if source in BUILTIN and source != base.data.source:  # it describes its own columns
         base = replace(base, data=DataSettings())
-    return changed(base, changes)
+    job = changed(base, changes)
+    if "evaluate.threshold" not in changes:
+        check_threshold(job)
+    return job
 
 
 def _out_folder(hydra: DictConfig, for_hydra: list[str], multirun: bool) -> Path | None:

@@ -19,14 +19,14 @@ from gapfit.study.outputs import write_outputs
 from gapfit.support.errors import complain
 
 
-def run(plan: Plan, root: Path, out: Path | None, writer: Writer) -> int:
+def run(plan: Plan, root: Path, out: Path | None, writer: Writer, force: bool = False) -> int:
     sweep = Sweep(plan.jobs)
     key = fingerprint(list(sweep.jobs))
     first = next(iter(sweep.tables.values()))
     files = [table.file_digest for table in sweep.tables.values()]
     with (
         sweep.boosting_ahead(),  # first, so that its process does not inherit the folder's lock
-        claim(out, Path(os.path.relpath(root / "reports/runs")), key) as folder,
+        claim(out, Path(os.path.relpath(root / "reports/runs")), key, force=force) as folder,
         Tracker(writer, fingerprint(key, files, folder.identity()), first, plan.jobs) as tracker,
     ):
         home = FolderChannel(folder.jobs.resolve())

@@ -33,7 +33,7 @@ def model_entry(name: str, folder: Path, schema: Schema, as_written: dict[str, s
     inputs = {column.name: column.name not in as_written for column in schema.columns}
     inputs |= {as_written[tidied]: False for tidied in inputs if tidied in as_written}
     probabilities = {f"p_{label}": "double" for label in schema.classes}
-    outputs = {"prediction": TYPES[schema.class_type], **probabilities}
+    outputs = {"prediction": TYPES[schema.class_type], **probabilities, "note": "string"}
     files = {file.name: file.read_bytes() for file in folder.iterdir()}
     return ModelEntry(re.sub(r"""[/:.%"']""", "_", name), files, inputs, outputs)
 

@@ -9,10 +9,16 @@ from gapfit.support.arrays import Floats
 from gapfit.support.words import called, counted
 from gapfit.tables.table import Schema
 
+NEAR_PERFECT = 0.25  # of the prior's loss: about 4% errors between even classes
+
 
 def has_skill(choice: Choice) -> bool:
     prior = _prior(choice)
     return prior.standing == "worse" and bool(choice.expected["value"][0] < prior.log_loss)
+
+
+def is_near_perfect(choice: Choice) -> bool:
+    return bool(choice.expected["value"][0] < NEAR_PERFECT * _prior(choice).log_loss)
 
 
 def is_missing_most(choice: Choice, schema: Schema) -> bool:
@@ -34,7 +40,7 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
         f"Expect {errors:.1%} errors on new rows ({likely}).",
         f"Always answering {called(schema.classes[sizes.argmax()], 'class')} gives "
         f"{1 - sizes.max() / sizes.sum():.1%} errors.",
-        _found(confusion, schema),
+        cases_found(confusion, schema),
         *_cost(choice, confusion, schema),
     ]
     guessing = "guessing from the class sizes"
@@ -59,7 +65,7 @@ def _confusion(choice: Choice, schema: Schema) -> Floats:
     return choice.held_out.confusion["rows"].to_numpy(float).reshape(len(schema.classes), -1)
 
 
-def _found(confusion: Floats, schema: Schema) -> str:
+def cases_found(confusion: Floats, schema: Schema) -> str:
     sizes, hits = confusion.sum(axis=1), confusion.diagonal()
     k = schema.positive
     if len(sizes) > 2:

@@ -17,7 +17,11 @@ STANDINGS: dict[Standing, tuple[str, str]] = {
 
 
 def treatment(choice: Choice, data: Dataset) -> list[str]:
-    doubtful = [called(column.name, "column") for column in data.schema.columns if column.doubtful]
+    doubtful = [
+        called(column.name, "column")
+        for column in data.schema.columns
+        if column.doubtful or column.gap_codes
+    ]
     doubt = [
         f"Some values in {listed(doubtful, 3)} may stand for gaps; the model allows for either."
     ] * bool(doubtful)

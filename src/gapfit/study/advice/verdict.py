@@ -1,9 +1,17 @@
 """The verdict, in short sentences that need no training in machine learning."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gapfit.study.advice.findings import broken_promises
-from gapfit.study.advice.skill import has_skill, how_good, is_missing_most
+from gapfit.study.advice.skill import (
+    cases_found,
+    has_skill,
+    how_good,
+    is_missing_most,
+    is_near_perfect,
+)
 from gapfit.study.advice.treatment import treatment
 from gapfit.study.ranking.yardsticks import PRIOR
 from gapfit.study.records import Choice
@@ -11,6 +19,7 @@ from gapfit.study.scoring.score import Trial
 from gapfit.study.splits import CrossValidation
 from gapfit.support.words import called, counted, listed
 from gapfit.tables.spelling import override
+from gapfit.tables.table import Schema
 
 EXACT = 1e-6  # the gap within which a solver has reached the optimum itself
 LEADING = 3  # columns
@@ -24,7 +33,9 @@ def verdict(choice: Choice, cv: CrossValidation, swept: tuple[str, ...]) -> list
         "What it rests on": [*_columns(choice, cv), *_form(choice), *_better_models(choice)],
         "The gaps": treatment(choice, cv.data),
         "The settings": [*_tuned(choice, swept), *_solver(choice)],
-        "What to do next": [alarm.remedy if alarm else _next_step(choice, cv)],
+        "What to do next": [alarm.remedy, *_question(choice, cv.data.schema)]
+        if alarm
+        else _next_steps(choice, cv),
     }
     return [(heading, " ".join(sentences)) for heading, sentences in parts.items() if sentences]
 
@@ -42,25 +53,30 @@ def no_verdict(first: Trial) -> list[tuple[str, str]]:
     return [("No model", text)]
 
 
-def _columns(choice: Choice, cv: CrossValidation) -> list[str]:
-    columns, table = cv.data.schema.columns, cv.data.train
-    if giveaway := choice.giveaway:
-        names = listed([called(columns[place].name, "column") for place in giveaway.columns])
-        is_one = len(giveaway.columns) == 1
-        has_gaps = np.isnan(table.values[:, giveaway.columns]).any()
-        gaps = f", or on {'its' if is_one else 'their'} gaps" if has_gaps else ""
-        return [
-            f"This score rests on {names}{gaps}.",
-            f"Without {'it' if is_one else 'them'}, expect {giveaway.error_rate:.1%} errors "
-            f"(log loss {giveaway.log_loss:.3f}).",
-        ]
-    if not has_skill(choice):
-        return []
+def _leading(choice: Choice) -> list[int]:
     importance = choice.importance
     leading = np.argsort(-importance, kind="stable")[:LEADING]
-    leading = leading[importance[leading] >= importance.max() / 4]
+    return [int(column) for column in leading if importance[column] >= importance.max() / 4]
+
+
+def _named(columns: Sequence[int], schema: Schema) -> str:
+    return listed([called(schema.columns[place].name, "column") for place in columns])
+
+
+def _columns(choice: Choice, cv: CrossValidation) -> list[str]:
+    schema, giveaway = cv.data.schema, choice.giveaway
+    leans = [f"The model leans most on {_named(_leading(choice), schema)}."] * has_skill(choice)
+    if not giveaway:
+        return leans
+    is_one = len(giveaway.columns) == 1
+    has_gaps = np.isnan(cv.data.train.values[:, giveaway.columns]).any()
+    gaps = f", or on {'its' if is_one else 'their'} gaps" if has_gaps else ""
+    found = cases_found(giveaway.confusion, schema)
     return [
-        f"The model leans most on {listed([called(columns[j].name, 'column') for j in leading])}."
+        *(leans if {*_leading(choice)} - {*giveaway.columns} else []),
+        f"This score rests on {_named(giveaway.columns, schema)}{gaps}.",
+        f"Without {'it' if is_one else 'them'}, expect {giveaway.error_rate:.1%} errors "
+        f"(log loss {giveaway.log_loss:.3f}): {found[0].lower()}{found[1:]}",
     ]
 
 
@@ -113,13 +129,27 @@ def _solver(choice: Choice) -> list[str]:
     )
 
 
+def _question(choice: Choice, schema: Schema) -> list[str]:
+    """Whether the leading columns give the class away. A score near perfect is always in doubt."""
+    if not (choice.giveaway or is_near_perfect(choice)):
+        return []
+    columns = choice.giveaway.columns if choice.giveaway else _leading(choice)
+    names = [schema.columns[place].name for place in columns]
+    ignored = override("ignore", [*choice.trial.settings.data.ignore, *names])
+    return [
+        *(["A score this good is rare."] if is_near_perfect(choice) else []),
+        f"Check that {_named(columns, schema)} will be known when you predict. "
+        f"If not, set {ignored}.",
+    ]
+
+
+def _next_steps(choice: Choice, cv: CrossValidation) -> list[str]:
+    question = _question(choice, cv.data.schema)
+    return question if is_near_perfect(choice) else [*question, _next_step(choice, cv)]
+
+
 def _next_step(choice: Choice, cv: CrossValidation) -> str:
     schema, evaluate = cv.data.schema, choice.trial.settings.evaluate
-    if choice.giveaway:
-        names = [schema.columns[place].name for place in choice.giveaway.columns]
-        ignored = override("ignore", [*choice.trial.settings.data.ignore, *names])
-        columns = listed([called(name, "column") for name in names])
-        return f"Check that {columns} will be known when you predict. If not, set {ignored}."
     if not has_skill(choice):
         return "Do not rely on this model. Look for more rows, or for more telling columns."
     if is_missing_most(choice, schema) and evaluate.miss_cost is None and evaluate.cutoff == 0.5:

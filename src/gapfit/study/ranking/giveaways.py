@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from gapfit.model.predictions import decide
 from gapfit.study.fitting.plan import narrowed
 from gapfit.study.fitting.train import train
 from gapfit.study.records import Giveaway
 from gapfit.study.scoring.score import Losses, Trial, held_out_losses
+from gapfit.study.scoring.uncertainty import relative
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Table
@@ -29,19 +31,25 @@ def find_giveaway(
     leading = np.argsort(-importance, kind="stable")[:2].tolist()
     if len(telltales := _telltales(cv.data.train)) > 2:  # any two would leave a third
         leading = telltales
-    both = _without(cv, trial, leading) or prior
+    nothing = np.zeros((len(cv.data.schema.classes),) * 2)
+    counts = np.bincount(
+        cv.scored.labels, relative(cv.scored.weights, len(cv.scored.labels)), len(nothing)
+    )
+    nothing[:, counts.argmax()] = counts
 
-    def is_far_worse(worse: Losses, loss: float) -> bool:
+    def without(columns: list[int]) -> Giveaway:
+        errors = 1 - counts.max() / counts.sum()
+        return _without(cv, trial, columns) or Giveaway(
+            (*columns,), prior.log_loss, errors, nothing
+        )
+
+    def is_far_worse(worse: Giveaway, loss: float) -> bool:
         return worse.log_loss > max(TIMES * loss, loss + SHARE * prior.log_loss)
 
-    if not is_far_worse(both, own):
+    if not is_far_worse(both := without(leading), own):
         return None
-    alone = {column: _without(cv, trial, [column]) or prior for column in leading[:2]}
-    needed = [column for column in alone if is_far_worse(alone[column], own)]
-    if len(needed) == 1 and not is_far_worse(both, alone[needed[0]].log_loss):
-        leading, both = needed, alone[needed[0]]
-    rows, _, errors = both.by_unit.sum(axis=1)
-    return Giveaway(tuple(leading), both.log_loss, float(errors / rows))
+    needed = [alone for column in leading[:2] if is_far_worse(alone := without([column]), own)]
+    return needed[0] if len(needed) == 1 and not is_far_worse(both, needed[0].log_loss) else both
 
 
 def _telltales(table: Table) -> list[int]:
@@ -54,8 +62,8 @@ def _telltales(table: Table) -> list[int]:
     return np.flatnonzero((np.diff(in_order, axis=0) != 0).mean(axis=0) < by_chance / 10).tolist()
 
 
-def _without(cv: CrossValidation, trial: Trial, columns: list[int]) -> Losses | None:
-    """The candidate's losses over the first repeat; None if nothing is left to fit."""
+def _without(cv: CrossValidation, trial: Trial, columns: list[int]) -> Giveaway | None:
+    """The candidate's scores over the first repeat; None if nothing is left to fit."""
     kept = np.setdiff1d(np.arange(len(cv.data.schema.columns)), columns)
     if not len(kept):
         return None
@@ -65,4 +73,11 @@ def _without(cv: CrossValidation, trial: Trial, columns: list[int]) -> Losses | 
     [fit] = train(cv, settings, progress=False)
     if fit.out_of_fold is None:
         return None
-    return held_out_losses(cv, fit.out_of_fold, settings.evaluate.cutoff)
+    table, schema, cutoff = cv.scored, cv.data.schema, settings.evaluate.cutoff
+    confusion = np.zeros((len(schema.classes),) * 2)
+    predicted = decide(fit.out_of_fold[0], schema.positive, cutoff)
+    np.add.at(confusion, (table.labels, predicted), relative(table.weights, len(table.labels)))
+    errors = float(1 - confusion.trace() / confusion.sum())
+    return Giveaway(
+        (*columns,), held_out_losses(cv, fit.out_of_fold, cutoff).log_loss, errors, confusion
+    )

@@ -1,7 +1,5 @@
-"""Dates in any common spelling, and which of a table's dates orders its rows."""
+"""Which numbers are dates, and which of a table's dates orders its rows."""
 
-import re
-import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,45 +7,17 @@ import numpy as np
 from gapfit.support.arrays import Floats
 from gapfit.tables.checks.names import says_birth, says_date
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
-_DAYS = (
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?",  # 2024-01-31
-    r"\d\d?[-/.]\d\d?[-/.]\d{2,4}",  # 31.1.24
-    rf"\d\d?[- ]?{_MONTH}[-, ]*\d{{2,4}}",  # 31 Jan 2024
-    rf"{_MONTH}[- ](\d\d?,? ({_CLOCK} )?)?\d{{4}}|{_MONTH}-\d\d",  # Jan 31, 2024; Jan-24
-    r"(19|20)\d\d([-/][01]\d|[- ]?q[1-4]|-w\d\d)|(0[1-9]|1[0-2])/(19|20)\d\d",  # 2024-Q1; 01/2024
-)
-DATE = re.compile(rf"([a-z]+,? )?({'|'.join(_DAYS)})([t,: ]+{_CLOCK})?")
-CLOCK = re.compile(_CLOCK)
-
-_DAY_FIRST = re.compile(r"(1[3-9]|2\d|3[01])[-/]|\d\d?\.")
-_NOT_GUESSED = "%b-%y", "%d%b%Y:%H:%M:%S", "%G-W%V-%u"  # by pandas
 SPREADSHEET_1970 = 25_569
 YEAR = 365.25
-
-
-def days_of_words(words: list[str]) -> Floats:
-    """Days since 1970, or NaN for a word that is no date."""
-    import pandas as pd  # slow to import, and most tables have no dates
-    from pandas.tseries.api import guess_datetime_format
-
-    dates = pd.Series(words, dtype="str").str.replace("[年月]", "-", regex=True).str.rstrip("日")
-    dates = dates.str.replace(r"(-W\d\d)$", r"\1-1", regex=True)  # a week's Monday
-    day_first = any(map(_DAY_FIRST.match, words))
-    days = np.full(len(words), np.nan)
-    with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess
-        usual = guess_datetime_format(dates[len(dates) // 2], dayfirst=day_first)
-        for spelling in filter(None, ["ISO8601", usual, *_NOT_GUESSED, "mixed"]):  # slowest last
-            left = np.isnan(days)
-            read = pd.to_datetime(dates[left], "coerce", day_first, utc=True, format=spelling)
-            days[left] = (read - pd.Timestamp("1970-01-01", tz="UTC")).dt.total_seconds() / 86_400
-    return days
+# In years from 1970: what lies between the placeholders, and when records of events are made.
+REAL, RECENT = (-69, 200), (10, 80)
+MOST_YEARS = 8  # the spread of dates of entry; births spread over decades
+DATED, SHUFFLED = 0.8, 0.05  # shares: of rows that a date of entry has; of steps against its order
 
 
 def without_placeholders(days: Floats) -> Floats:
     """Databases write 1900-01-01 or 9999-12-31 where they have no date."""
-    return np.where((days > -69 * YEAR) & (days < 200 * YEAR), days, np.nan)
+    return np.where((days > REAL[0] * YEAR) & (days < REAL[1] * YEAR), days, np.nan)
 
 
 def days_of_integers(name: str, values: Floats, low: float, high: float) -> Floats | None:
@@ -60,7 +30,10 @@ def days_of_integers(name: str, values: Floats, low: float, high: float) -> Floa
             return (year - 1970 + (month - 1) / 12) * YEAR + (day - 1) * 30 / 31
     if says_date(name):
         for per_day, start in ((1, SPREADSHEET_1970), (86_400, 0), (86_400_000, 0)):
-            if low / per_day - start > 10 * YEAR and high / per_day - start < 80 * YEAR:
+            if (
+                low / per_day - start > RECENT[0] * YEAR
+                and high / per_day - start < RECENT[1] * YEAR
+            ):
                 return values / per_day - start
     return None
 
@@ -80,10 +53,10 @@ def ordering_date(dates: Mapping[str, Floats]) -> str | None:
     ranks = {}
     for name, days in dates.items():
         known = days[~np.isnan(days)]
-        if says_birth(name) or len(known) < 0.8 * len(days) or len(np.unique(known)) < 5:
+        if says_birth(name) or len(known) < DATED * len(days) or len(np.unique(known)) < 5:
             continue
         steps = np.diff(known)
-        is_shuffled = min((steps < 0).mean(), (steps > 0).mean()) > 0.05
-        if not is_shuffled or known.std() < 8 * YEAR:
+        is_shuffled = min((steps < 0).mean(), (steps > 0).mean()) > SHUFFLED
+        if not is_shuffled or known.std() < MOST_YEARS * YEAR:
             ranks[name] = (is_shuffled, known.std())
     return min(ranks, key=ranks.__getitem__, default=None)

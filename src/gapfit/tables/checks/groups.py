@@ -12,7 +12,9 @@ from gapfit.support.arrays import Floats, Ints
 
 CHANCE = 1e-4  # below this, a second row with the same cells is no coincidence
 EXCESS = 10  # nor are repeats that outnumber the expected ones by this factor
-FEWEST_GROUPS = 10
+FEWEST_GROUPS = 10  # two for each fold
+BLANK = 0.02  # of the rows: so many equal ones are a placeholder
+VARIED = 0.2  # of its pairs are equal at most, or a column may follow from the others
 LARGEST_SHARE = 0.2  # of the rows, in one group: a fold's worth
 
 
@@ -56,7 +58,7 @@ def originals(columns: Sequence[Floats], labels: Ints, are_independent: bool = T
     """
     rows = np.arange(len(labels))
     _, first, kind, sizes = np.unique(hash_rows(columns, labels), True, True, True)
-    is_blank = sizes > max(10, len(rows) / 50)  # or another placeholder that many rows share
+    is_blank = sizes > max(10, BLANK * len(rows))
     is_copied = (sizes > 1) & ~is_blank
     chance = np.full(is_copied.sum(), float(len(rows)))
     for column in columns:
@@ -76,7 +78,7 @@ def originals(columns: Sequence[Floats], labels: Ints, are_independent: bool = T
 def _repeats_too_often(columns: list[Floats], labels: Ints) -> bool:
     """Whether equal rows far outnumber those that differ only in the most varied column."""
     agreeing = np.array([_pairs(column) for column in columns]) / _pairs(np.zeros(len(labels)))
-    if not columns or agreeing.min() > 0.2:  # a column of few values may follow from the others
+    if not columns or agreeing.min() > VARIED:
         return False
     same = _pairs(hash_rows(columns, labels))
     del columns[agreeing.argmin()]

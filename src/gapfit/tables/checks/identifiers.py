@@ -16,7 +16,12 @@ from gapfit.tables.checks.names import says_identifier, says_person, says_place
 FEWEST_VALUES = 10
 MANY_VALUES = 20  # fewer are a category, short of strong evidence
 FEW_ROWS = 20  # for each value: new rows come from the same few stores, but from new patients
+NAME_ROWS = 12  # for each word: fewer say little as a category, and may be a person's
 SLIGHT, STRONG, NEARLY_EQUAL = 0.2, 0.5, 0.8  # likeness
+NEARLY_ALL = 0.9  # a rule that codes follow, less the slips in typing them
+PLACEHOLDER, COMMON = 4, 0.05  # times the usual group, and a share of the rows: it names no case
+LONG, ACCOUNT = 6, 9  # digits, which few measurements have; and none with one length throughout
+SURPRISE = 7  # equal pairs that chance expects: it then gives none one time in a thousand
 EVEN_SPREAD = 0.255  # standard deviation over range: 0.29 if flat, about 0.2 if bell-shaped
 _CODE = re.compile(r"(?=.*\d{3})(?=.*[a-z]|.{8})\S+|(?=.*\d)[\da-f-]{8,}")  # QX207, or a hash
 
@@ -27,7 +32,9 @@ class Key:
     def __init__(self, name: str, cells: Floats, words: Sequence[str] = ()) -> None:
         self.name, self.cells, self.words = name, cells, words
         values, sizes = np.unique(cells[~np.isnan(cells)], return_counts=True)
-        is_placeholder = sizes >= max(sizes.max(), 4 * np.median(sizes), 0.05 * sizes.sum())
+        is_placeholder = sizes >= max(
+            sizes.max(), PLACEHOLDER * np.median(sizes), COMMON * sizes.sum()
+        )
         self.values: Floats = values[~is_placeholder]
         self.sizes: Ints = sizes[~is_placeholder]
         self.count, self.rows = len(self.values), int(self.sizes.sum())
@@ -38,10 +45,23 @@ class Key:
         is_whole = not (self.values % 1).any()
         return self.count >= FEWEST_VALUES and (is_whole or self.rows > 1.5 * self.count)
 
+    @property
+    def is_fine(self) -> bool:
+        """Whether a value has too few rows to be of much use as a category."""
+        return self.rows <= max(FEW_ROWS, self.count) * self.count
+
+    def may_be_names(self) -> bool:
+        """Many words with a few rows each, and no common one."""
+        is_even = self.rows > NEARLY_ALL * int(np.count_nonzero(~np.isnan(self.cells)))
+        is_spelled_out = any(len(word) > 3 for word in self.words)
+        return is_spelled_out and is_even and MANY_VALUES <= self.count >= self.rows / NAME_ROWS
+
     def is_serial(self) -> bool:
         """Whether it is spelled like QX207, or skips next to no number."""
         if self.words:
-            return bool(np.mean([bool(_CODE.fullmatch(word)) for word in self.words[:200]]) > 0.9)
+            return bool(
+                np.mean([bool(_CODE.fullmatch(word)) for word in self.words[:200]]) > NEARLY_ALL
+            )
         return bool((np.diff(self.values) == 1).mean() >= 0.95)
 
     def has_digits(self, digits: int) -> bool:
@@ -50,7 +70,7 @@ class Key:
         return bool(is_long and (self.values.round() % 10).any())
 
     def is_spelled_as_label(self) -> bool:
-        return bool(self.words) or self.is_serial() or self.has_digits(6)
+        return bool(self.words) or self.is_serial() or self.has_digits(LONG)
 
     def is_arbitrary(self) -> bool:
         """Whether its values could be labels, as numbers without a measurement's bulge could."""
@@ -69,23 +89,22 @@ def is_assigned(key: Key) -> bool:
     if says_place(key.name) and not is_unique:
         return has_small_groups
     if says_person(key.name) or (says_identifier(key.name) and (has_many or is_unique)):
-        return True
+        return says_person(key.name) or key.is_fine
     if key.words:
         return has_small_groups and key.is_serial()
     low, lower, upper, high = np.quantile(key.values, [0.1, 0.25, 0.75, 0.9])
-    if key.has_digits(9) and high < 10 * low:  # of one length, as account numbers are
+    if key.has_digits(ACCOUNT) and high < 10 * low:
         return has_small_groups
     equal_pairs = key.sizes @ (key.sizes - 1) / 2
     by_chance = key.rows * (key.rows - 1) / 2 / max(2 * (upper - lower), key.count)
-    # Where chance expects seven equal pairs, it gives none one time in a thousand.
-    return bool(by_chance > 7 + 10 * equal_pairs or (is_unique and key.is_serial()))
+    return bool(by_chance > SURPRISE + 10 * equal_pairs or (is_unique and key.is_serial()))
 
 
 def is_mostly_different(key: Key) -> bool:
     """As are words that seldom repeat, and rows that are counted anew for each batch."""
     if key.words:
         return key.count > max(FEWEST_VALUES, key.rows / 2) and not key.has_usual_value
-    is_counting = (np.diff(key.cells[:10_000]) == 1).mean() >= 0.9
+    is_counting = (np.diff(key.cells[:10_000]) == 1).mean() >= NEARLY_ALL
     return bool(is_counting and key.count > max(24, key.rows / 5))  # unlike hours and months
 
 
@@ -102,7 +121,7 @@ def relates_rows(key: Key, sample: Sample, is_other: Mask) -> bool:
     errors = CLEAR if likeness.columns >= 5 else SURE
     if likeness.columns >= 3 and exceeds(likeness.overall, STRONG, errors):
         return True
-    if key.rows <= max(FEW_ROWS, key.count) * key.count:  # too few to be of much use as a category
+    if key.is_fine:
         traits = likeness.of_class, *likeness.of_fixed_numbers
         is_alike = exceeds(likeness.overall, SLIGHT) or any(exceeds(own, STRONG) for own in traits)
     return is_alike and key.count >= MANY_VALUES and is_label(key, sample)

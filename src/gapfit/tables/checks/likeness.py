@@ -8,6 +8,11 @@ import numpy as np
 from gapfit.support.arrays import Floats, Ints, Mask
 
 FEWEST_PAIRS, MOST_PAIRS = 8, 2000
+SAMPLED, PER_ROOT = 3000, 30  # rows: if cases have two or more, these hold some hundred pairs
+MOST_OF_ONE = 50  # pairs of one value, so that a few common values do not drown the rest
+FINE, FIXED = 10, 0.02  # so many values, differing by this share of the usual, are fixed by a key
+LEAST_SPREAD, LEAST_KNOWN = 0.1, 0.25  # a nearly constant or nearly empty column says little
+ALIKE = 0.3  # the likeness from which one column counts
 CLEAR, SURE = 3.5, 4.5  # standard errors, high because every column is tested
 
 
@@ -27,8 +32,9 @@ class Sample:
     def __init__(
         self, columns: Sequence[Floats], is_numeric: Sequence[bool], labels: Ints, rows: Ints
     ) -> None:
-        # Of any table whose cases have two rows or more, this many hold some hundred pairs.
-        self.rows = np.random.default_rng(0).permutation(rows)[: 3000 + int(30 * len(rows) ** 0.5)]
+        self.rows = np.random.default_rng(0).permutation(rows)[
+            : SAMPLED + int(PER_ROOT * len(rows) ** 0.5)
+        ]
         self.traits = np.column_stack([own[self.rows] for own in (*columns, labels + 0.0)])
         self.is_fine = np.zeros(len(columns) + 1, bool)  # numbers of many values
         for column in np.flatnonzero(is_numeric):
@@ -36,7 +42,7 @@ class Sample:
             is_known = ~np.isnan(cells)
             _, value, sizes = np.unique(cells[is_known], return_inverse=True, return_counts=True)
             cells[is_known] = (sizes.cumsum() - sizes / 2)[value] / max(sizes.sum(), 1)
-            self.is_fine[column] = len(sizes) >= 10
+            self.is_fine[column] = len(sizes) >= FINE
         some = np.arange(min(len(self.rows), MOST_PAIRS))
         self.usual = _mean(self._distances(some[1:], some[:-1]))
 
@@ -46,16 +52,16 @@ class Sample:
         if len(first) < FEWEST_PAIRS:
             return None
         near, far = self._distances(first, same), self._distances(first, neighbour)
-        scale = np.maximum(self.usual, 0.1)  # a column that is nearly constant says little
+        scale = np.maximum(self.usual, LEAST_SPREAD)
         gains = (far - near) / scale
-        # Pairs with a gap count as 0, so the others count for more, up to fourfold.
-        gains = np.nan_to_num(gains) / np.maximum((~np.isnan(gains)).mean(axis=0), 0.25)
+        # Pairs with a gap count as 0, so the others count for more.
+        gains = np.nan_to_num(gains) / np.maximum((~np.isnan(gains)).mean(axis=0), LEAST_KNOWN)
         is_other = np.append(is_other, False)  # the class comes last
         return Likeness(
             overall=gains[:, is_other].sum(axis=1) / max((self.usual / scale)[is_other].sum(), 1),
             of_class=gains[:, -1],
-            of_fixed_numbers=gains.T[is_other & self.is_fine & (_mean(near) < self.usual / 50)],
-            columns=int((gains.mean(axis=0)[is_other] > 0.3).sum()),
+            of_fixed_numbers=gains.T[is_other & self.is_fine & (_mean(near) < FIXED * self.usual)],
+            columns=int((gains.mean(axis=0)[is_other] > ALIKE).sum()),
         )
 
     def _distances(self, first: Ints, second: Ints) -> Floats:
@@ -80,8 +86,9 @@ def _pairs(cells: Floats, values: Floats) -> tuple[Ints, Ints, Ints]:
     _, starts, sizes = np.unique(cells[order], return_index=True, return_counts=True)
     value = np.repeat(np.arange(len(sizes)), sizes)
     nth = np.arange(len(order)) - starts[value]
-    # A few common values must not drown the rest.
-    first = np.flatnonzero((nth < np.minimum(sizes[value] - 1, 50)) & (value < len(sizes) - 1))
+    first = np.flatnonzero(
+        (nth < np.minimum(sizes[value] - 1, MOST_OF_ONE)) & (value < len(sizes) - 1)
+    )
     first = first[:: len(first) // MOST_PAIRS + 1]
     after = value[first] + 1
     return order[first], order[first + 1], order[starts[after] + nth[first] % sizes[after]]

@@ -3,7 +3,9 @@
 import re
 
 _IDENTIFIER = re.compile(r"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id (no|number|code)")
-_PERSON = re.compile(r"(patient|subject|participant|person|customer|user) ?(id|no|number)?")
+_PERSON = re.compile(
+    r"(patient|subject|participant|person|customer|user) ?(id|no|nr|nbr|num|number)?"
+)
 _PLACE = re.compile(
     r"(.* )?(store|shop|branch|site|clinic|hospital|ward|region|city|product|type) id"
 )

@@ -1,6 +1,6 @@
 """All that relates a table's rows, taken together: its identifiers, data.group and duplicates."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -19,7 +19,8 @@ from gapfit.tables.checks.identifiers import (
 )
 from gapfit.tables.checks.likeness import Sample
 
-MOST_TRAITS = 40
+SIGN = 0.15  # what a sign of an identifier counts for, beside its number of values
+MOST_TRAITS = 100  # columns by which rows are compared; more would only cost time
 
 
 @dataclass
@@ -40,16 +41,19 @@ def find_relations(
     numeric: set[int],
     labels: Ints,
     given: Floats | None,
+    names: Set[int] = frozenset(),
+    may_have_copies: bool = True,
 ) -> Relations:
     """`keys` may be identifiers, and `columns` predictors. `given` is data.group's column.
 
+    `names` are keys that are identifiers in any case.
     A key that is none of the `columns`, such as a date of birth, gets the last turn.
     """
     rows = np.arange(len(labels))
     start = rows if given is None else sharing(given)
     found = Relations(start, start)
     aside = keys.keys() - columns.keys()
-    assigned = {place for place in keys.keys() & columns.keys() if is_assigned(keys[place])}
+    assigned = {place for place in keys.keys() & columns.keys() if is_assigned(keys[place])} | names
     turns = sorted(keys, key=lambda p: (p in aside, -_fineness(keys[p], p in assigned)))
     columns = {place: own for place, own in columns.items() if place not in assigned}
     traits = list(columns)[:: len(columns) // MOST_TRAITS + 1]
@@ -85,7 +89,8 @@ def find_relations(
                 found.groups, cases, sample = groups, _coarser(cases, related), None
                 found.grouped_by.append(place)
 
-    if predictors := [own for place, own in columns.items() if place not in found.identifiers]:
+    predictors = [own for place, own in columns.items() if place not in found.identifiers]
+    if predictors and may_have_copies:
         copies = originals(predictors, labels, are_independent=(found.groups == rows).mean() > 0.9)
         count = int((found.groups[copies] != found.groups).sum())
         if count and (groups := joined(found.groups, copies)) is not None:
@@ -100,7 +105,7 @@ def _fixes_class(key: Key, labels: Ints) -> bool:
 def _fineness(key: Key, is_certain: bool) -> float:
     """Its number of values, raised by each sign of an identifier."""
     signs = is_certain, bool(key.words), key.is_serial(), key.is_arbitrary()
-    return key.count * (1 + 0.15 * sum(signs))
+    return key.count * (1 + SIGN * sum(signs))
 
 
 def _coarser(cases: Ints, related: Ints) -> Ints:

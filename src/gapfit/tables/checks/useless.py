@@ -3,7 +3,7 @@
 import numpy as np
 
 from gapfit.support.arrays import Ints
-from gapfit.tables.checks.dates import CLOCK, DATE
+from gapfit.tables.read.dates import CLOCK, DATE
 
 EMPTY = "empty"
 UNLABELLED = "filled only in rows that are left out"
@@ -14,6 +14,9 @@ DATES = "dates"
 TIMES = "times of day"
 FREE_TEXT = "free text"
 
+MOSTLY = 0.8  # of the cells are dates, and the rest may be notes such as "pending"
+PROSE = 4  # words in a cell, which few levels have
+
 
 def of_words(sample: list[str], counts: Ints) -> str | None:
     """`counts` has the rows of each word, and `sample` the first words' keys."""
@@ -21,11 +24,11 @@ def of_words(sample: list[str], counts: Ints) -> str | None:
         return EMPTY
     for pattern, reason in ((DATE, DATES), (CLOCK, TIMES)):
         is_match = [bool(pattern.fullmatch(word)) for word in sample]
-        if np.average(is_match, weights=counts[: len(sample)]) >= 0.8:
+        if np.average(is_match, weights=counts[: len(sample)]) >= MOSTLY:
             return reason
     if len(set(sample)) == 1:
         return CONSTANT
-    is_prose = np.mean([len(word.split()) for word in sample]) >= 4
+    is_prose = np.mean([len(word.split()) for word in sample]) >= PROSE
     if is_prose and len(counts) > 5 and np.median(counts) <= 2:
         return FREE_TEXT
     return IDENTIFIER if counts.max() == 1 and len(set(sample)) == len(sample) else None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.words import counted
 from gapfit.tables.codes_and_pairs import part_names, split_pair
@@ -62,8 +62,8 @@ def _whole_names(schema: Schema) -> dict[str, str]:
     return {part: n for n in names if set(part_names(n)) <= known for part in part_names(n)}
 
 
-def level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
-    """Each cell's level, and the count of cells that have none of the column's."""
+def level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, Ints]:
+    """Each cell's level, and the rows that have none of the column's."""
     index = {level_key(code): float(level) for level, code in enumerate(column.codes)}
     index |= {level_key(name): float(level) for level, name in enumerate(column.levels)}
     index |= {key: float(level) for level, key in enumerate(level_keys(column.levels).values())}
@@ -79,8 +79,8 @@ def level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, int]:
     if column.is_checkbox:
         return read_checkbox(column.name, levels, column.levels[0])
     otherwise = len(column.levels) - 1.0 if column.pooled else np.nan
-    unknown = levels.counts[[key not in index for key in levels.keys]].sum()
-    return recode(levels, [index.get(key, otherwise) for key in levels.keys]), int(unknown)
+    unknown = np.flatnonzero(recode(levels, [key not in index for key in levels.keys]) == 1)
+    return recode(levels, [index.get(key, otherwise) for key in levels.keys]), unknown
 
 
 def name_by_position(schema: Schema, raw: Raw, needs_target: bool = False) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 
 from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError
-from gapfit.tables.checks.shift import Shift
 from gapfit.tables.columns.align import find_columns, name_by_position, split_as_in_training
 from gapfit.tables.columns.cells import to_levels
 from gapfit.tables.columns.encode import encode_raw, side_by_side
-from gapfit.tables.columns.roles import kept_columns, take_weights
+from gapfit.tables.columns.roles import cases_of, check_not_counts, kept_columns, take_weights
+from gapfit.tables.columns.shift import Shift
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.columns.target import Target, name_classes, take_labels
 from gapfit.tables.limits import MOST_CLASSES
@@ -22,6 +22,7 @@ from gapfit.tables.read.raw import Raw, matches
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import level_key, name_key, quoted, quoted_list
 from gapfit.tables.table import Dataset, Schema, Table
+from gapfit.tables.tagged import holds
 
 
 def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None]) -> Dataset:
@@ -49,9 +50,12 @@ def assemble(name: str, survey: Survey, read_test: Callable[[Schema], Raw | None
         target_words=tuple(class_of),
         word_classes=tuple(class_of.values()),
         weight=None if survey.weight_place is None else raw.names[survey.weight_place],
+        count=None if survey.count_place is None else raw.names[survey.count_place],
         decimal_comma=raw.decimal == ",",
     )
     values = side_by_side([own.values for own in typed])
+    if survey.weight_place is not None and survey.weights is not None:
+        check_not_counts(raw, survey.weight_place, survey.weights, values, survey.labels)
     kept = kept_columns(raw, settings.keep)
     train = Table(
         values, survey.labels, survey.groups, raw.rows, survey.weights, survey.times, kept
@@ -88,6 +92,8 @@ def labelled_table(
         name_by_position(schema, raw, needs_target=True)
     split_as_in_training(schema, raw)
     [place] = find_columns(schema, raw, [schema.target])
+    for count_place in matches(schema.count, raw.names)[:1] if schema.count else []:
+        raw.keep_rows(cases_of(raw, count_place))
     name_classes(raw, place, class_names)
     labels = take_labels(raw, place, target, replace(settings, target=schema.target))
     weights = raw.weights
@@ -101,7 +107,7 @@ def labelled_table(
         )
     # As a list, data.missing may name columns that this table lacks.
     listed_codes = replace(settings, missing=tuple(entries(settings)))
-    values, shifts = encode_raw(schema, raw, settings, codes_by_column(raw, listed_codes))
+    values, shifts, _ = encode_raw(schema, raw, settings, codes_by_column(raw, listed_codes))
     kept = kept_columns(raw, settings.keep)
     return Table(values, labels, np.arange(len(labels)), raw.rows, weights, kept=kept), shifts
 
@@ -138,6 +144,9 @@ def _digest(schema: Schema, *tables: Table | None) -> str:
             # Processors differ in byte order and in the bits of NaN, and -0.0 equals 0.0.
             block = np.fmin(table.values[start : start + step] + 0.0, np.inf)
             digest.update(block.astype("<f8", copy=False).tobytes())
+        for cells, about in zip(table.values.T, schema.columns, strict=True):
+            for code in about.gap_codes:
+                digest.update(np.packbits(holds(cells, code)).tobytes())
         digest.update(np.array([table.labels, table.groups], "<i8").tobytes())
         for column in (table.weights, table.times):
             digest.update(b"" if column is None else column.astype("<f8").tobytes())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.columns.cells import Levels, recode
 from gapfit.tables.spelling import fold, is_plain_number, level_key
 
@@ -23,12 +23,14 @@ def is_checkbox(name: str, levels: Levels) -> bool:
     return key in _TICKS or (is_mark and not is_plain_number(key))
 
 
-def read_checkbox(name: str, levels: Levels, mark: str) -> tuple[Floats, int]:
-    """0 for the mark and 1 for any other cell, and the count of cells whose meaning is unknown."""
+def read_checkbox(name: str, levels: Levels, mark: str) -> tuple[Floats, Ints]:
+    """0 for the mark and 1 for any other cell, and the rows whose meaning is unknown."""
     marks, blanks = _spellings(name, level_key(mark))
-    unknown = levels.counts[[key not in marks | blanks for key in levels.keys]].sum()
+    unknown = np.flatnonzero(
+        recode(levels, [key not in marks | blanks for key in levels.keys]) == 1
+    )
     is_blank = recode(levels, [float(key not in marks) for key in levels.keys])
-    return np.nan_to_num(is_blank, nan=1), int(unknown)
+    return np.nan_to_num(is_blank, nan=1), unknown
 
 
 def _spellings(name: str, mark: str) -> tuple[set[str], set[str]]:

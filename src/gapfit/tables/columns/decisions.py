@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from gapfit.tables.table import Finding
 
 POOLED = "(other)"
 MOST_NAMED = 12
+QUOTED_FROM = 3  # rows: a value of fewer could tell whose it is
 
 _TO_USE = "To use one anyway, list it in data.numeric or data.categorical."
 
@@ -129,13 +131,13 @@ _OF_ROWS = ("grouped", "identified", "too_wide", "copies", "time", "undated")
 # For each kind of odd number: what was done, why, and what to do if it is wrong.
 _ODD = {
     "gap_code": (
-        "Read {} as gaps.",
-        "Such a value stands apart from the measurements, as a code for a gap does.",
+        "Read {} as gaps, each with a term of its own.",
+        "Such a value stands apart, as a code for a gap does. Its term learns what it means.",
         "If they are measurements, set {not_missing}.",
     ),
     "wild_number": (
-        "Took the nearest ordinary value in place of {}.",
-        "So far from the others, a slip would decide both the comparison and the model.",
+        "Limited the leverage of {}.",
+        "So far from the others, a slip would decide the model. They keep their order.",
         "Fix such cells. If they are right, set {not_missing}.",
     ),
     "doubtful_value": (
@@ -160,6 +162,7 @@ class Decisions:
     settings: DataSettings
     set_aside: dict[str, str] = field(default_factory=dict)  # the reason, by column
     items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by decision
+    cells: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # as examples
     odd: dict[str, list[OddValue]] = field(default_factory=lambda: defaultdict(list))  # by kind
 
     def add_odd(self, place: int, cells: Floats, odd: OddNumbers) -> None:
@@ -187,24 +190,35 @@ class Decisions:
                 own for own in self.items[decision] if kind == "rows" or not own.startswith(aside)
             ]
             if items:
-                yield Finding(kind, seen.format(listed(items)), why, remedy)
+                yield Finding(
+                    kind, seen.format(listed(items)), why, remedy, _as_in(self.cells[decision])
+                )
 
     def _odd_values(self, kind: str) -> Finding:
         raw, settings, (seen, why, remedy) = self.raw, self.settings, _ODD[kind]
-        items, pairs = [], []
-        for odd in self.odd[kind]:
-            name = raw.names[odd.place]
-            line = raw.locate(int(raw.rows[odd.first_row])).removeprefix("at ")
-            where = line if odd.rows == 1 else f"{counted(odd.rows, 'row')}, from {line} on"
-            items.append(f"{odd.word} in {quoted(name)} ({where})")
-            pairs.append(f"{name}:{odd.word}")
+        items, pairs, cells = [], [], []
+        for (place, word), alike in groupby(
+            self.odd[kind], lambda own: (own.place, own.word if own.rows >= QUOTED_FROM else "")
+        ):
+            odd, name = list(alike), raw.names[place]
+            rows, first = sum(own.rows for own in odd), min(own.first_row for own in odd)
+            line = raw.locate(int(raw.rows[first])).removeprefix("at ")
+            where = line if rows == 1 else f"{counted(rows, 'row')}, from {line} on"
+            what = word or ("a far value" if rows == 1 else "far values")
+            items.append(f"{what} in {quoted(name)} ({where})")
+            pairs.append(f"{name}:{word}" if word else name)  # a name stands for all its values
+            cells += [] if word else [own.word for own in odd]
         trusted = entries(replace(settings, missing=settings.not_missing))
-        if len(pairs) > MOST_NAMED:  # a column's name alone stands for all its values
-            trusted += dict.fromkeys(raw.names[odd.place] for odd in self.odd[kind])
-        else:
-            trusted += pairs
+        names = [raw.names[odd.place] for odd in self.odd[kind]]
         remedy = remedy.format(
-            missing=as_missing(settings, pairs[:MOST_NAMED]),
-            not_missing=override("not_missing", trusted),
+            missing=as_missing(settings, [own for own in pairs if own not in names][:MOST_NAMED]),
+            not_missing=override(
+                "not_missing",
+                dict.fromkeys(trusted + (names if len(pairs) > MOST_NAMED else pairs)),
+            ),
         )
-        return Finding(kind, seen.format(listed(items, MOST_NAMED)), why, remedy)
+        return Finding(kind, seen.format(listed(items, MOST_NAMED)), why, remedy, _as_in(cells))
+
+
+def _as_in(cells: list[str]) -> str:
+    return f"The cells: {listed(cells, MOST_NAMED)}." if cells else ""

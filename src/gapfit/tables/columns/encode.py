@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted, listed
-from gapfit.tables.checks import shift
+from gapfit.support.words import called, counted, listed
 from gapfit.tables.checks.numbers import USUAL_CODES
+from gapfit.tables.columns import shift
 from gapfit.tables.columns.align import (
     find_columns,
     level_indices,
@@ -26,6 +26,7 @@ from gapfit.tables.read.words import Words, sort_words
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Column, Finding, Schema
+from gapfit.tables.tagged import with_tagged_gaps
 
 _AS_NUMBER = {"true": "1", "false": "0"}
 _NOTES = {
@@ -35,7 +36,7 @@ _NOTES = {
         "If they are many, check that both tables spell their levels alike.",
     ),
     "codes": (
-        "Read {} as gaps.",
+        "Read far numbers in {} as gaps.",
         "Such a value lies far from all of training, as a code for a gap does.",
         "If they are measurements, train on rows like these.",
     ),
@@ -47,24 +48,39 @@ _NOTES = {
 }
 
 
+class Encoded(NamedTuple):
+    values: Floats
+    shifts: list[shift.Shift]  # one for each of the schema's columns
+    remarks: list[tuple[str, Ints]]  # each with the rows that it is about
+
+    def notes(self) -> "pd.Categorical[str]":
+        """For each row, what is odd about it, or ""."""
+        words, kinds = [""], np.zeros(len(self.values), np.int64)
+        for remark, rows in self.remarks:
+            earlier, kind = np.unique(kinds[rows], return_inverse=True)
+            kinds[rows] = len(words) + kind
+            words += [f"{words[own]}; {remark}".removeprefix("; ") for own in earlier]
+        return pd.Categorical(words).take(kinds)
+
+
 def frame_values(
     schema: Schema, frame: pd.DataFrame, allow_shift: Sequence[str] | str = ()
-) -> tuple[Floats, list[Finding]]:
+) -> tuple[Encoded, list[Finding]]:
     """The rows' values in the schema's column order, and what is odd about them.
 
-    An unknown level becomes the pooled level if the column has one, or else a gap. A batch in
-    which a column has changed its unit is refused, unless `allow_shift` names the column.
+    An unknown level becomes the pooled level if the column has one, or else a gap. A batch that
+    lies mostly outside a column's range is refused, unless `allow_shift` names the column.
     """
     raw = new_rows(schema, frame, "The data frame")
     if not raw.has_header:
         name_by_position(schema, raw)
-    values, shifts = encode_raw(schema, raw)
+    encoded = encode_raw(schema, raw)
     allowed = [allow_shift] if isinstance(allow_shift, str) else list(allow_shift)
-    refuse_other_units(schema, raw.source, shifts, allowed, "allow_shift={}".format)
-    return values, raw.findings
+    refuse_outside(schema, raw.source, encoded.shifts, allowed, "allow_shift={}".format)
+    return encoded, raw.findings
 
 
-def refuse_other_units(
+def refuse_outside(
     schema: Schema,
     source: str,
     shifts: list[shift.Shift],
@@ -81,9 +97,10 @@ def refuse_other_units(
     if changed:
         key = as_key([*allowed, *(column.name for column, _ in changed)])
         raise InputError(
-            f"{source}: the unit seems to differ from training in "
-            f"{listed([shift.unit_change(*pair) for pair in changed])}, so the predictions would "
-            f"be wrong. Convert the numbers or, if they are right, set {key}."
+            f"{source}: most values lie outside the training range in "
+            f"{listed([shift.described(*pair) for pair in changed])}. They are in another unit, or "
+            "come from other conditions than the model knows. Convert the numbers or, to score "
+            f"them as they are, set {key}."
         )
 
 
@@ -118,43 +135,59 @@ def encode_raw(
     raw: Raw,
     settings: DataSettings | None = None,
     more_codes: Sequence[tuple[str, ...]] = (),
-) -> tuple[Floats, list[shift.Shift]]:
-    """The values, and how each column compares with training. `raw` gains the findings.
+) -> Encoded:
+    """`raw` gains the findings.
 
     `more_codes` are gap codes that only this table has, for each of its columns.
     """
     split_as_in_training(schema, raw)
     places = find_columns(schema, raw, [column.name for column in schema.columns])
-    columns, shifts = [], []
+    columns, shifts, remarks = [], [], []
     items: dict[str, list[str]] = {kind: [] for kind in _NOTES}
+    cells: dict[str, list[str]] = {kind: [] for kind in _NOTES}
     for column, place in zip(schema.columns, places, strict=True):
+        name = called(column.name, "column", quotes=False)
         if more_codes:
             column = replace(column, missing=column.missing + more_codes[place])
         if column.levels:
-            values, count = level_indices(column, raw, place)
-            if count:
-                items["unknown"].append(f"{quoted(column.name)} ({counted(count, 'row')})")
+            values, unseen = level_indices(column, raw, place)
+            if len(unseen):
+                items["unknown"].append(f"{quoted(column.name)} ({counted(len(unseen), 'row')})")
+                remarks.append((f"{name} has an unseen level", unseen))
         else:
-            cells = raw.columns[place]
-            if isinstance(cells, Text) and len(cells.words) <= 3:
-                words = [_AS_NUMBER.get(word.lower(), word) for word in cells.words]
-                raw.columns[place] = replace(cells, words=words)
+            if isinstance(text := raw.columns[place], Text) and len(text.words) <= 3:
+                words = [_AS_NUMBER.get(word.lower(), word) for word in text.words]
+                raw.columns[place] = replace(text, words=words)
             sorted_words = _as_in_training(schema, column, raw, place)
             values = to_numbers(raw, place, column, settings, sorted_words, is_settled=True)
-        low, high = column.span or (-np.inf, np.inf)
-        outside = np.flatnonzero(_is_beyond(values, low, high))
-        values = _without_codes(column, values, outside, items["codes"])
+        outside = np.flatnonzero(_is_beyond(values, *column.span or (-np.inf, np.inf)))
+        is_code = np.isin(values[outside], gap_numbers(column)) if len(outside) else outside > 0
+        coded, outside = outside[is_code], outside[~is_code]
+        remarks += [(f"{name} was read as a gap", coded)] * bool(len(coded))
+        remarks += [(f"{name} is out of range", outside)] * bool(len(outside))
+        odd = {
+            "codes": coded[~np.isin(values[coded], column.gap_codes)],
+            "far": outside[_is_far(column, values[outside])],
+        }
+        as_written, values = (
+            values,
+            with_tagged_gaps(values, values[coded]) if len(coded) else values,
+        )
         shifts.append(shift.compare(column, values))
-        if len(outside) and shifts[-1].problem != "unit":
-            _note_far(column, values, outside, raw, items["far"])
-        if column.clip and _is_beyond(values[outside], *column.clip).any():
-            values = np.clip(values, *column.clip)
-        columns.append(values)
+        for kind, rows in odd.items():
+            if len(rows) and (kind == "codes" or shifts[-1].problem != "unit"):
+                line = raw.locate(int(raw.rows[rows[0]])).removeprefix("at ")
+                items[kind].append(
+                    f"{quoted(column.name)} ({counted(len(rows), 'row')}, from {line} on)"
+                )
+                cells[kind].append(f"{as_written[rows[0]]:g}")
+        columns.append(column.tamed(values))
     raw.findings += shift.findings(raw.source, schema.columns, shifts)
     for kind, (seen, why, remedy) in _NOTES.items():
         if items[kind]:
-            raw.note(seen.format(listed(items[kind])), why, remedy, kind="column")
-    return side_by_side(columns), shifts
+            quotes = f"The cells: {listed(cells[kind])}." if cells[kind] else ""
+            raw.note(seen.format(listed(items[kind])), why, remedy, "column", quotes)
+    return Encoded(side_by_side(columns), shifts, remarks)
 
 
 def _as_in_training(schema: Schema, column: Column, raw: Raw, place: int) -> Words | None:
@@ -175,36 +208,21 @@ def _is_beyond(values: Floats, low: float, high: float) -> Mask:
     return (values < low) | (values > high)
 
 
-def _without_codes(column: Column, values: Floats, outside: Ints, notes: list[str]) -> Floats:
-    """Gaps for the codes that training had, and for usual ones beyond any measurement."""
-    coded = outside[np.isin(values[outside], gap_numbers(column))] if len(outside) else outside
-    if not len(coded):
-        return values
-    new_codes = np.setdiff1d(values[coded], column.gap_codes)
-    notes += [f"{code:g} in {quoted(column.name)}" for code in new_codes]
-    values = values.copy()
-    values[coded] = np.nan
-    return values
-
-
 def gap_numbers(column: Column) -> Floats:
     """All the numbers that count as a gap in new rows, beside those of data.missing."""
     low, high = _ordinary(column) if column.clip else (-np.inf, np.inf)
+    if column.clip and column.span:  # on a side where training had far values, more may come
+        low = low if column.span[0] >= column.clip[0] else -np.inf
+        high = high if column.span[1] <= column.clip[1] else np.inf
     return np.union1d(column.gap_codes, USUAL_CODES[(low > USUAL_CODES) | (high < USUAL_CODES)])
 
 
-def _note_far(column: Column, values: Floats, outside: Ints, raw: Raw, notes: list[str]) -> None:
+def _is_far(column: Column, outside: Floats) -> Mask:
+    """Of numbers outside the range. One that starts near zero would hide kilograms among grams."""
     low, high = column.clip or _ordinary(column)
-    least, greatest = column.span or (low, high)
-    # A range that starts near zero would hide kilograms among grams.
-    odd = values[outside]
-    if (is_far := _is_beyond(odd, low, high) | ((odd > 0) & (odd < least / 100))).any():
-        row = int(outside[is_far.argmax()])
-        line = raw.locate(int(raw.rows[row])).removeprefix("at ")
-        notes.append(
-            f"{quoted(column.name)} ({counted(int(is_far.sum()), 'row')}: {values[row]:g}, "
-            f"{line}, against {least:g} to {greatest:g})"
-        )
+    return _is_beyond(outside, low, high) | (outside > 0) & (
+        outside < (column.span or (0,))[0] / 100
+    )
 
 
 def _ordinary(column: Column) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Decide what each column holds: numbers, levels, or nothing of use."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -11,8 +11,7 @@ from gapfit.support.errors import InputError
 from gapfit.support.words import counted
 from gapfit.tables.checks import dates, useless
 from gapfit.tables.checks.names import says_identifier
-from gapfit.tables.checks.numbers import odd_numbers
-from gapfit.tables.checks.shift import profile
+from gapfit.tables.checks.numbers import OddNumbers, odd_numbers
 from gapfit.tables.columns.cells import (
     Levels,
     gap_mask,
@@ -23,7 +22,9 @@ from gapfit.tables.columns.cells import (
 )
 from gapfit.tables.columns.checkbox import BLANK, is_checkbox, read_checkbox
 from gapfit.tables.columns.decisions import POOLED, Decisions
+from gapfit.tables.columns.shift import profile
 from gapfit.tables.limits import MOST_LEVELS, spare_levels
+from gapfit.tables.read.dates import days_of_words
 from gapfit.tables.read.gap_codes import codes_by_column, entries
 from gapfit.tables.read.raw import Cells, Raw, Text
 from gapfit.tables.read.words import Words, is_numeric, is_wordy, sort_words
@@ -38,6 +39,9 @@ from gapfit.tables.spelling import (
     tidy_all,
 )
 from gapfit.tables.table import Column
+from gapfit.tables.tagged import with_tagged_gaps
+
+SOFTNESS = 0.05  # of the ordinary range: a hundredfold slip ends a quarter of that beyond it
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class TypeInference:
         raw, settings = self.raw, self.settings
         self.decisions = Decisions(raw, settings)
         self.spares_used = 0
+        self._odd_numbers: dict[int, OddNumbers] = {}
+        self._file_codes: list[float] = []
         self.gap_codes = codes_by_column(raw, settings)
         self.trusted = _trusted(raw, settings)
         self.days: dict[int, Floats] = {}  # of the columns that hold dates
@@ -90,7 +96,7 @@ class TypeInference:
             reason = useless.of_words(sample, cells.counts()[known])
             if reason == useless.DATES and self.settings.time == "auto":
                 days = np.full(len(words), np.nan)
-                days[known] = dates.days_of_words([words[index] for index in known])
+                days[known] = days_of_words([words[index] for index in known])
                 self.days[place] = dates.without_placeholders(days)[cells.codes]
         is_constant = reason == useless.CONSTANT and place not in self.numeric
         if is_constant and is_checkbox(name, levels := to_levels(self.raw, place, codes)):
@@ -104,6 +110,13 @@ class TypeInference:
 
     def is_asked_for(self, place: int) -> bool:
         return place in self.numeric or place in self.categorical
+
+    def look_for_codes(self, readings: Iterable[Typed | Levels]) -> None:
+        """In all the predictors first, as a code that shows in one is suspected in the others."""
+        for own in readings:
+            if isinstance(own, Typed) and (trusted := self.trusted[own.place]) is not None:
+                self._odd_numbers[own.place] = odd_numbers(own.values, trusted)
+        self._file_codes = [code for odd in self._odd_numbers.values() for code in odd.gap_codes]
 
     def predictor(self, place: int, reading: Typed | Levels, is_checked: bool) -> Typed:
         """The column as the model takes it. Its numbers are trusted unless it `is_checked`."""
@@ -160,19 +173,23 @@ class TypeInference:
         place, column, values = typed.place, typed.column, typed.values
         if not is_checked or (trusted := self.trusted[place]) is None:
             return Typed(place, replace(column, span=span_of(values)), values)
-        odd = odd_numbers(values, trusted)
+        odd = self._odd_numbers[place]
+        if np.isin(values, self._file_codes).any():
+            odd = odd_numbers(values, trusted, self._file_codes)
         self.decisions.add_odd(place, values, odd)
-        if odd.gap_codes:
-            values = np.where(np.isin(values, odd.gap_codes), np.nan, values)
+        values = with_tagged_gaps(values, odd.gap_codes)
         low, high = span_of(values[~np.isin(values, odd.wild)] if odd.wild else values)
         # New rows may go as far again, but for a side on which training had a wild value.
         bounds = (
             low if min(odd.wild, default=low) < low else low - (high - low),
             high if max(odd.wild, default=high) > high else high + (high - low),
         )
-        column = replace(column, span=(low, high), clip=bounds if low < high else None)
-        column = replace(column, gap_codes=odd.gap_codes, doubtful=odd.doubtful)
-        return Typed(place, column, np.clip(values, *bounds) if odd.wild else values)
+        column = replace(
+            column, span=span_of(values), gap_codes=odd.gap_codes, doubtful=odd.doubtful
+        )
+        if low < high:
+            column = replace(column, clip=bounds, softness=SOFTNESS * (high - low))
+        return Typed(place, column, column.tamed(values))
 
     def _categories(self, place: int, levels: Levels) -> Typed:
         name, codes = self.raw.names[place], self.gap_codes[place]
@@ -186,8 +203,8 @@ class TypeInference:
         if pooled := int((~is_kept).sum()):
             self.decisions.items["pooled"].append(f"{quoted(name)} ({counted(pooled, 'level')})")
         if merged := [pair for pair in levels.merged if pair[1] in names]:
-            example = " as ".join(map(quoted, merged[0]))
-            self.decisions.items["merged"].append(f"{quoted(name)} ({example})")
+            self.decisions.items["merged"].append(quoted(name))
+            self.decisions.cells["merged"].append(" as ".join(map(quoted, merged[0])))
         values = tuple(compress(levels.values, is_kept))
         index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
         column = Column(
@@ -199,7 +216,8 @@ class TypeInference:
     def _note_words(self, name: str, words: Words) -> None:
         if words.is_limit.any():
             example = words.text.first(words.is_limit)[1]
-            self.decisions.items["limits"].append(f"{quoted(name)} ({quoted(example)})")
+            self.decisions.items["limits"].append(quoted(name))
+            self.decisions.cells["limits"].append(quoted(example))
         if words.unit:
             self.decisions.items["unit"].append(f"{quoted(name)} ({words.unit})")
         if words.mark != (self.raw.decimal or words.mark):
@@ -222,6 +240,12 @@ def _are_integers(cells: Cells) -> bool:
 def _trusted(raw: Raw, settings: DataSettings) -> list[list[float] | None]:
     """Each column's values in data.not_missing, or None if the entry is its name alone."""
     given = replace(settings, missing=settings.not_missing)
+    given = replace(
+        given,
+        missing=tuple(
+            own for own in entries(given) if own.rpartition(":")[2] not in GAPS or own in raw.names
+        ),
+    )
     names = [own for own in entries(given) if not is_plain_number(own.rpartition(":")[2])]
     whole = {raw.find(name, "data.not_missing") for name in names}
     codes = codes_by_column(raw, replace(given, missing=tuple({*entries(given)} - {*names})))

@@ -1,15 +1,18 @@
-"""Columns that serve the study without being predictors: weights, times, and those to keep."""
+"""Columns that serve a study but are no predictors: weights, counts, times, and those to keep."""
 
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.words import counted
-from gapfit.tables.checks.dates import days_of_words
+from gapfit.tables.checks.groups import hash_rows
 from gapfit.tables.columns.cells import to_numbers
+from gapfit.tables.limits import check_size
+from gapfit.tables.read.dates import days_of_words
 from gapfit.tables.read.raw import Raw, Text
 from gapfit.tables.read.words import sort_words
-from gapfit.tables.spelling import quoted, tidy_all
+from gapfit.tables.settings import DataSettings
+from gapfit.tables.spelling import override, quoted, tidy_all
 from gapfit.tables.table import Column
 
 
@@ -42,6 +45,36 @@ def take_weights(raw: Raw, place: int, labels: Ints) -> tuple[Ints, Floats]:
         )
         raw.keep_rows(counts)
     return labels[counts], weights[counts]
+
+
+def cases_of(raw: Raw, place: int) -> Ints:
+    """Each case's row, by the column of data.count."""
+    counts = to_numbers(raw, place, Column(raw.names[place]), DataSettings(), is_settled=True)
+    if (is_bad := ~(counts >= 0) | (counts % 1 > 0)).any() or not counts.any():
+        raise InputError(
+            f"{raw.place(int(is_bad.argmax()), place)}: data.count needs a whole number of 0 or "
+            "more in every row, and some above 0. Fix the cell or, for survey weights, use "
+            "data.weight."
+        )
+    check_size(f"{raw.source}, with a row for each case,", int(counts.sum()), len(raw.names))
+    return np.repeat(np.arange(len(counts)), counts.astype(np.int64))
+
+
+def check_not_counts(raw: Raw, place: int, weights: Floats, values: Floats, labels: Ints) -> None:
+    """An aggregated table has each kind of row once, and most kinds for more than one class."""
+    if (weights % 1).any() or weights.mean() < 2:
+        return
+    kinds = len(np.unique(hash_rows(list(values.T), 0 * labels)))
+    if kinds < 0.8 * len(labels) and len(np.unique(hash_rows(list(values.T), labels))) == len(
+        labels
+    ):
+        name = raw.names[place]
+        raise InputError(
+            f"{raw.source}: {quoted(name)} looks like the counts of an aggregated table, whose "
+            f"{weights.sum():,.0f} cases data.weight would take for {len(labels):,}. Set "
+            f"{override('count', name)} in its place. If they are survey weights, divide them by "
+            "their sum."
+        )
 
 
 def read_times(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Floats:

@@ -15,7 +15,7 @@ from gapfit.tables.checks.relations import find_relations
 from gapfit.tables.codes_and_pairs import mark_codes, split_pairs
 from gapfit.tables.columns.cells import Levels, recode, to_levels
 from gapfit.tables.columns.kinds import Typed, TypeInference
-from gapfit.tables.columns.roles import read_times, take_weights
+from gapfit.tables.columns.roles import cases_of, read_times, take_weights
 from gapfit.tables.columns.target import (
     Target,
     find_classes,
@@ -49,6 +49,9 @@ class Survey:
         self.target_place = self._find(settings.target, "data.target")
         self.group_place = self._find(settings.group, "data.group")
         self.weight_place = self._find(settings.weight, "data.weight")
+        self.count_place = self._find(settings.count, "data.count")
+        if self.count_place is not None:
+            raw.keep_rows(cases_of(raw, self.count_place))
         self.time_place = self._find(
             None if settings.time == "auto" else settings.time, "data.time"
         )
@@ -86,6 +89,14 @@ class Survey:
                 readings[place] = reading
         self._order_in_time()
         reasons |= self._relate_rows(readings, reasons)
+        for place in {
+            raw.find(name, "data.keep") for name in self.settings.keep if name not in raw.pairs
+        } & readings.keys():
+            if not types.is_asked_for(place) and _is_unique(_cells(readings[place])):
+                reasons.setdefault(place, useless.IDENTIFIER)
+        types.look_for_codes(
+            readings[p] for p in used & readings.keys() - reasons.keys() if self.is_checked
+        )
         decisions.set_aside = {raw.names[p]: reasons[p] for p in sorted(reasons) if p in used}
         for place in sorted(used & readings.keys() - reasons.keys()):
             typed = types.predictor(place, readings.pop(place), self.is_checked)
@@ -182,7 +193,16 @@ class Survey:
             given = _cells(to_levels(raw, group, self.types.gap_codes[group]))
             columns = columns if self.is_checked else {}
         numeric = {place for place, own in readings.items() if isinstance(own, Typed)}
-        found = find_relations(keys, columns, numeric, self.labels, given)
+        # A model stores its levels, so text that may be names is no predictor unless it is listed.
+        asked = {raw.find(name, "data.use") for name in self.settings.use}
+        names = {
+            p
+            for p in keys.keys() & columns.keys() - asked
+            if self.target and keys[p].may_be_names()
+        }
+        found = find_relations(
+            keys, columns, numeric, self.labels, given, names, self.count_place is None
+        )
         self.groups, self.finest_groups = found.groups, found.finest
         self.grouped_by += found.grouped_by
         for place in found.grouped_by:
@@ -234,6 +254,11 @@ def _cells(reading: Typed | Levels) -> Floats:
     if isinstance(reading, Typed):
         return reading.values
     return recode(reading, np.arange(len(reading.keys), dtype=np.float64))
+
+
+def _is_unique(cells: Floats) -> bool:
+    known = cells[~np.isnan(cells)]
+    return len(np.unique(known)) == len(known)
 
 
 def _stems(text: Text) -> Text:

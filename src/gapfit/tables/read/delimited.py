@@ -17,7 +17,7 @@ from gapfit.tables.read.body import Body
 from gapfit.tables.read.dialect import SEPARATOR_NAMES, Dialect, TextFile, choose_dialect
 from gapfit.tables.read.gap_codes import entries, gap_words
 from gapfit.tables.read.header import Expected, find_top, first_line
-from gapfit.tables.read.numbers import Mark, are_answers, chosen_mark, guess_mark
+from gapfit.tables.read.numbers import Mark, are_answers, are_dotted_codes, chosen_mark, guess_mark
 from gapfit.tables.read.profile import Record, usual_width
 from gapfit.tables.read.raw import Changes, Raw, matches, numbered
 from gapfit.tables.settings import DataSettings
@@ -128,6 +128,9 @@ def read_below(
         return f"line {record.line}" if record else f"row {row}"
 
     raw = Raw(source, names, columns, np.arange(1, len(indices) + 1), locate, decimal=decimal)
+    raw.gap_words = {
+        cell.strip() for cells in even for p, cell in enumerate(cells) if p in numeric
+    } & gaps
     raw.guesses["encoding"] = file.encoding
     raw.rewrite = None if dialect.is_arff else partial(_rewritten, body, indices)
     for repair, lines in body.repairs.items():
@@ -161,7 +164,7 @@ def _guess_decimal(words: list[set[str]], dialect: Dialect, expected: Expected) 
 def _are_plain_numbers(words: set[str], decimal: Mark | None) -> bool:
     if decimal == ",":
         words = {word.replace(".", "'").replace(",", ".") for word in words}
-    return bool(words) and all(map(_FLOAT.fullmatch, words))
+    return bool(words) and all(map(_FLOAT.fullmatch, words)) and not are_dotted_codes(words)
 
 
 def _has_fixed_width(numbers: set[str]) -> bool:

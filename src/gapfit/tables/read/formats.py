@@ -52,7 +52,9 @@ def expected_from(settings: DataSettings) -> Expected:
     """The names that the settings expect in a table."""
     exact = tuple(filter(None, (settings.target, settings.group, *settings.keep)))
     names = [*exact, *settings.use, *settings.ignore, *settings.categorical, *settings.numeric]
-    names += [name for name in (settings.time, settings.weight) if name and name != "auto"]
+    names += [
+        name for name in (settings.time, settings.weight, settings.count) if name and name != "auto"
+    ]
     words = frozenset(name_key(name) for name in names if not is_plain_number(name))
     return Expected(words, verbatim=exact)
 
@@ -93,7 +95,7 @@ def _read_by_format(path: Path, settings: DataSettings, expected: Expected) -> R
         return read_parquet(file, settings)
     for kind, magic in _STATISTICAL.items():
         if re.match(magic, start):
-            from gapfit.tables.read.typed_files import read_statistical
+            from gapfit.tables.read.statistical import read_statistical
 
             return read_statistical(file, kind, settings)
     return _read_text(file, settings, expected)

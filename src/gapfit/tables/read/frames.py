@@ -29,6 +29,8 @@ def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
         decimal=mark,
     )
     raw.categorical = set(compress(raw.names, frame.dtypes == "category"))
+    has_gaps = (not isinstance(own, Text) and np.isnan(own).any() for own in raw.columns)
+    raw.gap_words = {""} if any(has_gaps) else set()
     return raw
 
 

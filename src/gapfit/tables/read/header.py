@@ -15,6 +15,7 @@ from gapfit.tables.spelling import name_key, quoted
 SAMPLE_ROWS = 200
 MOST_ROWS_ABOVE = 100
 MOST_HEADER_ROWS = 4
+_PROMPTS = {"Response", "Open-Ended Response"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Expected:
     verbatim: tuple[str, ...] = ()  # columns to keep as written, even if they hold numbers
     coded: tuple[str, ...] = ()  # a model's columns of levels, which are kept as written too
     keeps_bare_rows: bool = False  # whether ",,," is a row of gaps
+    skips_spacers: bool = False  # but not if some column has a value in every other row
 
     def hits(self, cells: Sequence[str]) -> list[int]:
         """The places of the cells that hold an expected name."""
@@ -53,10 +55,10 @@ class Top:
             raw.guesses["header_rows"] = str(1 + len(self.below))
         if self.above:
             raw.note(
-                f"Skipped {counted(skipped, 'line')} above the table, from "
-                f"{quoted(' '.join(self.above[0].filled))} on.",
+                f"Skipped {counted(skipped, 'line')} above the table.",
                 "A title or export details are no part of the table.",
                 "Set data.skip_rows if the table starts elsewhere.",
+                cells=f"The first is {quoted(' '.join(self.above[0].filled))}.",
             )
         if lines := [str(record.line) for record in self.below]:
             raw.note(
@@ -77,6 +79,11 @@ def find_top(source: str, sample: list[Record], settings: DataSettings, expected
         raise InputError(f"{source} is empty{where}. Check how it was made.")
     profile = Profile(sample, settings, expected.levels)
     top = sample[: MOST_ROWS_ABOVE if settings.skip_rows == "auto" else 1]
+    # Qualtrics starts with the names, and ends its header with a row of JSON objects.
+    is_guessed = settings.header is not False and settings.header_rows == "auto"
+    for count, record in enumerate(sample[1:MOST_HEADER_ROWS] if is_guessed else [], 1):
+        if all(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in record.filled):
+            return Top(sample[0], [], record.last_line + 1, sample[1 : count + 1])
     header = None
     is_tall = settings.header_rows not in ("auto", 1)  # then its fullest row need not be its first
     if settings.header is not False:
@@ -99,16 +106,23 @@ def _further_header_rows(rest: list[Record], profile: Profile, settings: DataSet
     """How many of the records below the names belong to the header."""
     if settings.header_rows != "auto":
         return settings.header_rows - 1
-    for count in range(min(len(rest), MOST_HEADER_ROWS - 1), 0, -1):
-        # Qualtrics ends its header with a row of JSON objects.
-        if all(cell.startswith('{"ImportId"') for cell in rest[count - 1].filled):
-            return count
     count = 0
     for record in rest[:-1][: MOST_HEADER_ROWS - 1]:
-        if not (profile.holds_units(record) or profile.holds_labels(record, rest[count + 1 :])):
+        below = rest[count + 1 :]
+        if not (
+            profile.holds_units(record)
+            or profile.holds_labels(record, below)
+            or _holds_prompts(record, below)
+        ):
             break
         count += 1
     return count
+
+
+def _holds_prompts(record: Record, below: list[Record]) -> bool:
+    """SurveyMonkey puts "Response" under each question that has no options to list there."""
+    first, *others = (not _PROMPTS.isdisjoint(row.cells) for row in (record, *below))
+    return first and not any(others) and not record.cells[0].strip()
 
 
 def _with_expected_names(top: list[Record], profile: Profile, expected: Expected) -> Record | None:

@@ -21,6 +21,7 @@ _DURATION = re.compile(
     r"(?=\d)(?:(\d{1,9}) days?,? ?)?(?:(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII
 )
 _ANSWERS = re.compile(r"[1-9]\d?(, ?[1-9]\d?)*", re.ASCII)
+_LETTERED = re.compile(r"[A-Z]\d+(\.\d+)?")
 _CODE = re.compile(r"(\d{1,100})(?:\.\d+)?", re.ASCII)
 
 
@@ -107,6 +108,15 @@ def are_answers(words: Collection[str]) -> bool:
     firsts, later = {own[0] for own in lists}, {option for own in lists for option in own[1:]}
     # Decimals would include the likes of 2,2, and their tenths would be unlike their units.
     return all(len(set(own)) == len(own) for own in lists) and 2 * len(later & firsts) >= len(later)
+
+
+def are_dotted_codes(words: Collection[str]) -> bool:
+    """Whether a few of them differ only in their zeros, as the diagnoses 250.0 and 250.00 do."""
+    dotted = [word for word in words if "." in word and _CODE.fullmatch(word)]
+    has_twins = len(set(map(float, dotted))) < len(dotted)
+    has_letters = any(_LETTERED.fullmatch(word) for word in words)
+    is_padded = any(word[0] == "0" and word[1].isdigit() for word in dotted)
+    return has_twins and (has_letters or is_padded or len(dotted) == len(words) <= 20)
 
 
 def are_padded_codes(words: Collection[str]) -> bool:

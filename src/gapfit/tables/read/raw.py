@@ -74,6 +74,7 @@ class Raw:
     has_header: bool = True
     decimal: Mark | None = None  # None while nothing says which
     categorical: set[str] = field(default_factory=set)  # as the source declares
+    gap_words: set[str] = field(default_factory=set)  # as its columns of numbers write a gap
     repeated: set[str] = field(default_factory=set)  # names that stood more than once
     as_written: dict[str, str] = field(default_factory=dict)  # header cells unlike their names
     index: tuple[str, ...] = ()  # columns from a frame's index: they relate rows, and never predict
@@ -85,6 +86,8 @@ class Raw:
     rewrite: Callable[[Changes], Iterator[bytes]] | None = None
     # For a workbook, Parquet or JSON Lines: a data frame of every row, in the source's own types.
     original: Callable[[], Any] | None = None
+    # For Parquet, SPSS or Stata: the ending of its format, and all of it as its library reads it.
+    native: tuple[str, Callable[[], Any]] | None = None
 
     def __post_init__(self) -> None:
         # Blank and repeated names get the ones that pandas would give them.
@@ -107,16 +110,17 @@ class Raw:
                 "Give each column its own name.",
             )
 
-    def note(self, seen: str, why: str, remedy: str, kind: str = "file") -> None:
-        self.findings.append(Finding(kind, f"{self.source}: {seen}", why, remedy))
+    def note(self, seen: str, why: str, remedy: str, kind: str = "file", cells: str = "") -> None:
+        self.findings.append(Finding(kind, f"{self.source}: {seen}", why, remedy, cells))
 
     def note_doubtful_point(self, words: Iterable[str]) -> None:
         """For a source in which no number shows which decimal mark it has."""
         if word := next(filter(_THREE_DECIMALS.fullmatch, words), None):
             self.note(
-                f"Read the point in numbers like {word} as a decimal mark.",
+                "Read a point before three digits as a decimal mark.",
                 "It could also mark thousands.",
                 f"If it does, set {override('decimal', ',')}.",
+                cells=f"One is {word}.",
             )
 
     def place(self, row: int, column: int) -> str:

@@ -28,6 +28,8 @@ _REDCAP = re.compile(r"(redcap)?(repeat(instrument|instance)|eventname)")
 
 def drop_other_rows(raw: Raw, expected: Expected) -> None:
     _drop_repeated_header(raw)
+    if expected.skips_spacers and _has_spacers(raw):
+        raw.keep_rows(~raw.empty_rows())
     last = len(raw.rows) - 1
     if expected.keeps_bare_rows and (is_empty := raw.empty_rows()).any():
         last -= int(is_empty[::-1].argmin())
@@ -39,6 +41,12 @@ def drop_other_rows(raw: Raw, expected: Expected) -> None:
             kind="rows",
         )
     _drop_totals(raw, last, expected)
+
+
+def _has_spacers(raw: Raw) -> bool:
+    if len(raw.names) < 4 or not (is_empty := raw.empty_rows()).any():
+        return False
+    return any(_has_value(raw, place)[~is_empty].all() for place in range(len(raw.names)))
 
 
 def _drop_repeated_header(raw: Raw) -> None:

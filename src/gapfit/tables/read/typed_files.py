@@ -1,20 +1,22 @@
-"""Files whose cells have types: Parquet, SPSS, Stata, SAS and JSON Lines."""
+"""Files whose cells have types: Parquet and JSON Lines."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gapfit.support.errors import InputError
 from gapfit.tables.limits import check_size
 from gapfit.tables.read.dialect import TextFile
 from gapfit.tables.read.frames import raw_frame
 from gapfit.tables.read.numbers import chosen_mark
-from gapfit.tables.read.raw import Raw, Text, spell, typed_cells
+from gapfit.tables.read.raw import Raw, typed_cells
 from gapfit.tables.read.source import Source
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.spelling import tidy
@@ -28,7 +30,7 @@ def read_parquet(file: Source, settings: DataSettings) -> Raw:
 
     def read() -> Any:
         with file.open() as stream:
-            reader = parquet.ParquetFile(stream)
+            reader = parquet.ParquetFile(stream, coerce_int96_timestamp_unit="us")  # to year 9999
             check_size(file.name, reader.metadata.num_rows, reader.metadata.num_columns)
             return reader.read()
 
@@ -40,12 +42,33 @@ def read_parquet_parts(folder: Path, parts: list[Path], settings: DataSettings) 
     from pyarrow import dataset
 
     source, paths = tidy(folder.name), [part.as_posix() for part in parts]
-    whole = dataset.dataset(paths, partitioning="hive", partition_base_dir=folder.as_posix())
-    schemas = [whole.schema, *(part.physical_schema for part in whole.get_fragments())]
-    schema = pa.unify_schemas(schemas, promote_options="permissive")
-    whole = dataset.dataset(
-        paths, schema, partitioning="hive", partition_base_dir=folder.as_posix()
+    if (folder / "_delta_log").is_dir():
+        raise InputError(
+            f"{source} is a Delta Lake table, whose parts still hold its deleted rows. Export it "
+            "to Parquet or CSV first."
+        )
+    # A key stays text, as in site=007, and is then typed as any other column.
+    names = dict.fromkeys(
+        own.partition("=")[0]
+        for part in parts
+        for own in part.relative_to(folder).parts[:-1]
+        if "=" in own
     )
+    keys = dataset.partitioning(pa.schema(dict.fromkeys(names, pa.string())), flavor="hive")
+    options = dataset.ParquetReadOptions(coerce_int96_timestamp_unit="us")
+    opened = partial(
+        dataset.dataset,
+        paths,
+        format=dataset.ParquetFileFormat(options),
+        partitioning=keys,
+        partition_base_dir=folder.as_posix(),
+    )
+    schemas = [part.physical_schema for part in opened().get_fragments()]
+    stored = pa.unify_schemas(schemas, promote_options="permissive")
+    schema = pa.schema(
+        [*stored, *(own for own in keys.schema if own.name not in stored.names)], stored.metadata
+    )
+    whole = opened(schema=schema)
     check_size(source, whole.count_rows(), len(schema))
     return _from_arrow(whole.to_table, source, settings)
 
@@ -53,10 +76,17 @@ def read_parquet_parts(folder: Path, parts: list[Path], settings: DataSettings) 
 def _from_arrow(read: Callable[[], Any], source: str, settings: DataSettings) -> Raw:
     raw = raw_frame(_as_frame(read()), source, settings.decimal)
     raw.locate, raw.original = "row {}".format, lambda: _as_frame(read())
+    raw.native = ".parquet", read
     return raw
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
+    for place, column in enumerate(table.columns):
+        if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
+            try:
+                pc.min_max(column).as_py()
+            except (OverflowError, ValueError):  # Python knows only the years 1 to 9999
+                table = table.set_column(place, table.column_names[place], column.cast(pa.string()))
     has_long_gaps = any(column.null_count and column.type in _NULLABLE for column in table.columns)
     mapper = _NULLABLE.get if has_long_gaps else None
     frame: pd.DataFrame = table.to_pandas(
@@ -64,40 +94,6 @@ def _as_frame(table: Any) -> pd.DataFrame:
     )
     # A named index is a column like any other, and may be the one to carry through.
     return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-
-
-def read_statistical(file: Source, kind: str, settings: DataSettings) -> Raw:
-    """`kind` ends the name of pyreadstat's reader, which makes gaps of declared missing codes."""
-    import pyreadstat
-
-    read = getattr(pyreadstat, f"read_{kind}")
-    encoding = None if settings.encoding == "utf-8" else settings.encoding  # None: the file's own
-    with file.open() as stream:
-        _, about = read(stream, metadataonly=True, encoding=encoding)
-        check_size(file.name, about.number_rows or 0, about.number_columns)
-        stream.seek(0)
-        frame, about = read(stream, encoding=encoding)
-    for name, storage in about.readstat_variable_types.items():
-        if storage == "float" and frame[name].dtype == float:  # 0.1, and not 0.10000000149
-            frame[name] = pa.array(frame[name].to_numpy("f4")).cast("string").cast("f8").to_numpy()
-    raw = raw_frame(frame, file.name, settings.decimal)
-    raw.locate = "row {}".format
-    for place, name in enumerate(frame.columns):
-        if labels := about.variable_value_labels.get(name):
-            _apply_labels(raw, place, labels)
-    return raw
-
-
-def _apply_labels(raw: Raw, place: int, labels: Mapping[Any, str]) -> None:
-    """Unless few values have one, as when only the ends of a scale do."""
-    text = raw.text(place)
-    names = {spell(code, None): tidy(label) for code, label in labels.items() if tidy(label)}
-    codes = set(text.words) - {""}
-    if 2 * len(codes & set(names)) > len(codes):
-        values = {names[code]: code for code in sorted(codes & set(names))}
-        words = [names.get(code, code) for code in text.words]
-        raw.columns[place] = Text(text.codes, words, values=values)
-        raw.categorical.add(raw.names[place])
 
 
 def read_json_lines(file: TextFile, settings: DataSettings) -> Raw:

@@ -13,7 +13,6 @@ from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Column, Finding, Profile
 
 BATCH = 5  # rows, below which each is merely odd
-LARGE_BATCH = 20  # rows, from which their spread is known
 MOST_ROWS = 2000  # about, that the figures come from
 
 Problem = Literal["", "unit", "absent", "gaps", "shifted"]
@@ -59,7 +58,7 @@ def _profile(known: Floats, gap_share: float, levels: int) -> Profile:
 
 
 def compare(column: Column, cells: Floats) -> Shift:
-    """`cells` are not clipped yet."""
+    """`cells` are not tamed yet."""
     if len(cells) < BATCH:
         return Shift(column.name)
     known, gap_share = _known(cells)
@@ -72,13 +71,13 @@ def compare(column: Column, cells: Floats) -> Shift:
         is_shifted = distance > 0.3 + noise * np.sqrt(before.level_shares).sum() / 6
     else:
         if rows and not column.levels:
-            mean = float(np.clip(known, *column.clip or (-np.inf, np.inf)).mean())
+            mean = float(column.tamed(known).mean())
             distance = (mean - before.mean) / (before.deviation or math.nan)
             ratio = now.sizes[1] / before.sizes[1] if now.sizes and before.sizes else math.nan
         is_scaled = np.count_nonzero(known) >= 50 and not 1 / 3 < ratio < 3 and ratio > 0
         is_shifted = abs(distance) > max(1, 0.5 + noise) or is_scaled
     problem: Problem = ""
-    if not column.levels and _has_other_unit(column, known[known != 0], now):
+    if _is_mostly_outside(column, known):
         problem = "unit"
     elif not rows and not before.gap_share ** len(cells) > 0.01:
         problem = "absent"
@@ -92,43 +91,26 @@ def compare(column: Column, cells: Floats) -> Shift:
     return Shift(column.name, *figures, problem)
 
 
-def _has_other_unit(column: Column, numbers: Floats, now: Profile) -> bool:
-    """Whether nearly all lie far outside the training's range, or are its numbers times a factor.
-
-    A trend, or a choice of sicker patients, moves the numbers without scaling their spread alike.
-    """
-    if len(numbers) < BATCH or not column.span:
-        return False
-    sizes, (low, high) = abs(numbers), column.span
-    least, greatest = max(low, -high, 0), max(high, -low)
-    if max((sizes > 2 * greatest).mean(), (sizes < least / 2).mean()) >= 0.9:
-        return True
-    if len(numbers) < LARGE_BATCH or not (column.profile and column.profile.sizes):
-        return False
-    (small, usual, large), (small_now, usual_now, large_now) = column.profile.sizes, now.sizes
-    is_outside = max((sizes > large).mean(), (sizes < small).mean()) >= 0.9
-    spread, spread_now = math.log(large / small), math.log(large_now / small_now)
-    is_scaled = not 2 / 3 < usual_now / usual < 3 / 2 and 0.6 * spread < spread_now < spread / 0.6
-    return bool(is_outside and is_scaled)
-
-
-def unit_change(column: Column, shift: Shift) -> str:
-    low, high = column.span or (math.nan, math.nan)
-    return f"{quoted(column.name)} (about {shift.mean_now:.3g}, against {low:g} to {high:g})"
+def _is_mostly_outside(column: Column, known: Floats) -> bool:
+    """Zeros say nothing, as they are the same in any unit."""
+    (low, high), numbers = column.span or (-np.inf, np.inf), known[known != 0]
+    outside = np.count_nonzero((numbers < low) | (numbers > high))
+    return bool(outside >= BATCH and outside > len(numbers) / 2)
 
 
 def findings(source: str, columns: Sequence[Column], shifts: Sequence[Shift]) -> Iterator[Finding]:
     """One for each kind of problem, the gravest first."""
     for problem, (seen, why, remedy) in _PROBLEMS.items():
         pairs = zip(columns, shifts, strict=True)
-        if items := [_described(own, shift) for own, shift in pairs if shift.problem == problem]:
+        if items := [described(own, shift) for own, shift in pairs if shift.problem == problem]:
             yield Finding("shift", f"{source}: {seen.format(listed(items))}", why, remedy)
 
 
-def _described(column: Column, shift: Shift) -> str:
+def described(column: Column, shift: Shift) -> str:
     name = quoted(column.name)
     if shift.problem == "unit":
-        return unit_change(column, shift)
+        low, high = column.span or (math.nan, math.nan)
+        return f"{name} (about {shift.mean_now:.3g}, against {low:g} to {high:g})"
     if shift.problem == "gaps":
         return f"{name} ({shift.gaps_now:.0%}, against {shift.gaps_before:.0%})"
     if shift.problem == "shifted" and not column.levels:
@@ -143,9 +125,9 @@ def _rounded(number: float, digits: int = 6) -> float:
 _FILLED = "The model fills these cells, so it knows less than its scores assume."
 _PROBLEMS = {
     "unit": (
-        "The unit seems to differ from training in {}.",
-        "The model takes these numbers at face value.",
-        "Convert them to the training table's unit.",
+        "Most values lie outside the training range in {}.",
+        "They are in another unit, or come from other conditions than the model knows.",
+        "Convert them to the training table's unit, or train on rows like these.",
     ),
     "absent": ("Every cell is missing in {}.", _FILLED, "Check the export."),
     "gaps": ("Far more cells than in training are missing in {}.", _FILLED, "Check the export."),
