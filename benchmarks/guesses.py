@@ -32,7 +32,7 @@ def as_wild(cells):
 
 def costs(path):
     warnings.simplefilter("ignore")
-    table = pd.read_csv(path, dtype={"target": str})
+    table = pd.read_csv(path)
     train, test = train_test_split(table, test_size=1 / 3, stratify=table.target, random_state=0)
 
     def studied():

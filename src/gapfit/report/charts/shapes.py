@@ -106,6 +106,11 @@ def _line(canvas: Canvas, shape: Shape, looks: dict[str, palette.Look], least: f
         for role in MARKS:
             spots = own[own["role"] == role]
             axes.plot(spots["place"], spots["log_odds"], **_mark(role, colour))
+    codes = table[(table["role"] == "code") & (table["class"] == table["class"].iloc[0])]
+    for place, log_odds, value in (
+        codes[["place", "log_odds", "value"]].values if len(codes) > 1 else ()
+    ):
+        axes.annotate(short(value, 9), (place, log_odds), (6, -3), textcoords="offset points")
     _label_values(axes, line, shape.is_stretched)
     canvas.x_label(
         "grey bars: the rows" + "; the axis is stretched where they crowd" * shape.is_stretched

@@ -66,8 +66,11 @@ def odd_numbers(
         & ~is_wild
         & (_spikes(counts, is_suspect) | is_known & (counts >= SHARED))
     )
+    is_doubtful &= is_known | np.isin(values, [0, *USUAL_CODES])  # else it is a floor or a cap
     first, second = np.flatnonzero(~is_code)[:2]
-    if values[first] == 0 and values[second] < NEAR_ZERO * np.median(values):  # an amount from 0 on
+    if values[first] == 0 and values[second] < max(
+        NEAR_ZERO * np.median(values), 2 * np.median(np.diff(values))
+    ):  # an amount from 0 on
         is_doubtful[first] = False
     if values[0] == -1 < 0 <= values[1]:  # beside a count
         is_doubtful[0] = is_suspect[0] & ~is_code[0] & ~is_wild[0] & (counts[0] >= SHARED)
@@ -88,18 +91,20 @@ def _suspects(values: Floats, counts: Ints) -> Mask:
 
 
 def _is_apart(value: float, rows: int, body: Floats, counts: Ints) -> bool:
-    """Whether it skips a step, and more than the body's tail is long, or has the other sign."""
+    """Whether it lies well beyond the body's tail. An unusual or lone value must lie far out."""
     middle, shoulder = _quantiles(body, counts, 0.5, SHOULDER)
-    if value - body[-1] < 2 * np.median(np.diff(body)):
+    if (jump := value - body[-1]) < 2 * np.median(np.diff(body)):
         return False
-    if rows < SHARED:
+    if rows < SHARED or not (value == 0 or abs(value) in abs(USUAL_CODES)):
         return bool(value - middle > FAR * (body[-1] - middle) > 0)
-    return bool(value - body[-1] > body[-1] - shoulder or body[-1] <= 0 < value)
+    # 0 is the nearest that a code can be to a positive measurement, so it is given more credit.
+    return bool(jump > (body[-1] - shoulder) * (FAR if value else 1) or body[-1] <= 0 < value)
 
 
 def _spikes(counts: Ints, is_suspect: Mask) -> Mask:
     """Suspects that have far more rows than the values around them."""
-    is_spike = is_suspect & (counts >= max(MANY, PILE * counts.sum())) & (len(counts) > 2 * MANY)
+    fewest = np.pad(np.full(len(counts) - 2, PILE * counts.sum()), 1).clip(MANY)  # less at the ends
+    is_spike = is_suspect & (counts >= fewest) & (len(counts) > 2 * MANY)
     for index in np.flatnonzero(is_spike):
         around = np.sort(counts[max(index - MANY // 2, 0) : index + MANY // 2 + 1])
         is_spike[index] = counts[index] >= SPIKE * around[-3]  # its neighbour may be a code too
