@@ -173,6 +173,24 @@ def test_only_what_the_command_wrote_is_replaced_unless_it_is_forced(capsys):
         assert main([*command, "--out", "master.csv"]) == 2
 
 
+def test_a_models_fills_spare_codes_and_unseen_levels_unless_asked(capsys):
+    gapfit.compare(clinic(), "outcome", method="mean", boosting=False, repeats=1).model.save(
+        "model"
+    )
+    clinic(3, gaps=0).assign(pulse=[9999, None, 70], ward=["moon", None, "east"]).to_csv(
+        "in.csv", index=False
+    )
+    assert main(["fill", "in.csv", "--model", "model"]) == 0
+    assert '9999 in "pulse" (1 row)' in capsys.readouterr().out
+    filled = read_csv("in_filled.csv")
+    assert filled.notna().all(axis=None) and filled.loc[0, ["pulse", "ward"]].tolist() == [
+        9999,
+        "moon",
+    ]
+    assert main(["fill", "in.csv", "--model", "model", "--doubtful"]) == 0
+    assert read_csv("in_filled.csv")["pulse"].max() < 100
+
+
 def test_a_delta_table_and_a_library_of_data_sets_are_refused():
     Path("lake/_delta_log").mkdir(parents=True)
     clinic().to_parquet("lake/0.parquet")

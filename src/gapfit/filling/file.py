@@ -63,7 +63,7 @@ def fill_file(
     output = Output(out, "fill", force)
     _check_out(output, table, source, draws)
     if model:
-        gaps, fills = model_fills(model, raw, data)
+        gaps, fills = model_fills(model, raw, data, doubtful)
     else:
         gaps = find_gaps(raw, data, bool(draws), doubtful)
         fills = [] if draws else best_fills(gaps, impute, seed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gapfit.filling.gaps import Gaps, LeftAlone
+from gapfit.filling.gaps import Gaps, LeftAlone, Suspects
 from gapfit.impute import trees
 from gapfit.impute.contract import fit_filler
 from gapfit.impute.domain import Domain
@@ -16,10 +16,14 @@ from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
 from gapfit.tables.columns.align import find_columns
+from gapfit.tables.columns.cells import to_levels
+from gapfit.tables.columns.encode import gap_numbers
 from gapfit.tables.load import values_to_score
+from gapfit.tables.read.gap_codes import codes_by_column, entries
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Column
+from gapfit.tables.tagged import holds, is_plain_gap
 
 FEWEST_ROWS, MOST_LEVELS = 2, 120  # of a level that may be guessed, and of such levels
 MOST_AVERAGED = 10  # levels of one column, whose shares in the group are inputs
@@ -92,11 +96,16 @@ def best_fills(gaps: Gaps, settings: ImputeSettings, seed: int) -> list[Fill]:
 
 
 @one_blas_thread()
-def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, list[Fill]]:
-    """The cells that the model takes for gaps, as it fills them before it scores a row."""
+def model_fills(
+    model: Model, raw: Raw, settings: DataSettings, doubtful: bool
+) -> tuple[Gaps, list[Fill]]:
+    """The gaps, as the model fills them before it scores a row."""
     schema, written = model.schema, list(raw.names)
     values = values_to_score(schema, raw, settings).values
-    places = find_columns(schema, raw, list(model.columns))
+    places, codes = (
+        find_columns(schema, raw, list(model.columns)),
+        codes_by_column(raw, replace(settings, missing=tuple(entries(settings)))),
+    )
     if not raw.has_header and not raw.pairs:
         raw.names = written
     columns = [
@@ -107,15 +116,27 @@ def model_fills(model: Model, raw: Raw, settings: DataSettings) -> tuple[Gaps, l
         for p, name in enumerate(raw.names)
         if p not in places
     ]
-    to_fill = np.flatnonzero(np.isnan(values).any(axis=0)).tolist()
+    is_gap, suspects = np.isnan(values), []
+    for j, (column, place) in enumerate(zip(columns, places, strict=True)):
+        if column.levels:  # a level that the model does not know is a value all the same
+            is_gap[:, j] &= doubtful | (
+                to_levels(raw, place, (*column.missing, *codes[place])).codes < 0
+            )
+        elif len(rows := np.flatnonzero(is_gap[:, j] & ~is_plain_gap(values[:, j]))):
+            found = [code for code in gap_numbers(column) if holds(values[rows, j], code).any()]
+            suspects.append(Suspects(column.name, np.array(found), rows))
+            is_gap[rows, j] = doubtful
+    to_fill = np.flatnonzero(is_gap.any(axis=0)).tolist()
     gaps = Gaps(
         raw,
         columns,
         values,
-        np.isnan(values),
+        is_gap,
         to_fill,
         left,
         np.arange(len(values)),
+        suspects=suspects,
+        fills_doubtful=doubtful,
         is_learned=False,
     )
     filled = model.filler.fill(values)

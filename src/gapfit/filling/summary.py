@@ -83,10 +83,9 @@ def _suspects(gaps: Gaps, settings: DataSettings, flag: str) -> str:
         trusted += [f"{own.name}:{word}" for word in words] if is_short else [own.name]
     done = "Filled as gaps" if gaps.fills_doubtful else "Left as written, and not learned from"
     to_fill = "" if gaps.fills_doubtful else f" To fill them, add {flag}."
-    return (
-        f"{done}: {listed(items, 20)}. They look like codes for a gap, or slips.{to_fill} If they "
-        f"are measurements, set {override('not_missing', trusted)}."
-    )
+    to_trust = f" If they are measurements, set {override('not_missing', trusted)}."
+    seen = f"{done}: {listed(items, 20)}. They look like codes for a gap, or slips."
+    return seen + to_fill + to_trust * gaps.is_learned
 
 
 def unpredictable(fills: list[Fill]) -> list[str]:
