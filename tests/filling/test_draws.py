@@ -47,6 +47,18 @@ def test_separation_and_a_nearly_empty_column_are_drawn():
         assert set(own["seldom"]) == {1.5, 2.25, 7.0, 3.1}
 
 
+def test_many_levels_that_vary_within_groups_lean_on_the_other_rows():
+    random = np.random.default_rng(0)
+    home = random.integers(60, size=300).repeat(4)
+    shop = pd.Series(np.where(random.random(1200) < 0.9, home, random.integers(60, size=1200)))
+    frame = pd.DataFrame({"shop": shop.map("s{}".format), "who": shop.index // 4})
+    is_gap = random.random(1200) < 0.2
+    [drawn] = gapfit.fill(
+        frame.assign(shop=frame["shop"].mask(is_gap)), draws=1, group="who", categorical="shop"
+    )
+    assert (drawn["shop"] == frame["shop"])[is_gap].mean() > 0.5
+
+
 def test_a_shift_moves_numbers_by_its_amount_and_multiplies_a_levels_odds():
     frame = clinic(2000, gaps=0.3)
 

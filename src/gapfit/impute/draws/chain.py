@@ -14,7 +14,7 @@ from gapfit.impute.chain import RELATED, Expansion, related
 from gapfit.impute.domain import Domain
 from gapfit.impute.draws.bins import Bins
 from gapfit.impute.draws.conditional import Conditional, Terms
-from gapfit.impute.draws.selection import Menu
+from gapfit.impute.draws.selection import MOST_LINEAR, Menu
 from gapfit.impute.rules.structure import Structure
 from gapfit.impute.settings import Shift
 from gapfit.support.arrays import Floats, Ints, Mask
@@ -108,6 +108,9 @@ class Sampler:
                 gaps = gaps[np.unique(groups.of_row[gaps], return_index=True)[1]]
             is_vital = np.where(is_mean, owners == column, np.isin(owners, vital))
             is_read = is_vital | np.isin(owners, sources[column]) & (is_mean | (owners != column))
+            # Many levels by many sites are too many terms to be surely in. They must earn a place.
+            widths = np.bincount(owners[is_vital & (self.degrees == 1)], minlength=len(self.bins))
+            is_vital &= widths[owners] * np.sum(bins.degrees == 1) <= MOST_LINEAR
             is_read[self.starts[column] : self.starts[column + 1]] = False
             for flag in range(structure.width, structure.width + len(structure.flagged)):
                 # Gaps that always come with this column's need not mean "does not apply".

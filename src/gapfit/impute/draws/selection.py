@@ -18,6 +18,7 @@ from gapfit.support.kernels import fast_kernel
 # How many terms the rows can carry. Within that, a term is surely in: to doubt it would shrink it.
 ROWS_PER_LINEAR, MOST_LINEAR = 8, 300
 ROWS_PER_FURTHER, MOST_FURTHER = 15, 30
+MOST_TERMS = 1000  # in all, as the work grows with their square
 PER_DEGREE = 0.25  # what each further degree does to a term's prior chance
 VITAL = 8.0  # the relevance of the outcome; that of another input is 1 to 4
 PARENTS = 14  # inputs whose products one search tries
@@ -83,7 +84,8 @@ class Menu:
         names = len(self.degrees) ** np.arange(3)[::-1]
         log_odds[np.isin(names @ outsiders, names @ terms.parts, kind="sort")] = -np.inf
         best = np.flatnonzero(log_odds > HOPELESS)
-        best = best[np.argsort(-log_odds[best])[: PROPOSED + len(self.bins.degrees)]]
+        room = np.clip(MOST_TERMS - len(terms.theta), 0, PROPOSED + len(self.bins.degrees))
+        best = best[np.argsort(-log_odds[best])[:room]]
 
         parts = np.hstack([terms.parts, outsiders.take(best, axis=1)])
         theta = np.append(terms.theta, np.zeros(len(best)))
