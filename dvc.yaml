@@ -14,6 +14,8 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/curves
+      - src/gapfit/metrics
       - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
@@ -37,6 +39,8 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/curves
+      - src/gapfit/metrics
       - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
@@ -58,6 +62,8 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/curves
+      - src/gapfit/metrics
       - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline
@@ -80,6 +86,8 @@ stages:
       - src/gapfit/logistic
       - src/gapfit/terms
       - src/gapfit/model
+      - src/gapfit/curves
+      - src/gapfit/metrics
       - src/gapfit/inference
       - src/gapfit/study
       - src/gapfit/pipeline

@@ -60,7 +60,7 @@ train:
 evaluate:
   threshold: auto               # the probability from which the positive class is predicted; auto is 0.5
   miss_cost: null               # how many false alarms one missed positive is worth, or null; it sets the threshold
-  boosting: true                # whether to score gradient boosting as a yardstick: true or false
+  boosting: true                # whether to score gradient boosting as a baseline: true or false
   baselines: {}                 # your own classifiers to score on the same folds: {name: {_target_: package.Class}}
 
 inference:

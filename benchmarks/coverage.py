@@ -15,38 +15,7 @@ from gapfit import MeanImputer
 from gapfit.inference.odds import odds_ratios
 from gapfit.study.settings import Settings
 from gapfit.tables.load import from_frame
-
-TRUE_COEFFICIENTS = {
-    "age": 0.5,
-    "pulse": 0.8,
-    "weight": -0.5,
-    "height": 0.0,
-    "smoker=yes": 0.7,
-    "pain=mild": 0.4,
-    "pain=severe": 0.9,
-}
-
-
-def simulated_table(seed, rows=500, visits=1, gaps=0.3):
-    """30% of the predictors' cells are missing at random: by age, and by the outcome.
-
-    Each run of `visits` rows is one patient, who accounts for 80% of the variance.
-    """
-    random = np.random.default_rng(seed)
-
-    def normal(columns):
-        patients = random.normal(size=(rows // visits, columns)).repeat(visits, axis=0)
-        return np.sqrt(0.8) * patients + np.sqrt(0.2) * random.normal(size=(rows, columns))
-
-    latent = (normal(6) + 0.8 * normal(1)) / np.hypot(1, 0.8)
-    frame = pd.DataFrame(latent[:, :4], columns=["age", "pulse", "weight", "height"])
-    frame["smoker"] = np.where(latent[:, 4] > 0.4, "yes", "no")
-    frame["pain"] = np.array(["absent", "mild", "severe"])[np.digitize(latent[:, 5], [0.0, 0.7])]
-    terms = pd.get_dummies(frame, prefix_sep="=")[list(TRUE_COEFFICIENTS)].astype(float)
-    y = special.ndtr(normal(1)[:, 0]) < special.expit(terms @ pd.Series(TRUE_COEFFICIENTS) - 0.6)
-    urge = (0.7 * frame["age"] + 0.7 * y).to_numpy()[:, None] + random.logistic(size=(rows, 5))
-    is_gap = np.column_stack([np.zeros(rows, bool), urge > np.quantile(urge, 1 - gaps * 6 / 5)])
-    return frame.mask(is_gap).assign(y=y)
+from tests.simulated import TRUE_COEFFICIENTS, simulated_table
 
 
 def mean_filled(frame):

@@ -13,12 +13,13 @@ import pandas as pd
 from benchmarks.accuracy import usual_pipeline
 from benchmarks.timing import medians, table, versus
 from gapfit import compare, read_table
+from gapfit.advice.study.verdict import advised
 from gapfit.datasets.load import load
 from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.pipeline.tracking.writer import Writer
 from gapfit.report.page import write_report
-from gapfit.study.compare import run_study
-from gapfit.study.scoring import diagnostics
+from gapfit.study import diagnostics
+from gapfit.study.run import run_study
 from gapfit.study.settings import Settings
 from tests.helpers import call
 
@@ -87,7 +88,7 @@ def predict():
 def outputs():
     import mlflow
 
-    study = run_study(data := load(Settings().data), Settings())
+    study = advised(run_study(data := load(Settings().data), Settings()))
     trials = [
         replace(trial, settings=replace(trial.settings, seed=seed))
         for trial in study.choice.solvers

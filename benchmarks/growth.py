@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.everyday import scratch
 from benchmarks.timing import table
 from gapfit import compare
-from gapfit.support.spreadsheet import to_csv
+from gapfit.tables.write.spreadsheet import to_csv
 from tests.helpers import BIN
 
 # A child counts its parent's memory at the fork, so a small process starts gapfit and reports.

@@ -5,47 +5,16 @@ python -m benchmarks.verdict [TABLES]
 
 import sys
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 from gapfit import compare
-
-
-def noise_table(seed):
-    """Labels that have nothing to do with the columns, on tables of varied size and balance."""
-    random = np.random.default_rng([seed, 0])
-    rows, columns = random.integers(80, 400), random.integers(3, 12)
-    values = random.normal(2, 1, (rows, columns)) + random.normal(size=(rows, 1))
-    frame = pd.DataFrame(values).add_prefix("x").assign(kind=random.choice(list("abc"), rows))
-    frame = frame.mask(random.random(frame.shape) < random.uniform(0.05, 0.3))
-    return frame.assign(y=random.random(rows) < random.uniform(0.25, 0.5))
-
-
-def redundant_table(seed, rows=400):
-    """The class follows the small difference between two sets of near-copies.
-
-    Only a fill that uses the other columns keeps that difference, so `model` is truly much better
-    than `mean`, `special` and `drop`.
-    """
-    random = np.random.default_rng([seed, 1])
-    signal, nuisance = random.normal(size=(2, rows, 1))
-    first = signal + 3 * nuisance + 0.2 * random.normal(size=(rows, 3))
-    second = 3 * nuisance + 0.2 * random.normal(size=(rows, 3))
-    frame = pd.DataFrame(np.hstack([first, second]) + 10).add_prefix("x")
-    frame = frame.mask(random.random(frame.shape) < 0.25)
-    return frame.assign(y=3 * signal[:, 0] + random.logistic(size=rows) > 0)
-
-
-def claims(study):
-    """What the verdict asserts: a difference between strategies, or skill over the prior."""
-    found = {"difference" for c in study.choice.strategies if c.standing in ("worse", "better")}
-    return found | ({"skill"} if study.choice.yardsticks[0].standing == "worse" else set())
+from tests.simulated import claims, noise_table, redundant_table
 
 
 def on_noise(seed):
     study = compare(noise_table(seed), "y", seed=seed, boosting=False)
-    prior, found = study.choice.yardsticks[0].log_loss, claims(study)
+    prior, found = study.choice.baselines[0].log_loss, claims(study)
     return {
         "claims a difference": "difference" in found,
         "claims skill": "skill" in found,

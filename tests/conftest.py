@@ -1,9 +1,14 @@
 import os
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 
+from gapfit.datasets.load import load
 from gapfit.pipeline.tracking.store import ENVIRONMENT, connect
+from gapfit.support.keys import parse
+from gapfit.tables.load import from_frame
+from gapfit.tables.settings import DataSettings
 
 os.environ.update(ENVIRONMENT, GAPFIT_OFFLINE="1")
 
@@ -25,3 +30,17 @@ def work_in(folder, patch):
     patch.chdir(folder)
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "DVC_ROOT", "DVC_EXP_NAME"):
         patch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def typed():
+    """Data from a path, a built-in name or a frame."""
+
+    def typed(source, target="outcome", test=None, **keys):
+        keys["target"] = target
+        if isinstance(source, pd.DataFrame):
+            return from_frame(source, parse(DataSettings, keys), test)
+        keys |= {"source": str(source), "test_source": test and str(test)}
+        return load(parse(DataSettings, keys))
+
+    return typed

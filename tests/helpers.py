@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gapfit.tables.columns.encode import frame_values
+from gapfit.tables.new_rows.encode import frame_values
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -108,5 +108,5 @@ def classification(rows=200, columns=5, classes=2, seed=0):
 
 
 def values_and_findings(schema, frame, allow_shift=()):
-    encoded, findings = frame_values(schema, frame, allow_shift)
-    return encoded.values, findings
+    encoded = frame_values(schema, frame, allow_shift)
+    return encoded.values, encoded.findings

@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gapfit.filling.frame import fill
+    from gapfit.api.compare import compare
+    from gapfit.api.fill import fill
+    from gapfit.api.validate import validate
     from gapfit.impute.estimators import (
         KNNImputer,
         MeanImputer,
@@ -15,10 +17,8 @@ if TYPE_CHECKING:
     from gapfit.inference.rubin import pool
     from gapfit.logistic.estimator import LogisticRegression
     from gapfit.model.model import load_model
-    from gapfit.study.compare import compare
     from gapfit.support.errors import InputError
     from gapfit.tables.read_table import read_table
-    from gapfit.validation.validate import validate
 
 __version__ = "0.2.0"
 
@@ -47,12 +47,12 @@ _HOMES = {
     "ModelImputer": "impute.estimators",
     "SpecialValueImputer": "impute.estimators",
     "TreeImputer": "impute.estimators",
-    "compare": "study.compare",
-    "fill": "filling.frame",
+    "compare": "api.compare",
+    "fill": "api.fill",
     "load_model": "model.model",
     "pool": "inference.rubin",
     "read_table": "tables.read_table",
-    "validate": "validation.validate",
+    "validate": "api.validate",
 }
 
 

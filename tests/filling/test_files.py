@@ -20,7 +20,7 @@ from tests.helpers import PAIN, QUICK_KEYS, clinic
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapfit.impute.forest.TREES", 8)
+    monkeypatch.setattr("gapfit.impute.learners.forest.TREES", 8)
     return tmp_path
 
 

@@ -23,7 +23,7 @@ from tests.helpers import clinic
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapfit.impute.forest.TREES", 8)
+    monkeypatch.setattr("gapfit.impute.learners.forest.TREES", 8)
 
 
 def read_csv(path):

@@ -66,7 +66,7 @@ def test_does_not_depend_on_the_thread_count(method, monkeypatch):
     random = np.random.default_rng(0)
     values = random.normal(size=(60_000, 20)) + random.normal(size=(60_000, 1))
     monkeypatch.setattr("gapfit.impute.hiding.MOST_ROWS", 100)
-    monkeypatch.setattr("gapfit.impute.forest.TREES", 1)
+    monkeypatch.setattr("gapfit.impute.learners.forest.TREES", 1)
     values[random.random(values.shape) < 0.3] = np.nan
     settings, found = ImputeSettings(rounds=1, max_donors=200), []
     for threads in "13":

@@ -10,9 +10,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gapfit import KNNImputer, MeanImputer, ModelImputer, SpecialValueImputer
 from gapfit.impute import trees
-from gapfit.impute.chain import Expansion, conditional
 from gapfit.impute.contract import fit_filler
 from gapfit.impute.estimators import TreeImputer
+from gapfit.impute.learners.linear import Expansion, conditional
 from gapfit.impute.settings import ImputeSettings
 from tests.helpers import PAIN, clinic
 

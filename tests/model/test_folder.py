@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gapfit import InputError, compare, load_model
-from gapfit.study.outputs import write_outputs
+from gapfit.report.outputs import write_outputs
 from tests.helpers import QUICK_KEYS, clinic
 from tests.model import by_hand
 

@@ -11,6 +11,7 @@ from gapfit import load_model
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 FORMAT_2 = Path(__file__).parent / "format_2"
+FORMAT_3 = Path(__file__).parent / "format_3"
 METHODS = ["mean", "special", "drop", "knn", "model"]
 
 
@@ -45,3 +46,10 @@ def test_a_model_of_format_2_still_gives_its_answers(name):
     pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-9)
     assert model.digest == json.loads((FORMAT_2 / name / "model.json").read_bytes())["digest"]
     assert model.promise.rows > 0
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the rows have codes and far numbers
+def test_a_model_of_format_3_still_gives_its_answers_and_knows_its_sizes():
+    model, rows = load_model(FORMAT_3), pd.read_csv(FORMAT_3 / "rows.csv")
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 1], rows["p_yes"], rtol=0, atol=1e-9)
+    assert model.schema.columns[0].summary.size == pytest.approx(70, abs=3)

@@ -76,7 +76,7 @@ def test_the_promise_and_the_digest_are_saved(tmp_path):
     model = load_model(tmp_path)
     assert model.promise == study.model.promise
     assert model.promise.log_loss.value == study.choice.expected["value"][0]
-    assert (model.promise.rows, model.promise.class_rates) == (150, (0.5, 0.5))
+    assert model.promise.rows == 150
     assert model.digest == study.model.digest
     assert f'"digest": "{model.digest}"' in (tmp_path / "model.json").read_text()
 

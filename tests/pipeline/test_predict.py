@@ -137,7 +137,7 @@ def test_the_folder_holds_no_identifier_and_no_pickle(model):
     [
         (
             "model.json",
-            lambda b: b.replace(b'"format_version": 3', b'"format_version": 4'),
+            lambda b: b.replace(b'"format_version": 4', b'"format_version": 5'),
             "Upgrade",
         ),
         ("model.json", lambda b: b.replace(b'"neighbors": 5', b'"neighbors": 9'), "damaged"),

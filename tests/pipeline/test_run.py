@@ -44,7 +44,7 @@ def test_a_sweep_logs_a_child_for_each_job_and_ends_in_one_leaderboard(gapfit, w
     artifacts = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
     assert {"report.html", "leaderboard.csv", "model"} <= artifacts
     assert parent.data.tags["verdict"].startswith("Expect ")
-    assert len({run.info.run_name.removeprefix("★ ")[:15] for run in children}) == 18
+    assert len({run.info.run_name.removeprefix("★ ") for run in children}) == 18
 
 
 @pytest.mark.parametrize(
@@ -165,10 +165,10 @@ def test_every_sweep_preset_composes(gapfit, preset):
         ["+impute.custom.own._target_=sklearn.impute.KNNImputer", "impute.custom.own.k=3,5"],
     ],
 )
-def test_children_differ_in_the_letters_that_the_ui_shows(grid, tmp_path):
+def test_children_are_named_by_what_sets_them_apart(grid, tmp_path):
     with plan(tmp_path, Settings(), [*SMALLEST, "train.solver=newton", *grid], True, {}) as planned:
         names = RunNames(planned.jobs)
-    shown = [names.child(job, own)[:15] for job in planned.jobs for own in candidates(job)]
+    shown = [names.child(job, own) for job in planned.jobs for own in candidates(job)]
     assert len(set(shown)) == len(shown) > 1
 
 

@@ -19,9 +19,11 @@ import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from gapfit.cli import main
+from gapfit.pipeline.mlflow_model import _would_be_misread
 from gapfit.support.written import file_digest
-from tests.faults.kit import wait_until
+from gapfit.tables.table import Column
 from tests.helpers import BIN, clinic, logged_runs, mlflow_client
+from tests.pipeline.faults.kit import wait_until
 from tests.pipeline.kit import SMALLEST
 
 BASELINE = "+evaluate.baselines.guess._target_=sklearn.dummy.DummyClassifier"
@@ -107,9 +109,16 @@ def test_mlflow_loads_and_evaluates_it_on_the_frame_that_it_was_trained_on(
     assert {"weight", "pulse rate"} < set(loaded.metadata.signature.inputs.input_names())
     assert_same(loaded.predict(frame), expected)
     assert_same(loaded.predict(frame.rename(columns={" pulse  rate": "pulse rate"})), expected)
-    scores = mlflow.models.evaluate(uri, frame, targets="outcome", model_type="classifier").metrics
+    model = mlflow.pyfunc.load_model(uri).get_raw_model()
+    scores = mlflow.models.evaluate(
+        data=frame.assign(prediction=model.predict(frame))[["prediction", "outcome"]],
+        predictions="prediction",
+        targets="outcome",
+        model_type="classifier",
+    ).metrics
     assert scores["accuracy_score"] == accuracy_score(frame["outcome"], expected["prediction"])
-    assert scores["roc_auc"] == pytest.approx(roc_auc_score(frame["outcome"], expected["p_10"]))
+    auc = roc_auc_score(frame["outcome"], model.predict_proba(frame)[:, 1])
+    assert auc == pytest.approx(roc_auc_score(frame["outcome"], expected["p_10"]))
 
 
 def test_the_server_answers_json_and_csv_as_gapfit_predict_does(run, frame, expected):
@@ -145,3 +154,16 @@ def test_a_validation_is_linked_to_the_models_run(run, gapfit, workplace):
     assert own.inputs.model_inputs[0].model_id == run.outputs.model_outputs[0].model_id
     assert len(own.outputs.model_outputs) == 1
     assert own.data.metrics["auc"] == json.loads(Path("checked/metrics.json").read_text())["auc"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "is_replaced"),
+    [
+        (["a", "b"], False),
+        (["007", "012"], False),
+        (["None", "some"], True),
+        (["1.5", "1.50"], True),
+    ],
+)
+def test_the_servers_parser_is_replaced_only_for_a_model_that_needs_it(levels, is_replaced):
+    assert _would_be_misread(Column("kind", tuple(levels))) == is_replaced

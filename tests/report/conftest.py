@@ -8,17 +8,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gapfit.advice.study.verdict import advised
+from gapfit.api.compare import compare
+from gapfit.api.validate import validate
 from gapfit.datasets.load import load
 from gapfit.report.page import write_report
 from gapfit.report.validation import write_validation
-from gapfit.study.compare import compare, run_study
 from gapfit.study.evaluate import evaluate
 from gapfit.study.fitting.train import train
-from gapfit.study.scoring.score import score
+from gapfit.study.run import run_study
 from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare
+from gapfit.study.trial import score
 from gapfit.validation.records import Validation
-from gapfit.validation.validate import validate
 from tests.helpers import clinic
 
 QUICK = {
@@ -45,7 +47,7 @@ HOSTILE = [
 
 def built_in(changes):
     settings = Settings().updated(QUICK | changes)
-    return run_study(load(settings.data), settings)
+    return advised(run_study(load(settings.data), settings))
 
 
 def sweep(changes, grid):
@@ -55,7 +57,7 @@ def sweep(changes, grid):
         settings = base.updated(dict(zip(grid, values, strict=True)))
         cv = prepare(data, settings)
         trials += [score(cv, settings, fit) for fit in train(cv, settings)]
-    return evaluate(trials, lambda settings: prepare(data, settings), tuple(grid))
+    return advised(evaluate(trials, lambda settings: prepare(data, settings), tuple(grid)))
 
 
 def simulated(names, classes, rows, **changes):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gapfit.advice.verdict import Advice
 from gapfit.report import glossary
 from gapfit.report.charts.sweep import sweeps
 from gapfit.report.drawing.canvas import house_style
@@ -107,7 +108,7 @@ def test_the_chosen_row_is_marked_wherever_it_stands(report, tmp_path):
 
 def test_the_terminal_gives_a_shared_remedy_once():
     findings = [Finding("column", seen, "", "Undo it.") for seen in ("One.", "Two.")]
-    assert conclusion(findings, []) == "note: One.\n      Two.\n      Undo it.\n"
+    assert conclusion(Advice.of({}, findings)) == "note: One.\n      Two.\n      Undo it.\n"
 
 
 def test_no_gaps_and_one_solver_leave_nothing_to_compare(report):
@@ -176,7 +177,7 @@ def test_names_are_shown_and_never_run(report, name):
 def test_strategies_figure_stands_alone(report):
     written = report("horses")
     shown, choice = labels(written, "strategies"), written.study.choice
-    for contrast in choice.strategies + choice.yardsticks:
+    for contrast in choice.strategies + choice.baselines:
         assert shown[shown.index(contrast.name) + 1] == f"{contrast.log_loss:.3f}"
     assert any(written.study.cv.data.name in label for label in shown)
     background = ElementTree.parse(written.folder / "figures/strategies.svg").find("{*}rect")
@@ -221,7 +222,7 @@ def test_a_sweep_draws_few_lines_and_no_equal_ones(report, name, lines):
 
 
 def test_missingness_sweep_gives_its_summary(report):
-    assert report("stress").study.stress_summary in words(report("stress").page)
+    assert " ".join(report("stress").study.stress_stories) in words(report("stress").page)
 
 
 def test_one_wild_value_goes_off_the_scale_and_says_so(report, tmp_path):

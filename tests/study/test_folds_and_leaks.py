@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from gapfit import InputError, compare
 from gapfit.impute.settings import DEFAULT_METHODS
+from gapfit.metrics.folds import stratified_folds
 from gapfit.study.fitting.train import train
 from gapfit.study.settings import Settings
-from gapfit.study.splits import prepare, stratified_folds
+from gapfit.study.splits import prepare
 from gapfit.tables.load import from_frame
 from tests.helpers import QUICK_KEYS, clinic
 

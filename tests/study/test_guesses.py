@@ -6,8 +6,8 @@ import pytest
 
 import gapfit
 from gapfit.impute.settings import DEFAULT_METHODS
+from gapfit.report.outputs import write_outputs
 from gapfit.report.page import write_report
-from gapfit.study.outputs import write_outputs
 from gapfit.tables.load import from_frame
 from gapfit.tables.settings import DataSettings
 from tests.helpers import clinic

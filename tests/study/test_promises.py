@@ -12,18 +12,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from benchmarks.verdict import redundant_table
 from gapfit import InputError, compare
 from gapfit.study.evaluate import evaluate
 from gapfit.study.fitting.train import train
 from gapfit.study.forward import forward_splits
 from gapfit.study.ranking.evidence import is_equivalent, paired, paired_by_group
-from gapfit.study.scoring.score import Losses, score
 from gapfit.study.settings import Settings
 from gapfit.study.splits import prepare
+from gapfit.study.trial import Losses, score
 from gapfit.tables.load import from_frame
 from gapfit.tables.table import Table
 from tests.helpers import QUICK_KEYS, clinic
+from tests.simulated import redundant_table
 
 PLAIN = QUICK_KEYS | {"method": "mean", "indicator": False, "form": "linear"}
 
@@ -96,26 +96,26 @@ def leaks(frame, kind):
 
 
 @pytest.mark.parametrize("kind", ["noisy", "gaps", "copies"])
-def test_the_verdict_names_a_giveaway_and_the_score_without_it(kind):
+def test_the_verdict_names_leakage_and_the_score_without_it(kind):
     frame = clinic(400).drop(columns=["pulse", "temperature"])
     added, keys = leaks(frame, kind), PLAIN | {"indicator": True}
     study, clean = (
         compare(frame.assign(**added), "outcome", **keys),
         compare(frame, "outcome", **keys),
     )
-    names = [study.cv.data.schema.columns[place].name for place in study.choice.giveaway.columns]
+    names = [study.cv.data.schema.columns[place].name for place in study.choice.leakage.columns]
     assert set(names) == set(added)
     assert f"data.ignore=[{','.join(names)}]" in study.verdict
     assert f"(log loss {clean.leaderboard['cv_log_loss'][0]:.3f})" in study.verdict
-    assert clean.choice.giveaway is None
+    assert clean.choice.leakage is None
 
 
-def test_a_very_good_score_from_many_columns_is_no_giveaway():
+def test_a_very_good_score_from_many_columns_is_no_leakage():
     x = np.random.default_rng(0).normal(size=(400, 12))
     frame = pd.DataFrame(x + 0.5 * np.sign(x[:, :1].cumsum(axis=0) % 2 - 1)).add_prefix("x")
     study = compare(frame.assign(y=x[:, 0].cumsum() % 2 > 1), "y", **PLAIN)
     assert study.leaderboard["cv_log_loss"][0] < 0.2
-    assert study.choice.giveaway is None
+    assert study.choice.leakage is None
 
 
 def test_a_rare_class_that_is_never_found_is_said_to_be():
@@ -192,7 +192,7 @@ def test_boosting_stops_before_it_overfits_noise():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(3200, 8))).add_prefix("x")
     study = compare(frame.assign(y=random.random(3200) < 0.3), "y", **PLAIN | {"boosting": True})
-    prior, boosting = study.choice.yardsticks
+    prior, boosting = study.choice.baselines
     assert boosting.log_loss < 1.02 * prior.log_loss
     assert "boosting" not in study.verdict
 
@@ -210,8 +210,8 @@ def test_a_users_baseline_is_scored_on_the_same_folds():
     for split in study.cv.splits:
         own.fit(x[split.training], y[split.training])
         p[split.held_out] = own.predict_proba(x[split.held_out])
-    assert study.choice.yardsticks[-1].name == "mine"
-    assert study.choice.yardsticks[-1].log_loss == pytest.approx(log_loss(y, p), abs=1e-6)
+    assert study.choice.baselines[-1].name == "mine"
+    assert study.choice.baselines[-1].log_loss == pytest.approx(log_loss(y, p), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_a_users_baseline_is_scored_on_the_same_folds():
 def test_a_baseline_works_on_gaps_and_words_whether_or_not_it_takes_gaps(target):
     baselines = {"mine": {"_target_": f"sklearn.{target}", "random_state": 0}}
     study = compare(clinic(), "outcome", baselines=baselines, **PLAIN)
-    assert 0.3 < study.choice.yardsticks[-1].log_loss < 20
+    assert 0.3 < study.choice.baselines[-1].log_loss < 20
 
 
 def test_a_baseline_without_probabilities_is_named():

@@ -5,11 +5,6 @@ import pandas as pd
 import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from gapfit.datasets.load import load
-from gapfit.support.keys import parse
-from gapfit.tables.load import from_frame
-from gapfit.tables.settings import DataSettings
-
 
 @pytest.fixture
 def clinic():
@@ -38,20 +33,6 @@ def write(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture
-def typed():
-    """Data from a path, a built-in name or a frame."""
-
-    def typed(source, target="outcome", test=None, **keys):
-        keys["target"] = target
-        if isinstance(source, pd.DataFrame):
-            return from_frame(source, parse(DataSettings, keys), test)
-        keys |= {"source": str(source), "test_source": test and str(test)}
-        return load(parse(DataSettings, keys))
-
-    return typed
 
 
 @pytest.fixture

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from gapfit import InputError
 from gapfit.support import archive
+from gapfit.support.keys import override
 from gapfit.tables import limits
-from gapfit.tables.columns.encode import class_values
-from gapfit.tables.spelling import level_key, override
+from gapfit.tables.cells.spelling import level_key
+from gapfit.tables.new_rows.encode import class_values
 
 SHUFFLED = np.random.default_rng(1).permutation(40)
 
@@ -235,6 +236,6 @@ def test_too_many_encoded_columns(clinic, typed, monkeypatch):
 
 @given(st.text("aé1 ,.:'\"\\[]=-#*", min_size=1, max_size=8))
 def test_a_suggested_key_survives_a_shell_and_hydra(word):
-    [argument] = shlex.split(override("missing", [word]))
+    [argument] = shlex.split(override("data.missing", [word]))
     [value] = OverridesParser.create().parse_overrides([argument])[0].value()
     assert level_key(str(value)) == level_key(word)

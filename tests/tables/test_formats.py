@@ -23,9 +23,10 @@ from pyarrow import parquet
 from gapfit import InputError, read_table
 from gapfit.tables import limits
 from gapfit.tables.load import read_rows
-from gapfit.tables.read import dialect, source
+from gapfit.tables.read import source
 from gapfit.tables.read.formats import read_raw
 from gapfit.tables.read.header import Expected
+from gapfit.tables.read.text import dialect
 from gapfit.tables.settings import DataSettings
 
 

@@ -169,7 +169,7 @@ def test_an_ambiguous_layout_is_refused(typed, write):
 
 def test_kept_columns_are_as_written_and_rows_of_gaps_stay(clinic, typed, write):
     text = "id,pulse,temperature,pain\n007,70,38.50,Mild\n?,?,?,?\n\n,,,\n1e3,,,\n,,,\n"
-    values, kept, *_ = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
+    values, *_, kept = rows_of(typed(clinic).schema, write(text), keep=("ID", "temperature"))
     assert kept.to_dict("list") == {
         "id": ["007", "?", "", "1e3", ""],
         "temperature": ["38.50", "?", "", "", ""],

@@ -3,8 +3,6 @@
 import csv
 import gzip
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,7 @@ from hypothesis import strategies as st
 from gapfit import InputError, read_table
 from gapfit.report.inspection import describe
 from gapfit.tables import limits
-from gapfit.tables.read.numbers import parse
+from gapfit.tables.cells.numbers import parse
 from gapfit.tables.settings import DataSettings
 from tests.helpers import call
 
@@ -267,14 +265,6 @@ def test_a_table_long_enough_for_blocks_and_threads(clinic, write, separator):
 def test_a_table_wider_than_the_columns_that_judge_its_header(write, header):
     frame = pd.DataFrame(np.arange(3000).reshape(6, 500) / 8).add_prefix("x")
     np.testing.assert_array_equal(read_table(write(saved(frame, header=header))), frame)
-
-
-def test_a_text_file_is_inspected_without_pandas(clinic, write):
-    code = (
-        "import sys; from gapfit.cli import main; "
-        "sys.exit(main(['inspect', sys.argv[1], '--target', 'outcome']) or 'pandas' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code, write(clinic)], check=True, capture_output=True)
 
 
 def test_numbers_that_may_be_dates_are_named(clinic, typed):

@@ -55,7 +55,7 @@ def test_a_batch_in_another_unit_is_refused(schema, write, pasted, name, factor,
 
 
 def test_a_model_that_knows_only_the_range_refuses_what_it_can(schema):
-    old = [replace(column, profile=None, clip=None) for column in schema.columns]
+    old = [replace(column, summary=None, clip=None) for column in schema.columns]
     schema = replace(schema, columns=tuple(old))
     assert values_and_findings(schema, patients(100))[1] == []
     with pytest.raises(InputError, match="unit"):

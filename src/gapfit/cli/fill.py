@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gapfit.cli.options import add_force, add_table, path, settings_of
+from gapfit.cli.options import add_force, add_table, path, settings_of, typed_keys
 from gapfit.support.errors import InputError
 from gapfit.support.words import printable
 from gapfit.support.written import Output
@@ -30,10 +30,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
+    from gapfit.advice.fill import by_column, headline, notes_on_file, obeyed
     from gapfit.filling.file import fill_file
-    from gapfit.filling.summary import by_column, headline, obeyed
     from gapfit.model.model import load_model
-    from gapfit.report.inspection import aligned
+    from gapfit.report.columns import in_columns
 
     settings, draws = settings_of(arguments), arguments.draws
     _check_keys(arguments)
@@ -43,18 +43,18 @@ def main(arguments: Namespace) -> None:
         report.check(*filter(Path.exists, [path(arguments.table)]))
     sections = settings.data, settings.impute, settings.inference, settings.seed
     done = fill_file(*sections, arguments.out, draws, model, arguments.doubtful, arguments.force)
-    written = str(done.out)
+    written, notes = str(done.out), notes_on_file(done, settings.data)
     if report:
         from gapfit.report.filling import fill_report
 
         with report.opened() as file:
-            file.write(fill_report(done))
+            file.write(fill_report(done, notes))
         written += f" and {arguments.report}"
     table = by_column(done.fills)
     parts = [
         f"{headline(done.fills, draws)}, and wrote {written}.",
-        aligned(table) if table[1:] else "",
-        "\n".join(f"- {note}" for note in (*done.notes, *obeyed(done.gaps))),
+        in_columns(table) if table[1:] else "",
+        "\n".join(f"- {note}" for note in (*notes, *obeyed(done.gaps))),
     ]
     print(printable("\n\n".join(filter(None, parts))))
 
@@ -65,7 +65,7 @@ def _check_keys(arguments: Namespace) -> None:
     if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{arguments.report} would be a web page. End --report in .html.")
     taken = ("data.",) if arguments.model else ("data.", "impute.", "seed", "inference.shift")
-    for key in (key.lstrip("+").partition("=")[0] for key in arguments.keys):
+    for key in typed_keys(arguments):
         if not key.startswith(taken) or key == "impute.indicator":
             what = (
                 "data keys" if arguments.model else "data and impute keys, inference.shift and seed"

@@ -55,6 +55,10 @@ def option_values(arguments: Namespace) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
+def typed_keys(arguments: Namespace) -> list[str]:
+    return [own.lstrip("+").partition("=")[0] for own in arguments.keys]
+
+
 def settings_of(arguments: Namespace) -> Settings:
     base = Settings().updated(TABLE_PRESET if arguments.table else {})
     if not arguments.keys:

@@ -6,11 +6,11 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from gapfit.cli.options import add_force, add_table, path, settings_of
-from gapfit.study.scoring.threshold import asked_threshold
+from gapfit.cli.options import add_force, add_table, path, settings_of, typed_keys
+from gapfit.study.settings import asked_threshold
 from gapfit.support.words import printable
 from gapfit.support.written import Output
-from gapfit.tables.endings import check_ending
+from gapfit.tables.write.endings import check_ending
 
 EXAMPLES = "\n  gapfit predict reports/model next_week.csv --keep patient --out scored.csv"
 
@@ -30,11 +30,11 @@ def main(arguments: Namespace) -> None:
     import pandas as pd
 
     from gapfit.model.model import load_model
-    from gapfit.support.spreadsheet import to_csv
     from gapfit.tables.load import read_rows
+    from gapfit.tables.write.spreadsheet import to_csv
 
     settings, table, out = settings_of(arguments), path(arguments.table), arguments.out
-    keys = [key.lstrip("+").partition("=")[0] for key in arguments.keys]
+    keys = typed_keys(arguments)
     threshold = asked_threshold(settings, keys)
     output = out and Output(out, "predict", arguments.force)
     if output:
@@ -47,16 +47,16 @@ def main(arguments: Namespace) -> None:
         model = replace(model, threshold=threshold)
 
     keep = tuple(arguments.keep or ())
-    values, kept, findings, notes = read_rows(model.schema, table, settings.data, keep)
-    for finding in findings:
+    encoded = read_rows(model.schema, table, settings.data, keep)
+    for finding in encoded.findings:
         _note(finding.in_terminal)
     if arguments.explain and model.copula is None:
         _note(
             "This model was saved by gapfit 0.1.0, which did not keep all that --explain needs. "
             "Run its study again to fill the blanks."
         )
-    predictions = model.table_of(values, notes, arguments.explain)
-    content = to_csv(pd.concat([kept, predictions], axis=1) if keep else predictions)
+    predictions = model.table_of(encoded, arguments.explain)
+    content = to_csv(pd.concat([encoded.kept, predictions], axis=1) if keep else predictions)
     with output.opened() if output else nullcontext(sys.stdout.buffer) as file:
         file.write(content)
         file.flush()

@@ -2,10 +2,11 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gapfit.cli.options import add_force, add_table, path, settings_of
+from gapfit.cli.options import add_force, add_table, path, settings_of, typed_keys
 from gapfit.pipeline.project import project_root
 from gapfit.pipeline.tracking.store import next_steps
 from gapfit.pipeline.tracking.writer import Writer
+from gapfit.study.settings import asked_threshold
 from gapfit.support.errors import InputError
 from gapfit.support.words import printable
 
@@ -26,27 +27,29 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     settings, out = settings_of(arguments), arguments.out
-    keys = [key.lstrip("+").partition("=")[0] for key in arguments.keys]
+    keys = typed_keys(arguments)
     home = arguments.model.resolve()
     if out and (home.is_relative_to(out.resolve() / "model") or out.resolve().is_relative_to(home)):
         raise InputError(f"{out} holds the model, which stays as it is. Choose another --out.")
     with Writer() as writer:  # first, so that MLflow is imported meanwhile
+        from gapfit.advice.validation import advised_validation
         from gapfit.datasets.load import sha256_of
         from gapfit.model.model import load_model
-        from gapfit.pipeline.sweep.out_folder import claim
+        from gapfit.pipeline.out_folder import claim
         from gapfit.pipeline.tracking.validation import log_validation
         from gapfit.report.terminal import conclusion
         from gapfit.report.validation import write_validation
         from gapfit.validation.validate import assess
 
         model, table = load_model(arguments.model), path(arguments.table)
-        result = assess(model, table, settings, keys, arguments.by, arguments.recalibrate)
+        asked = asked_threshold(settings, keys), arguments.by, arguments.recalibrate
+        result = advised_validation(assess(model, table, settings.data, *asked))
         default = Path(os.path.relpath(project_root() / "reports/validations"))
         with claim(out, default, os.urandom(6).hex(), "validate", arguments.force) as folder:
             with folder.publishing() as draft:
                 write_validation(result, draft)
             folder.unfinished.unlink()
-            print(f"{conclusion(result.findings, result.verdict_parts)}\n", flush=True)
+            print(f"{conclusion(result)}\n", flush=True)
             options = {"by": arguments.by, "recalibrate": arguments.recalibrate}
             is_logged = log_validation(
                 writer,

@@ -1,5 +1,6 @@
 """The rows of the built-in data sets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from gapfit.datasets.builtin import BUILTIN, HORSE_COLUMNS, SHIPPED
 from gapfit.datasets.download import DIGESTS, is_intact
 from gapfit.support.errors import InputError
-from gapfit.tables.read.frames import raw_frame
+from gapfit.tables.read.frames import raw_of_file
 from gapfit.tables.read.raw import Raw
 
 ADMISSIONS_TEST_ROWS = [5, 11, 12, 16, 19, 21, 23, 26, 29, 30]
@@ -53,6 +54,4 @@ def _horses(path: Path) -> pd.DataFrame:
 
 
 def _raw(frame: pd.DataFrame, source: str) -> Raw:
-    raw = raw_frame(frame, source)
-    raw.rows, raw.locate = np.asarray(frame.index + 1, np.int64), "row {}".format
-    return raw
+    return replace(raw_of_file(frame, source), rows=np.asarray(frame.index + 1, np.int64))

@@ -14,7 +14,7 @@ from gapfit.inference.settings import InferenceSettings, shifts_of
 from gapfit.support.arrays import Floats
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread, parallel_map, thread_count
-from gapfit.tables.spelling import quoted
+from gapfit.support.words import quoted
 
 MOST_DRAWS = 1000
 KEPT = 5  # draws, to be shown

@@ -15,15 +15,15 @@ from gapfit.model.model import Model
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
-from gapfit.tables.columns.align import find_columns
-from gapfit.tables.columns.cells import to_levels
-from gapfit.tables.columns.encode import gap_numbers
+from gapfit.tables.columns.values import to_levels
 from gapfit.tables.load import values_to_score
+from gapfit.tables.new_rows.align import aligned, predictor_places
+from gapfit.tables.new_rows.encode import gap_numbers
 from gapfit.tables.read.gap_codes import codes_by_column, entries
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.table import Column
 from gapfit.tables.tagged import holds, is_plain_gap
+from gapfit.tables.write.changes import NewCells
 
 FEWEST_ROWS, MOST_LEVELS = 2, 120  # of a level that may be guessed, and of such levels
 MOST_AVERAGED = 10  # levels of one column, whose shares in the group are inputs
@@ -42,12 +42,9 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class Fill:
-    """The new cells of one column."""
+class Fill(NewCells):
+    """One column's fills, and how they were made."""
 
-    column: Column
-    rows: Ints
-    values: Floats  # numbers, or indices of the column's levels
     method: str
     errors: Errors | None = None
     certain: int = 0  # how many follow from a rule, or from the group's other rows
@@ -59,7 +56,8 @@ class Fill:
         """A gap that is NaN in `table` too stays empty."""
         rows = np.flatnonzero(gaps.is_gap[:, column] & ~np.isnan(table[:, column]))
         certain = np.count_nonzero(~np.isnan(gaps.structure.values[rows, column]))
-        return cls(gaps.columns[column], rows, table[rows, column], method, errors, int(certain))
+        new = gaps.columns[column], rows, table[rows, column], gaps.values[:, column]
+        return cls(*new, method, errors, int(certain))
 
 
 @one_blas_thread()
@@ -100,20 +98,16 @@ def model_fills(
     model: Model, raw: Raw, settings: DataSettings, doubtful: bool
 ) -> tuple[Gaps, list[Fill]]:
     """The gaps, as the model fills them before it scores a row."""
-    schema, written = model.schema, list(raw.names)
-    values = values_to_score(schema, raw, settings).values
-    places, codes = (
-        find_columns(schema, raw, list(model.columns)),
-        codes_by_column(raw, replace(settings, missing=tuple(entries(settings)))),
-    )
-    if not raw.has_header and not raw.pairs:
-        raw.names = written
-    columns = [
-        replace(own, name=raw.names[p]) for own, p in zip(schema.columns, places, strict=True)
-    ]
+    schema, source, raw = model.schema, raw, aligned(model.schema, raw)
+    encoded, places = values_to_score(schema, raw, settings), predictor_places(schema, raw)
+    values = encoded.values
+    codes = codes_by_column(raw, replace(settings, missing=tuple(entries(settings))))
+    # Notes name a column as the file does.
+    names = raw.names if raw.has_header or raw.pairs else source.names
+    columns = [replace(own, name=names[p]) for own, p in zip(schema.columns, places, strict=True)]
     left = [
         LeftAlone(name, 0, "as the model does not use them")
-        for p, name in enumerate(raw.names)
+        for p, name in enumerate(names)
         if p not in places
     ]
     is_gap, suspects = np.isnan(values), []
@@ -127,8 +121,9 @@ def model_fills(
             suspects.append(Suspects(column.name, np.array(found), rows))
             is_gap[rows, j] = doubtful
     to_fill = np.flatnonzero(is_gap.any(axis=0)).tolist()
+    new = model.fills(raw, values, is_gap)
     gaps = Gaps(
-        raw,
+        replace(raw.with_fields(name=dict(enumerate(names))), findings=tuple(encoded.findings)),
         columns,
         values,
         is_gap,
@@ -139,11 +134,7 @@ def model_fills(
         fills_doubtful=doubtful,
         is_learned=False,
     )
-    filled = model.filler.fill(values)
-    return gaps, [
-        Fill(columns[j], gaps.rows(j), columns[j].untamed(filled[gaps.rows(j), j]), model.method)
-        for j in to_fill
-    ]
+    return gaps, [Fill(columns[j], new[j].rows, new[j].values, None, model.method) for j in to_fill]
 
 
 def _one_method(settings: ImputeSettings) -> str:
@@ -191,7 +182,7 @@ def _for_prediction(structure: Structure) -> tuple[Floats, Ints, dict[int, Float
 
 
 def _errors(
-    trial: trees.Trial, typical: float, learned: Floats, observed: Floats, levels: int
+    trial: trees.Recovery, typical: float, learned: Floats, observed: Floats, levels: int
 ) -> Errors | None:
     if not len(trial.truth):
         return None
@@ -219,8 +210,8 @@ def _try(
     columns: list[int],
     settings: ImputeSettings,
     seed: int,
-) -> list[trees.Trial]:
+) -> list[trees.Recovery]:
     is_hidden = (np.random.default_rng(seed).random(values.shape) < HIDDEN) & (values == values)
     shown = np.where(is_hidden, np.nan, values)
     filled = fit_filler(method, shown, levels, settings, seed).fill(shown)
-    return [trees.Trial(values[is_hidden[:, j], j], filled[is_hidden[:, j], j]) for j in columns]
+    return [trees.Recovery(values[is_hidden[:, j], j], filled[is_hidden[:, j], j]) for j in columns]

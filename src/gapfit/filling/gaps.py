@@ -10,14 +10,13 @@ from gapfit.impute.rules.structure import SCREENED_ROWS, Structure
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
 from gapfit.support.threads import one_blas_thread
+from gapfit.tables.cells.text import Text
 from gapfit.tables.checks import useless
-from gapfit.tables.columns.cells import gap_mask, recode, to_levels
-from gapfit.tables.columns.encode import side_by_side
 from gapfit.tables.columns.kinds import Typed
 from gapfit.tables.columns.roles import cases_of
-from gapfit.tables.columns.survey import Survey
-from gapfit.tables.limits import check_encoded_columns
-from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.columns.survey import Survey, surveyed
+from gapfit.tables.columns.values import gap_mask, indices, recode, side_by_side, to_levels
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Column
 
@@ -92,22 +91,17 @@ def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool 
         keys = replace(keys, numeric=(*keys.numeric, *(own for own in spared if own != target)))
     else:
         keys = replace(keys, ignore=(*keys.ignore, *spared))
-    survey = Survey(raw, keys)
-    survey.examine()
-    for problem in survey.problems.values():
-        raise InputError(problem)
+    survey = surveyed(raw, keys)
+    survey.check()
+    raw = survey.raw
+
     typed: list[Typed] = []
     to_fill, left, suspects = [], [], {}
     usual = np.median([np.isnan(own.values).mean() for own in survey.typed.values()] or [0])
     for place, name in enumerate(raw.names):
         own = _constant(survey, place, float(usual)) or survey.typed.get(place)
-        reason = (
-            TARGET
-            if name == target
-            else IGNORED
-            if name in spared
-            else _obstacle(survey, place, own)
-        )
+        reason = IGNORED if name in spared else _obstacle(survey, place, own)
+        reason = TARGET if name == target else reason
         if own and own.column.pooled:
             own = _with_rare_levels(raw, own)
         elif own and (found := _suspects(survey, own)):
@@ -118,9 +112,6 @@ def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool 
             to_fill.append(len(typed))
         typed += [own] if own else []
     columns = [own.column for own in typed]
-    check_encoded_columns(
-        raw.source, sum(len(own.column.levels) or 1 for own in survey.typed.values())
-    )
     values = side_by_side([own.values for own in typed]) if typed else np.empty((len(raw.rows), 0))
     is_gap = np.isnan(values)
     levels = np.array([len(column.levels) for column in columns], np.int64)
@@ -134,7 +125,7 @@ def find_gaps(raw: Raw, settings: DataSettings, for_draws: bool, doubtful: bool 
         is_gap,
         [column for column in to_fill if is_gap[:, column].any()],
         left,
-        survey.finest_groups,
+        survey.relations.finest,
         [place for place, column in enumerate(columns) if column.name in spared],
         [suspects[column] for column in suspects if column in to_fill],
         doubtful,
@@ -146,7 +137,7 @@ def _constant(survey: Survey, place: int, usual_gaps: float) -> Typed | None:
     """A column of one value, if its blanks look like gaps and not like the other answer."""
     name, typed = survey.raw.names[place], survey.typed.get(place)
     is_checkbox = typed is not None and typed.column.is_checkbox
-    if not is_checkbox and survey.types.decisions.set_aside.get(name) != useless.CONSTANT:
+    if not is_checkbox and survey.set_aside.get(place) != useless.CONSTANT:
         return None
     levels = to_levels(survey.raw, place, survey.types.gap_codes[place])
     most_blank = min(1.5 * usual_gaps, 0.5) if is_checkbox else 0.5
@@ -192,13 +183,13 @@ def _with_rare_levels(raw: Raw, own: Typed) -> Typed:
     column = replace(
         own.column, levels=tuple(levels.names), codes=tuple(levels.values), pooled=False
     )
-    return Typed(own.place, column, recode(levels, np.arange(len(levels.names), dtype=float)))
+    return Typed(own.place, column, indices(levels))
 
 
 def _obstacle(survey: Survey, place: int, own: Typed | None) -> str:
     """Why the column cannot be filled, or ""."""
     if own is None:
-        reason = survey.types.decisions.set_aside.get(survey.raw.names[place])
+        reason = survey.set_aside.get(place)
         return f"as {reason}" if reason else IGNORED
     if own.column.is_checkbox:
         return "as ticks and blanks"

@@ -17,8 +17,7 @@ from gapfit.support.arrays import Floats, Ints
 from gapfit.support.keys import parse
 from gapfit.support.threads import one_blas_thread
 from gapfit.tables.limits import MOST_LEVELS
-
-MISSING_LEVEL = "(missing)"
+from gapfit.tables.table import GAP
 
 
 class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,7 +59,7 @@ class _ArrayImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # t
             return filled
         result, given = filled.astype(object), pd.DataFrame(X)  # type: ignore[arg-type]
         for j, levels in self.categories_.items():
-            names = np.array([*levels, MISSING_LEVEL], object)[filled[:, j].astype(int)]
+            names = np.array([*levels, GAP], object)[filled[:, j].astype(int)]
             cells = given.iloc[:, j]
             result[:, j] = np.where(cells.isna(), names, cells)  # an unseen level stays as it is
         return result

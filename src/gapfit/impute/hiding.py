@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gapfit.impute import model
-from gapfit.impute.chain import Expansion
+from gapfit.impute.learners.linear import Expansion
 from gapfit.support.arrays import Floats, Mask
 
 ROUNDS = 2  # of the linear models: more do not make the fills better

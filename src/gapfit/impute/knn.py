@@ -99,7 +99,7 @@ def _nearest_donors(points: Floats, tiles: Floats, caps: Floats, neighbors: int)
         first_gap[i + 1] = first_gap[i] + gaps
     nearest = np.full((first_gap[rows], neighbors), -1)
     distances = np.full((first_gap[rows], neighbors), np.inf)
-    reach = np.full(rows, np.inf)  # no donor beyond it can improve any of the row's gaps
+    radius = np.full(rows, np.inf)  # no donor beyond it can improve any of the row's gaps
     distance, shared = np.empty(TILE), np.empty(TILE)
     for batch in range(0, rows, BATCH):
         for number in range(len(tiles)):
@@ -108,7 +108,7 @@ def _nearest_donors(points: Floats, tiles: Floats, caps: Floats, neighbors: int)
                 if observed[i] == width:
                     continue
                 _measure(points[i], columns[i, : observed[i]], tile, caps, distance, shared)
-                limit = reach[i]
+                limit = radius[i]
                 for t in range(TILE):
                     if not distance[t] < limit:
                         continue
@@ -124,7 +124,7 @@ def _nearest_donors(points: Floats, tiles: Floats, caps: Floats, neighbors: int)
                             distances[gap, place] = distance[t]
                             nearest[gap, place] = number * TILE + t
                         limit = max(limit, distances[gap, neighbors - 1])
-                reach[i] = limit
+                radius[i] = limit
     return nearest
 
 

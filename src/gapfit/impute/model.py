@@ -9,10 +9,10 @@ from itertools import product
 import numpy as np
 from scipy.special import softmax
 
-from gapfit.impute.chain import RELATED, Expansion
 from gapfit.impute.contract import BaseFiller
+from gapfit.impute.learners.linear import RELATED, Expansion
+from gapfit.impute.learners.visits import DECIMALS, FullVisitor, WideVisitor, replay
 from gapfit.impute.settings import ImputeSettings
-from gapfit.impute.visits import DECIMALS, FullChain, WideChain, replay
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import column_moments, kernel
@@ -79,17 +79,17 @@ def fit_expanded(values: Floats, expansion: Expansion, rounds: int, seed: int) -
     if len(values) > enough:
         sample = np.random.default_rng(seed).choice(len(values), enough, replace=False)
         values = values[np.sort(sample)]
-    chain = (WideChain if expansion.is_wide else FullChain)(expansion, values)
+    visitor = (WideVisitor if expansion.is_wide else FullVisitor)(expansion, values)
     rounds = min(rounds, WIDE_ROUNDS) if expansion.is_wide else rounds
-    incomplete = [column for column, rows in enumerate(chain.gaps) if len(rows)]
+    incomplete = [column for column, rows in enumerate(visitor.gaps) if len(rows)]
     visits: list[tuple[int | slice, int]] = list(product(range(rounds), incomplete))
     # A column that is complete here may have a gap in a new row. One model serves every round.
-    visits += [(slice(None), column) for column, rows in enumerate(chain.gaps) if not len(rows)]
-    models, first_weight, stored = [], np.zeros((rounds, len(chain.gaps)), np.int64), 0
+    visits += [(slice(None), column) for column, rows in enumerate(visitor.gaps) if not len(rows)]
+    models, first_weight, stored = [], np.zeros((rounds, len(visitor.gaps)), np.int64), 0
     for round_, column in visits:
-        models.append(chain.visit(column))
+        models.append(visitor.visit(column))
         first_weight[round_, column], stored = stored, stored + len(models[-1])
-    return Filler(expansion, np.vstack(models), first_weight, chain.bounds, chain.inputs)
+    return Filler(expansion, np.vstack(models), first_weight, visitor.bounds, visitor.inputs)
 
 
 @kernel

@@ -13,12 +13,12 @@ import numpy as np
 from scipy.optimize import nnls
 
 from gapfit.impute import model
-from gapfit.impute.chain import Expansion
 from gapfit.impute.contract import BaseFiller
-from gapfit.impute.forest import Forest, Singles, grow
 from gapfit.impute.hiding import ROUNDS, Hidden, Hider
+from gapfit.impute.learners.forest import Forest, Singles, grow
+from gapfit.impute.learners.linear import Expansion
+from gapfit.impute.learners.visits import DECIMALS
 from gapfit.impute.settings import ImputeSettings
-from gapfit.impute.visits import DECIMALS
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.threads import for_pieces, parallel_map
@@ -30,7 +30,7 @@ USUAL_BLEND_ROWS = 30  # the evidence that this counts for
 
 
 @dataclass(frozen=True)
-class Predictor:
+class ColumnModel:
     """One column's prediction: `base`, moved towards the forest's and the linear one."""
 
     column: int = saved("column")
@@ -53,7 +53,7 @@ class Predictor:
 @dataclass(frozen=True)
 class Filler(BaseFiller):
     linear: model.Filler = saved("linear")
-    predictors: tuple[Predictor, ...] = saved("predictors")
+    predictors: tuple[ColumnModel, ...] = saved("predictors")
 
     def fill(self, values: Floats) -> Floats:
         filled, expansion = np.empty_like(values), self.linear.expansion
@@ -83,7 +83,7 @@ class Filler(BaseFiller):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Recovery:
     """Observed cells of a column, and how they were predicted while they were hidden."""
 
     truth: Floats
@@ -100,13 +100,13 @@ def fit(values: Floats, levels: Ints, settings: ImputeSettings, seed: int) -> Fi
 
 def learn(
     values: Floats, levels: Ints, columns: Sequence[int], seed: int, lone_gaps: int = 0
-) -> tuple[Filler, list[Trial]]:
+) -> tuple[Filler, list[Recovery]]:
     """A filler with a predictor for each of `columns` that has a cell, and each one's trial."""
     expansion = Expansion.of(values, levels)
     linear = model.fit_expanded(values, expansion, ROUNDS, seed)
     hider = Hider(values, expansion, seed, lone_gaps)
 
-    def one_pass(together: Sequence[int]) -> list[tuple[Predictor, Trial]]:
+    def one_pass(together: Sequence[int]) -> list[tuple[ColumnModel, Recovery]]:
         random = np.random.default_rng([seed, together[0]])
         return [_learn_column(linear, hidden, random) for hidden in hider.hide(together, random)]
 
@@ -124,7 +124,7 @@ def _features(expansion: Expansion, values: Floats, z: Floats, sources: Ints) ->
 
 def _learn_column(
     linear: model.Filler, hidden: Hidden, random: np.random.Generator
-) -> tuple[Predictor, Trial]:
+) -> tuple[ColumnModel, Recovery]:
     expansion, column, cells, tried = linear.expansion, hidden.column, hidden.cells, hidden.is_alike
     levels, sources = int(expansion.levels[column]), linear.sources(column)
     if levels:
@@ -134,26 +134,28 @@ def _learn_column(
         target = ((cells - expansion.typical[column]) / expansion.spread[column]).round(DECIMALS)
         wanted, base = target[:, None], np.zeros(1)
     truth, by_linear = cells[tried], hidden.by_linear[tried]
-    plain = Predictor(column, sources[:0], None, base, np.zeros(2))
+    plain = ColumnModel(column, sources[:0], None, base, np.zeros(2))
     by_plain = plain.combine(expansion, by_linear, by_linear)
     if not len(sources) or not error(truth, by_plain, levels):
-        return plain, Trial(truth, by_plain)
+        return plain, Recovery(truth, by_plain)
     features = _features(expansion, hidden.values, hidden.z, sources)
     forest, by_forest = grow(features, target, levels, random)
     blend = _blend(wanted[tried] - base, by_forest[tried] - base, by_linear - base)
-    best = Predictor(column, sources, forest if blend[0] else None, base, blend)
+    best = ColumnModel(column, sources, forest if blend[0] else None, base, blend)
     by_best = best.combine(expansion, by_forest[tried], by_linear)
     # The blend's two weights were fitted to these cells, which is worth a gain of 2/n by chance.
     if error(truth, by_best, levels) * (1.005 + 2 / len(truth)) < error(truth, by_plain, levels):
-        return best, Trial(truth, by_best)
-    return plain, Trial(truth, by_plain)
+        return best, Recovery(truth, by_best)
+    return plain, Recovery(truth, by_plain)
 
 
 def _blend(wanted: Floats, by_forest: Floats, by_linear: Floats) -> Floats:
     """Least squares, drawn towards the usual blend. The weights add up to 1 at most."""
     offered, target = np.column_stack([by_forest.ravel(), by_linear.ravel()]), wanted.ravel()
-    pull = np.sqrt(USUAL_BLEND_ROWS * np.mean((target - offered @ USUAL_BLEND) ** 2) + 1e-12)
-    weights = nnls(np.vstack([offered, pull * np.eye(2)]), np.append(target, pull * USUAL_BLEND))[0]
+    shrinkage = np.sqrt(USUAL_BLEND_ROWS * np.mean((target - offered @ USUAL_BLEND) ** 2) + 1e-12)
+    weights = nnls(
+        np.vstack([offered, shrinkage * np.eye(2)]), np.append(target, shrinkage * USUAL_BLEND)
+    )[0]
     return np.asarray(weights / max(weights.sum(), 1)).round(2)
 
 

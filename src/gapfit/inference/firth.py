@@ -15,7 +15,7 @@ from gapfit.logistic.objective import Problem, with_ones
 from gapfit.support.arrays import Floats
 
 
-class Likelihood:
+class FirthLikelihood:
     def __init__(self, problem: Problem) -> None:
         self.x, self.rows = problem.x, with_ones(problem.x)
         self.weights = np.ones(len(problem.y)) if problem.weights is None else problem.weights
@@ -59,7 +59,7 @@ class Likelihood:
         return float(value), self.counts + pseudo_counts, root
 
 
-def fit_firth(likelihood: Likelihood) -> Floats | None:
+def fit_firth(likelihood: FirthLikelihood) -> Floats | None:
     """The maximum, by Fisher scoring with step halving; None if it is not found."""
     theta = np.zeros((len(likelihood.counts) - 1, likelihood.rows.shape[1]))
     value, counts, root = likelihood.penalised(theta)

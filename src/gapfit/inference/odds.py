@@ -16,7 +16,7 @@ from gapfit.impute.settings import Shift
 from gapfit.inference import support
 from gapfit.inference.pooling import FIGURES, pooled_ratios
 from gapfit.inference.settings import Asked, InferenceSettings
-from gapfit.inference.unpenalised import Estimate, estimate
+from gapfit.inference.unpenalised import Coefficients, estimate
 from gapfit.logistic.objective import Problem
 from gapfit.support.arrays import Floats, Mask
 from gapfit.support.progress import progress_bar
@@ -129,7 +129,7 @@ def _figures(
     elif count == 1:  # the usual normal theory
         freedom = np.inf
 
-    def fit(firth: bool, number: int) -> Estimate | None:
+    def fit(firth: bool, number: int) -> Coefficients | None:
         x = unscaled_matrix(terms, Rows(train.values, filled(number))) / steps
         problem = Problem(x, train.labels, n_classes, 0.0, weights)
         return estimate(problem, firth, train.groups if is_robust else None, count)
@@ -155,7 +155,9 @@ def _figures(
     return table.assign(method=np.where(is_given, method, NOT_ESTIMABLE), note=notes)
 
 
-def _fit_all(fit: Callable[[int], Estimate | None], count: int, cells: int) -> list[Estimate]:
+def _fit_all(
+    fit: Callable[[int], Coefficients | None], count: int, cells: int
+) -> list[Coefficients]:
     """An estimate from each table, or none at all."""
     estimates = []
     with progress_bar("Odds ratios", count) as bar:

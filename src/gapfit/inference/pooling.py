@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from gapfit.inference.profile import Profile
 from gapfit.inference.rubin import rubin
-from gapfit.inference.unpenalised import Estimate
+from gapfit.inference.unpenalised import Coefficients
 from gapfit.support.arrays import Floats
 
 FIGURES = ["odds_ratio", "ci_low", "ci_high", "p_value", "missing_information"]
@@ -14,7 +14,7 @@ FIGURES = ["odds_ratio", "ci_low", "ci_high", "p_value", "missing_information"]
 Fits = list[tuple[Floats, Profile]]  # each table's coefficients, and their profiles
 
 
-def pooled_ratios(estimates: list[Estimate], complete_freedom: float) -> pd.DataFrame:
+def pooled_ratios(estimates: list[Coefficients], complete_freedom: float) -> pd.DataFrame:
     """`FIGURES`, with a row for each class and term. A row without an interval is all NaN."""
     coefficient, error, freedom, missing = rubin(
         np.array([each.coefficients for each in estimates]),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from gapfit.inference.firth import Likelihood
+from gapfit.inference.firth import FirthLikelihood
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.threads import CELLS_PER_PIECE
 
@@ -21,27 +21,27 @@ ONE_TABLE, IMPUTED_TABLES = (0.01, 1e10), (0.3, 1e9)
 
 @dataclass(frozen=True)
 class Profile:
-    """On each side of an estimate, |z| = Z · (distance / reach) ** power."""
+    """On each side of an estimate, |z| = Z · (distance / half_width) ** power."""
 
-    reach: Floats  # (2, ...): below the estimate, and above it
+    half_width: Floats  # (2, ...): below the estimate, and above it
     power: Floats
     z_of_zero: Floats
 
     def z(self, distance: Floats) -> Floats:
-        reach, power = self._on_side_of(distance)
-        z: Floats = np.sign(distance) * Z * (abs(distance) / reach) ** power
+        half_width, power = self._on_side_of(distance)
+        z: Floats = np.sign(distance) * Z * (abs(distance) / half_width) ** power
         return z
 
     def distance(self, z: Floats) -> Floats:
-        reach, power = self._on_side_of(z)
-        distance: Floats = np.sign(z) * reach * (abs(z) / Z) ** (1 / power)
+        half_width, power = self._on_side_of(z)
+        distance: Floats = np.sign(z) * half_width * (abs(z) / Z) ** (1 / power)
         return distance
 
     def _on_side_of(self, sign: Floats) -> list[Floats]:
-        return [np.where(sign < 0, below, above) for below, above in (self.reach, self.power)]
+        return [np.where(sign < 0, below, above) for below, above in (self.half_width, self.power)]
 
 
-def profile(likelihood: Likelihood, theta: Floats, variances: Floats, tables: int) -> Profile:
+def profile(likelihood: FirthLikelihood, theta: Floats, variances: Floats, tables: int) -> Profile:
     """Of each coefficient but the intercepts, in one of `tables` imputations.
 
     Where `variances` exceed the model's, as with groups or weights, the likelihood ratio is
@@ -57,14 +57,14 @@ def profile(likelihood: Likelihood, theta: Floats, variances: Floats, tables: in
     pieces = [slice(first, first + size) for first in range(0, len(held), size)]
     points = [search.points(held[p], starts[p], is_limit[p], inflation[p]) for p in pieces]
     distance, z, power = np.hstack(points).reshape(3, 3, *terms.shape)
-    reach = abs(distance[:2]) * (Z / z[:2]) ** (1 / power[:2])
-    return Profile(reach, power[:2], np.sign(distance[2]) * z[2])
+    half_width = abs(distance[:2]) * (Z / z[:2]) ** (1 / power[:2])
+    return Profile(half_width, power[:2], np.sign(distance[2]) * z[2])
 
 
 class _Search:
     """Finds many points of the profiles at once, each with its own coefficient held."""
 
-    def __init__(self, likelihood: Likelihood, theta: Floats, tables: int) -> None:
+    def __init__(self, likelihood: FirthLikelihood, theta: Floats, tables: int) -> None:
         self._likelihood, self._theta = likelihood, theta
         self._tolerance, most_work = ONE_TABLE if tables == 1 else IMPUTED_TABLES
         self._peak, self._counts, root = likelihood.penalised(theta)

@@ -9,8 +9,8 @@ from msgspec import Meta
 from gapfit.impute.settings import Shift
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import key
-from gapfit.tables.read.raw import matches
-from gapfit.tables.spelling import is_plain_number, level_key, quoted
+from gapfit.support.words import quoted
+from gapfit.tables.cells.spelling import is_plain_number, level_key, matches
 from gapfit.tables.table import Column, Schema
 
 Entries = tuple[str, ...] | dict[str, str]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import eigh, qr
 
-from gapfit.inference.firth import Likelihood, fit_firth
+from gapfit.inference.firth import FirthLikelihood, fit_firth
 from gapfit.inference.profile import Profile, profile
 from gapfit.logistic.newton import find_optimum
 from gapfit.logistic.objective import Problem
@@ -14,7 +14,7 @@ from gapfit.support.kernels import column_moments
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Coefficients:
     """(classes − 1, terms), without intercepts. NaN marks a term that others repeat."""
 
     coefficients: Floats
@@ -24,7 +24,7 @@ class Estimate:
 
 def estimate(
     problem: Problem, firth: bool, groups: Ints | None = None, tables: int = 1
-) -> Estimate | None:
+) -> Coefficients | None:
     """By maximum likelihood or with Firth's correction; None if that has no finite answer.
 
     Rows that share one of `groups` may depend on each other. It will be one of `tables` estimates.
@@ -35,7 +35,7 @@ def estimate(
     if not len(kept):
         return None
     problem = replace(problem, x=np.ascontiguousarray(x[:, kept]))
-    likelihood = Likelihood(problem)
+    likelihood = FirthLikelihood(problem)
     theta = fit_firth(likelihood) if firth else _maximum_likelihood(problem)
     if theta is None:
         return None
@@ -51,11 +51,11 @@ def estimate(
         every[..., kept] = figures / spread[kept] ** power_of_unit
         return np.where(is_collinear, np.nan, every)
 
-    result = Estimate(by_term(theta[:, 1:], 1), by_term(variances[:, 1:], 2))
+    result = Coefficients(by_term(theta[:, 1:], 1), by_term(variances[:, 1:], 2))
     if not firth:
         return result
     found = profile(likelihood, theta, variances, tables)
-    found = Profile(by_term(found.reach, 1), by_term(found.power), by_term(found.z_of_zero))
+    found = Profile(by_term(found.half_width, 1), by_term(found.power), by_term(found.z_of_zero))
     return replace(result, profile=found)
 
 
@@ -75,7 +75,9 @@ def _maximum_likelihood(problem: Problem) -> Floats | None:
     return -optimum.theta if problem.n_classes == 2 else optimum.theta[:-1] - optimum.theta[-1]
 
 
-def _sandwich(likelihood: Likelihood, theta: Floats, covariance: Floats, groups: Ints) -> Floats:
+def _sandwich(
+    likelihood: FirthLikelihood, theta: Floats, covariance: Floats, groups: Ints
+) -> Floats:
     """Cluster-robust variances (Liang and Zeger 1986)."""
     residuals = likelihood.counts - likelihood.weights * np.exp(likelihood.log_probabilities(theta))
     group = np.unique(groups, return_inverse=True)[1]

@@ -9,6 +9,7 @@ from gapfit.logistic.curvature import weighted_gram
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.steps import Options, Step
 
+IN_WORDS = "batch gradient descent, with one small step for each pass over the rows"
 TOLERANCE = 1e-7
 
 

@@ -15,6 +15,7 @@ from gapfit.logistic.objective import Problem, scores
 from gapfit.logistic.steps import Step, origin
 from gapfit.support.arrays import Floats
 
+IN_WORDS = "Newton's method, with a few large steps"
 TOLERANCE = 1e-13
 MOST_EPOCHS = 2000
 

@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.steps import Options, Step
 
+IN_WORDS = "stochastic average gradient, with a step for each row and a memory of the others"
 TOLERANCE = 1e-7
 
 _lock = threading.Lock()

@@ -9,7 +9,7 @@ from gapfit.support.keys import Auto, Count, NonNegative, Positive, key
 
 # Each names a module beside this one. Most exact first: that order settles ties.
 SOLVERS = ("newton", "sag", "bgd", "sgd")
-# Each names a module in study/forms. Simplest first: that order settles ties.
+# Simplest first: that order settles ties.
 FORMS = ("linear", "curves")
 
 

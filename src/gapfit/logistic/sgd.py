@@ -14,6 +14,7 @@ from gapfit.logistic.steps import Options, Step, origin
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.kernels import fast_kernel
 
+IN_WORDS = "stochastic gradient descent, with one tiny step for each row"
 TOLERANCE = 5e-5
 LOOK_AHEAD = 8  # rows
 

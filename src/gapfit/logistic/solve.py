@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
 from gapfit.logistic import newton
-from gapfit.logistic.newton import Optimum
+from gapfit.logistic.newton import SEPARABLE, Optimum
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.steps import Options, Step, origin
 
@@ -20,13 +21,18 @@ class Solution:
     status: str
     reason: str  # why the status is not "converged"
     gap: float
+    is_separable: bool = False  # so that there is no optimum to reach
+
+
+def solver_module(name: str) -> ModuleType:
+    return import_module(f"gapfit.logistic.{name}")
 
 
 def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> Solution:
     """Run `solver` from zero. For `newton`, the way to `optimum` is that run."""
     train, rate = options.train, options.train.learning_rate
     hint = "" if rate == "auto" else f"; a learning_rate of {rate:g} is too large"
-    module = import_module(f"gapfit.logistic.{solver}")
+    module = solver_module(solver)
     tolerance = module.TOLERANCE if train.tol == "auto" else max(train.tol, newton.TOLERANCE)
     can_stop_early = module is not newton and not optimum.failure
     steps = [origin(problem)]
@@ -49,4 +55,4 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
         reason = f"the cost ended at {last.cost:.3g}, above where it began{hint}"
         return Solution(steps, "diverged", reason, gap)
     reason = optimum.failure or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
-    return Solution(steps, "max_epochs", reason, gap)
+    return Solution(steps, "max_epochs", reason, gap, optimum.failure == SEPARABLE)

@@ -1,7 +1,8 @@
 """What a solver is given and what it yields.
 
-A solver is a module with `TOLERANCE`, the gap at which it counts as converged by default, and
-`iterate(problem, options)`, which yields a `Step` after each epoch until its caller has had enough.
+A solver is a module with `IN_WORDS`, which the report prints, `TOLERANCE`, the gap at which it
+counts as converged by default, and `iterate(problem, options)`, which yields a `Step` after each
+epoch until its caller has had enough.
 """
 
 import math

@@ -32,4 +32,12 @@ def from_format_2(tree: Any, arrays: dict[str, Any]) -> Any:
     return tree
 
 
-MIGRATIONS = {1: from_format_1, 2: from_format_2}
+def from_format_3(tree: Any, arrays: dict[str, Any]) -> Any:
+    """Format 3 kept three sizes of a column's numbers, of which the median is used."""
+    for column in tree["schema"]["columns"]:
+        if sizes := (column.get("profile") or {}).get("sizes"):
+            column["profile"]["size"] = sizes[1]
+    return tree
+
+
+MIGRATIONS = {1: from_format_1, 2: from_format_2, 3: from_format_3}

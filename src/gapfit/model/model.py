@@ -24,16 +24,19 @@ from gapfit.model.explain.explanation import explanation
 from gapfit.model.predictions import decide, prediction_table, toward_positive
 from gapfit.model.promise import Promise
 from gapfit.model.tables import coefficients, plain_tables
-from gapfit.model.transform import filled_copy
 from gapfit.support import archive
 from gapfit.support.archive import saved
-from gapfit.support.arrays import Floats, Ints
+from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
-from gapfit.support.spreadsheet import to_csv
 from gapfit.support.threads import for_pieces, one_blas_thread
 from gapfit.support.words import counted
-from gapfit.tables.columns.encode import Encoded, class_values, frame_values
+from gapfit.tables.new_rows.align import aligned, predictor_places
+from gapfit.tables.new_rows.encode import Encoded, class_values, frame_values, new_rows
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.table import Schema
+from gapfit.tables.write.changes import NewCells, changes_of
+from gapfit.tables.write.frames import changed_frame
+from gapfit.tables.write.spreadsheet import to_csv
 from gapfit.terms.contract import Rows
 from gapfit.terms.design import Design
 
@@ -70,12 +73,11 @@ class Model(FittedClassifier):
         theta: Floats,
         threshold: float,
         values: Floats,
-        promise: Promise | None = None,
     ) -> Self:
         """`values` are the training rows, with their gaps, in the columns of `schema`."""
         copula = Copula.learn(values, Contributions(design, theta).level_ranks(schema))
         fitted = schema, method, filler, design, theta, threshold
-        return cls(*fitted, copula=copula, promise=promise, sorts_classes=True)
+        return cls(*fitted, copula=copula, sorts_classes=True)
 
     def __repr__(self) -> str:
         return f"<Model of {self.schema.target!r} from {counted(len(self.columns), 'column')}>"
@@ -120,8 +122,7 @@ class Model(FittedClassifier):
 
         `explain` adds reason_1 to reason_3, p_low, p_high and measure_next.
         """
-        encoded = self._encoded(rows, allow_shift)
-        return self.table_of(encoded.values, encoded.notes(), explain)
+        return self.table_of(self._encoded(rows, allow_shift), explain)
 
     def explain(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
         """What each column or pair adds to a row's score, and the `baseline`, in log odds.
@@ -138,7 +139,18 @@ class Model(FittedClassifier):
         """A copy of the rows in which each cell that the model takes for a gap holds its fill."""
         frame = as_frame(rows)
         values = self._encoded(frame, allow_shift).values
-        return filled_copy(self.schema, frame, values, self._fill(values))
+        raw = aligned(self.schema, new_rows(self.schema, frame, "The data frame"))
+        changes = changes_of(raw, self.fills(raw, values, np.isnan(values)))
+        return changed_frame(frame, changes, is_exact=True)
+
+    def fills(self, raw: Raw, values: Floats, is_gap: Mask) -> list[NewCells]:
+        """What goes into these gaps, for each column, of `aligned` rows that have these values."""
+        names = (raw.names[place] for place in predictor_places(self.schema, raw))
+        columns = zip(self.schema.columns, names, self._fill(values).T, is_gap.T, strict=True)
+        return [
+            NewCells(replace(own, name=name), np.flatnonzero(gaps), own.untamed(cells[gaps]), None)
+            for own, name, cells, gaps in columns
+        ]
 
     def log_proba(self, values: Floats) -> Floats:
         """Of rows that are typed by the schema already, and in the order of its classes."""
@@ -148,14 +160,12 @@ class Model(FittedClassifier):
 
         return self._by_piece(piece, len(values))
 
-    def table_of(
-        self, values: Floats, notes: "pd.Categorical[str]", explain: bool = False
-    ) -> pd.DataFrame:
+    def table_of(self, encoded: Encoded, explain: bool = False) -> pd.DataFrame:
         """`predict_table`, of rows that are typed already."""
+        values, notes = encoded.values, encoded.notes()
         if not explain:
-            return prediction_table(self.schema, self.log_proba(values), self.threshold).assign(
-                note=notes
-            )
+            table = prediction_table(self.schema, self.log_proba(values), self.threshold)
+            return table.assign(note=notes)
         rows = Rows(values, self._fill(values))
         log_p = self._by_piece(lambda part: self._log_proba(rows.take(part)), len(values))
         reasons = explanation(self.schema, self._contributions, self.copula, rows, log_p)
@@ -215,8 +225,8 @@ class Model(FittedClassifier):
         return np.argsort(classes) if self.sorts_classes else np.arange(len(classes))
 
     def _encoded(self, rows: RawRows, allow_shift: Names) -> Encoded:
-        encoded, findings = frame_values(self.schema, as_frame(rows), allow_shift)
-        for finding in findings:
+        encoded = frame_values(self.schema, as_frame(rows), allow_shift)
+        for finding in encoded.findings:
             warnings.warn(finding.in_terminal, stacklevel=3)
         return encoded
 

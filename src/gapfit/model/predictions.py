@@ -13,8 +13,8 @@ def decide(log_p: Floats, positive: int, threshold: float) -> Ints:
     """The predicted class: the likeliest or, of two, the positive one from `threshold` up."""
     if log_p.shape[-1] > 2:
         return np.asarray(log_p.argmax(axis=-1))
-    odds = log_p[..., positive] - log_p[..., 1 - positive]
-    return np.where(odds >= math.log(threshold / (1 - threshold)), positive, 1 - positive)
+    log_odds = log_p[..., positive] - log_p[..., 1 - positive]
+    return np.where(log_odds >= math.log(threshold / (1 - threshold)), positive, 1 - positive)
 
 
 def prediction_table(schema: Schema, log_p: Floats, threshold: float) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from gapfit.support.archive import saved
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     """A score with its 95% interval."""
 
     value: float = saved("value")
@@ -16,8 +16,6 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Promise:
-    log_loss: Estimate = saved("log_loss")
-    error_rate: Estimate = saved("error_rate")
-    auc: float | None = saved("auc")
-    class_rates: tuple[float, ...] = saved("class_rates")  # in the order of the schema's classes
+    log_loss: Interval = saved("log_loss")
+    error_rate: Interval = saved("error_rate")
     rows: int = saved("rows")  # that the promise rests on

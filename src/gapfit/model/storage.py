@@ -15,7 +15,7 @@ from gapfit.model.migrations import MIGRATIONS
 from gapfit.support import archive
 from gapfit.support.errors import InputError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error)
 
 

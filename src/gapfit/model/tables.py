@@ -15,9 +15,8 @@ from gapfit.impute.contract import BaseFiller
 from gapfit.logistic.fit import unscaled
 from gapfit.model.predictions import output_names, toward_positive
 from gapfit.support.arrays import Floats
-from gapfit.tables.columns.encode import gap_numbers
-from gapfit.tables.table import Column, Schema
-from gapfit.terms.contract import GAP
+from gapfit.tables.new_rows.encode import gap_numbers
+from gapfit.tables.table import GAP, Column, Schema
 from gapfit.terms.design import Design
 
 INTERCEPT = "(intercept)"

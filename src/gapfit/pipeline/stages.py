@@ -85,18 +85,19 @@ def train(settings: Settings) -> None:
 
 
 def evaluate(settings: Settings) -> None:
+    from gapfit.advice.study.verdict import advised
     from gapfit.pipeline.dvc.plots import write_plots
+    from gapfit.report.outputs import write_outputs
     from gapfit.report.page import write_report
     from gapfit.report.terminal import summary
     from gapfit.study.evaluate import evaluate
     from gapfit.study.fitting.records import Fit
-    from gapfit.study.outputs import write_outputs
-    from gapfit.study.scoring.score import score
+    from gapfit.study.trial import score
 
     refresh(settings, "evaluate")
     cv, draft = _cross_validation(), WORK / "draft"
     trials = [score(cv, settings, fit) for fit in archive.load(list[Fit], WORK / "fits.npz")]
-    study = evaluate(trials, lambda _: cv)
+    study = advised(evaluate(trials, lambda _: cv))
     shutil.rmtree(draft, ignore_errors=True)
     write_outputs(study, draft)
     write_report(study, draft)
@@ -134,7 +135,7 @@ def track(settings: Settings) -> int:
 def _log(settings: Settings, key: str, outcome: dict[str, Any]) -> bool:
     with Writer() as writer:  # first, so that MLflow is imported while the rest is
         from gapfit.pipeline.tracking.tracker import Tracker
-        from gapfit.study.scoring.score import score
+        from gapfit.study.trial import score
 
         cv = _cross_validation()
         with Tracker(writer, key, cv.data, [settings]) as tracker:

@@ -1,17 +1,16 @@
 """Write a page, as one file that needs no network and no script, and its figures as files."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from gapfit.advice.verdict import ROUTINE
 from gapfit.model.tables import significant
 from gapfit.report.drawing.canvas import Chart
 from gapfit.report.drawing.svg import SIGNATURE
-from gapfit.report.terminal import ROUTINE
-from gapfit.support.spreadsheet import to_csv
 from gapfit.support.words import called, counted, listed
+from gapfit.tables.write.spreadsheet import to_csv
 
 MOST_CELLS = 50_000  # of a table that is written beside its figure
 
@@ -36,7 +35,6 @@ def rendered(template: str, charts: dict[str, list[Chart]], **values: Any) -> by
         "called": called,
         "counted": counted,
         "listed": listed,
-        "sentences": _sentences,
     }
     environment.globals["ROUTINE"] = ROUTINE
     page = environment.get_template(template).render(charts=charts, **values)
@@ -54,7 +52,3 @@ def _write_figures(charts: list[Chart], folder: Path) -> None:
         (folder / f"{chart.name}.svg").write_bytes(chart.svg.encode())
         if chart.table.size <= MOST_CELLS:
             (folder / f"{chart.name}.csv").write_bytes(to_csv(significant(chart.table, 6)))
-
-
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=\.) (?=[A-Z])", text)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gapfit.filling import summary
+from gapfit.advice.fill import by_column, headline
+from gapfit.advice.rules import rules
 from gapfit.filling.draws import enough_draws
-from gapfit.filling.file import Filled
-from gapfit.filling.rules import rules
+from gapfit.filling.file import FilledFile
 from gapfit.report.charts import fills
 from gapfit.report.charts.gaps import gap_map
 from gapfit.report.drawing.canvas import house_style
@@ -13,7 +13,7 @@ from gapfit.report.files import rendered
 from gapfit.report.listings.listing import Listing
 
 
-def fill_report(done: Filled) -> bytes:
+def fill_report(done: FilledFile, notes: list[str]) -> bytes:
     gaps, draws = done.gaps, done.draws
     with house_style():
         charts = {
@@ -21,7 +21,7 @@ def fill_report(done: Filled) -> bytes:
             "fills": [*fills.observed_and_filled(gaps, draws.first if draws else [done.fills])],
             "chains": [*fills.traces(draws)] if draws else [],
         }
-    header, *rows = summary.by_column(done.fills)
+    header, *rows = by_column(done.fills)
     lost = None
     if draws and draws.count > 1 and rows:
         shares = zip(done.fills, draws.missing_information(), strict=True)
@@ -32,8 +32,9 @@ def fill_report(done: Filled) -> bytes:
         "fill.html",
         charts,
         done=done,
+        notes=notes,
         name=Path(gaps.raw.source).name,
-        headline=summary.headline(done.fills, draws.count if draws else None),
+        headline=headline(done.fills, draws.count if draws else None),
         listing=Listing(header, rows, 1),
         rules=rules(gaps),
         lost=lost,

@@ -1,10 +1,10 @@
 """The words of a page that need explaining, each with its plain meaning."""
 
 from gapfit.impute.contract import in_words
-from gapfit.report.listings.candidates import has_gaps
-from gapfit.study.ranking.yardsticks import BOOSTING, PRIOR
+from gapfit.logistic.solve import solver_module
+from gapfit.metrics.performance import Performance
+from gapfit.study.ranking.baselines import BOOSTING, PRIOR
 from gapfit.study.records import Choice, Study
-from gapfit.study.scoring.performance import Performance
 from gapfit.support.words import called
 
 # A score's label and meaning. {} is the class that it is about.
@@ -36,12 +36,6 @@ BASELINES = {
     PRIOR: "use no column, and give every row the usual share of each class",
     BOOSTING: "a flexible model of many decision trees, which is hard to read",
 }
-SOLVERS = {
-    "newton": "Newton's method, with a few large steps",
-    "bgd": "batch gradient descent, with one small step for each pass over the rows",
-    "sgd": "stochastic gradient descent, with one tiny step for each row",
-    "sag": "stochastic average gradient, with a step for each row and a memory of the others",
-}
 
 
 def score(name: str, found: Performance) -> tuple[str, str]:
@@ -59,15 +53,16 @@ def strategies(study: Study, choice: Choice) -> dict[str, str]:
     """The parts of the names in the comparison."""
     compared = [contrast.candidate for contrast in choice.strategies if contrast.candidate]
     words = {}
-    if has_gaps(study):
+    if study.has_gaps:
         words = {own.method: in_words(own.method, study.settings.impute) for own in compared}
         if any(own.indicator for own in compared):
             words["indicators"] = "also tell the model which cells were missing"
     words |= {form: FORMS[form] for form in FORMS if form in {own.form for own in compared}}
-    if has_gaps(study):
+    if study.has_gaps:
         words.pop("linear", None)  # a strategy's name leaves it unsaid
-    return words | {c.name: BASELINES.get(c.name, "your own model") for c in choice.yardsticks}
+    return words | {c.name: BASELINES.get(c.name, "your own model") for c in choice.baselines}
 
 
 def solvers(choice: Choice) -> dict[str, str]:
-    return {trial.candidate.solver: SOLVERS[trial.candidate.solver] for trial in choice.solvers}
+    names = (trial.candidate.solver for trial in choice.solvers)
+    return {name: solver_module(name).IN_WORDS for name in names}

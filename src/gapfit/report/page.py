@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gapfit.advice.study.verdict import AdvisedStudy
 from gapfit.report import glossary
 from gapfit.report.charts import performance
 from gapfit.report.charts.coefficients import coefficients
@@ -22,10 +23,10 @@ from gapfit.report.charts.sweep import sweeps
 from gapfit.report.drawing.canvas import Chart, house_style
 from gapfit.report.files import write_page
 from gapfit.report.listings import candidates, predictors, scores
-from gapfit.study.records import Choice, Study
+from gapfit.study.records import Choice
 
 
-def write_report(study: Study, folder: str | PathLike[str]) -> None:
+def write_report(study: AdvisedStudy, folder: str | PathLike[str]) -> None:
     """Write `folder`/report.html and `folder`/figures/. The same study gives the same bytes."""
     with house_style():
         charts = _charts(study)
@@ -43,7 +44,7 @@ def write_report(study: Study, folder: str | PathLike[str]) -> None:
     )
 
 
-def _charts(study: Study) -> dict[str, list[Chart]]:
+def _charts(study: AdvisedStudy) -> dict[str, list[Chart]]:
     data = study.cv.data
     charts = {
         "gaps": [*gap_map(data.schema.columns, np.isnan(data.train.values), "training row")],
@@ -64,7 +65,7 @@ def _charts(study: Study) -> dict[str, list[Chart]]:
     return charts
 
 
-def _predictions(study: Study, choice: Choice) -> Iterator[Chart]:
+def _predictions(study: AdvisedStudy, choice: Choice) -> Iterator[Chart]:
     held_out = choice.held_out, glossary.held_out(study)
     tested = (choice.tested, "the test table") if choice.tested else None
     yield from performance.confusion(*(tested or held_out))

@@ -1,19 +1,19 @@
 """The end of a run, as the terminal shows it."""
 
 import textwrap
+from dataclasses import replace
 from itertools import groupby
 
 import pandas as pd
 
+from gapfit.advice.study.verdict import AdvisedStudy
+from gapfit.advice.verdict import Advice
 from gapfit.report.formats import exact
 from gapfit.report.listings.candidates import distinct, leading
-from gapfit.study.records import Study
 from gapfit.support.words import counted, printable
-from gapfit.tables.table import Finding
 
 MOST_ROWS = 20
 WIDTH = 100
-ROUTINE = ("mostly_empty", "rows_dropped", "telling_gaps")  # the page has them, folded away
 FIGURES = {
     "cv_log_loss": ("log loss", "{:.4f}"),
     "cv_error_rate": ("errors", "{:.1%}"),
@@ -26,7 +26,7 @@ FIGURES = {
 }
 
 
-def summary(study: Study) -> str:
+def summary(study: AdvisedStudy) -> str:
     (board, names), cv = distinct(study), study.cv
     top = leading(board, MOST_ROWS)
     shown = top.filter([*names, "status"]).map(exact)
@@ -46,22 +46,19 @@ def summary(study: Study) -> str:
         shown.to_string(index=False),
         *([f"... and {len(board) - MOST_ROWS:,} more"] if len(board) > MOST_ROWS else []),
     ]
-    further = {"With more gaps": study.stress_summary, "With shifted gaps": " ".join(study.tipping)}
-    parts = study.verdict_parts + [(title, text) for title, text in further.items() if text]
-    table = printable("\n".join(lines))
-    return f"{table}\n\n{conclusion(study.findings, parts)}"
+    further = {"With more gaps": study.stress_stories, "With shifted gaps": list(study.tipping)}
+    advice = replace(study, sentences=study.sentences | {k: v for k, v in further.items() if v})
+    return "\n\n".join([printable("\n".join(lines)), conclusion(advice)])
 
 
-def conclusion(findings: list[Finding], verdict_parts: list[tuple[str, str]]) -> str:
+def conclusion(advice: Advice) -> str:
     """The verdict comes last, where the eye lands. Notes with one remedy are told as one."""
-    told = " ".join(text for _, text in verdict_parts)
-    shown = [own for own in findings if own.kind not in ROUTINE and own.seen not in told]
     notes = []
-    for remedy, alike in groupby(shown, lambda own: own.remedy):
+    for remedy, alike in groupby(advice.untold, lambda own: own.remedy):
         lines = [f"{own.seen} {own.cells}".rstrip() for own in alike]
         lines = [f"{lines[0]} {remedy}"] if len(lines) == 1 else [*lines, remedy]
         notes += [_wrapped(line, " " * 6 if n else "note: ") for n, line in enumerate(lines)]
-    parts = [f"{heading}\n{_wrapped(text, '  ')}" for heading, text in verdict_parts]
+    parts = [f"{heading}\n{_wrapped(text, '  ')}" for heading, text in advice.verdict_parts]
     return printable("\n".join([*notes, *[""] * bool(notes), *parts]))
 
 

@@ -3,16 +3,16 @@
 import json
 from pathlib import Path
 
+from gapfit.advice.validation import AdvisedValidation
 from gapfit.report.charts import performance
 from gapfit.report.charts.subgroups import subgroups
 from gapfit.report.drawing.canvas import house_style
 from gapfit.report.files import write_page
 from gapfit.report.listings import new_rows, scores
-from gapfit.support.spreadsheet import to_csv
-from gapfit.validation.records import Validation
+from gapfit.tables.write.spreadsheet import to_csv
 
 
-def write_validation(validation: Validation, folder: Path) -> None:
+def write_validation(validation: AdvisedValidation, folder: Path) -> None:
     found, new = (validation.performance, "these rows"), validation.recalibration
     after = (new.held_out, "recalibrated") if new else None
     with house_style():

@@ -20,30 +20,30 @@ def choose_cells(values: Floats, settings: AmputeSettings, seed: int) -> Ints:
         return np.empty(0, np.int64)
     is_observed = ~np.isnan(values)
     count = round(settings.share * int(is_observed.sum()))
-    urge = np.random.default_rng([seed, 1]).logistic(size=values.shape)
+    log_odds = np.random.default_rng([seed, 1]).logistic(size=values.shape)
     if settings.mechanism == "mar":
         anchor = anchor_column(values)
-        urge += STRENGTH * _standing(values[:, anchor])[:, None]
+        log_odds += STRENGTH * _standing(values[:, anchor])[:, None]
         is_observed[:, anchor] = False
     elif settings.mechanism == "mnar":
-        urge += STRENGTH * np.column_stack([_standing(column) for column in values.T])
+        log_odds += STRENGTH * np.column_stack([_standing(column) for column in values.T])
     open_cells = np.flatnonzero(is_observed)
     if count > len(open_cells):
         raise InputError(
             f"ampute.share={settings.share} is too much for mar, which leaves one of this table's "
             f"{values.shape[1]} columns whole. Lower it."
         )
-    return np.sort(open_cells[np.argsort(-urge.reshape(-1)[open_cells], kind="stable")[:count]])
+    return np.sort(open_cells[np.argsort(-log_odds.reshape(-1)[open_cells], kind="stable")[:count]])
 
 
 def anchor_column(values: Floats) -> int:
     """The column that tells the most rows apart: well filled, and rich in values."""
 
-    def reach(column: Floats) -> float:
+    def pairs_told_apart(column: Floats) -> float:
         counts = np.unique(column[column == column], return_counts=True)[1].astype(float)
         return float(counts.sum() ** 2 - (counts**2).sum())
 
-    return int(np.argmax([reach(column) for column in values.T]))
+    return int(np.argmax([pairs_told_apart(column) for column in values.T]))
 
 
 def _standing(column: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """All the settings of a study: the schema of params.yaml."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Annotated, Any
@@ -43,7 +43,7 @@ class EvaluateSettings:
     miss_cost: Annotated[float, Meta(ge=1e-6, le=1e6)] | None = key(
         None, "how many false alarms one missed positive is worth, or null; it sets the threshold"
     )
-    boosting: bool = key(True, "whether to score gradient boosting as a yardstick: true or false")
+    boosting: bool = key(True, "whether to score gradient boosting as a baseline: true or false")
     baselines: dict[str, Any] = custom_key(
         "your own classifiers to score on the same folds: {name: {_target_: package.Class}}"
     )
@@ -117,3 +117,23 @@ TABLE_PRESET = {
     "train.form": ["linear", "curves"],
     "inference.imputations": 0,
 }
+
+
+THRESHOLD_KEYS = ("evaluate.threshold", "evaluate.miss_cost")
+
+
+def asked_threshold(settings: Settings, given: Sequence[str]) -> float | None:
+    """`given` are the keys that the user set. Any that would need a new fit is refused."""
+    if fixed := [key for key in given if not key.startswith("data.") and key not in THRESHOLD_KEYS]:
+        raise InputError(
+            f"{fixed[0]} was fixed when the model was fitted. Set it in a new study; a saved model "
+            f"takes only the data keys, {' and '.join(THRESHOLD_KEYS)}."
+        )
+    is_asked = "evaluate.threshold" in given or settings.evaluate.miss_cost
+    return settings.evaluate.cutoff if is_asked else None
+
+
+def by_last_name(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's keywords as dotted keys: `l2` is train.l2."""
+    paths = {path.rpartition(".")[2]: path for path in KEYS}
+    return {paths.get(name, name): value for name, value in values.items()}

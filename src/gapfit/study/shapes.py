@@ -1,4 +1,4 @@
-"""What a model leans on: each column's importance, and the shapes of the leading ones.
+"""The shapes of the columns and pairs that a model leans on most.
 
 Everything is in log odds against the average training row, toward the positive class of two.
 """
@@ -8,12 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gapfit.model.model import Model
 from gapfit.study.fitting.effects import Effects
-from gapfit.study.fitting.records import Fit
-from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
-from gapfit.support.threads import one_blas_thread
 from gapfit.tables.tagged import holds, is_plain_gap
 from gapfit.terms.contract import Rows
 from gapfit.terms.curve import Curve
@@ -49,22 +45,10 @@ class Shapes:
     bent: tuple[str, ...]  # the numeric columns whose shape is clearly no straight line
 
 
-@one_blas_thread()
-def importance(cv: CrossValidation, fit: Fit, model: Model) -> Floats:
-    """For each of the table's columns, how far it typically moves the log odds, up or down.
-
-    A pair's share goes half to each of its columns.
-    """
-    result = np.zeros(len(cv.data.schema.columns))
-    result[slice(None) if fit.columns is None else fit.columns] = Effects(cv, fit, model).importance
-    return result
-
-
-@one_blas_thread()
-def shapes(cv: CrossValidation, fit: Fit, model: Model) -> Shapes:
-    effects = Effects(cv, fit, model)
+def shapes(effects: Effects, form: str) -> Shapes:
+    model = effects.model
     ranked = np.argsort(-effects.importance, kind="stable").tolist()
-    most = MOST_LINES if fit.candidate.form == "linear" else MOST_SHAPES
+    most = MOST_LINES if form == "linear" else MOST_SHAPES
     leading = [column for column in ranked if effects.sizes.get((column,))][:most]
     pairs = sorted((s for s in effects.sizes if len(s) == 2), key=lambda s: -effects.sizes[s])
     curves = [term for term in model.design.terms if isinstance(term, Curve)]
@@ -85,7 +69,8 @@ def _shape(effects: Effects, column: int) -> Shape:
         if about.levels
         else _points(effects, column, seen)
     )
-    # Infinity is neither a gap nor a doubtful value, so it leaves the line itself.
+    # Flags look at a cell as it came. A point of the line must raise none, not even at a doubtful
+    # value, so it comes as infinity.
     came = np.concatenate([np.full(len(points), np.inf), about.doubtful])
     filled = np.concatenate([points, about.doubtful])
     roles = ["level" if about.levels else "point"] * len(points) + ["code"] * len(about.doubtful)
@@ -114,8 +99,8 @@ def _shape(effects: Effects, column: int) -> Shape:
     spots = {"role": roles, "value": values, "place": np.interp(filled, points, places)}
     for output in effects.outputs((column,)):
         middle = x[:, own] @ effects.theta[output, own]
-        reach = 2 * np.sqrt(effects.variances(x[:, own], own, output))
-        band = {"log_odds": middle, "low": middle - reach, "high": middle + reach}
+        half_width = 2 * np.sqrt(effects.variances(x[:, own], own, output))
+        band = {"log_odds": middle, "low": middle - half_width, "high": middle + half_width}
         parts.append(pd.DataFrame(spots | {"class": effects.outcome(output)} | band))
     table = pd.concat(parts, ignore_index=True).round(dict.fromkeys(["place", *band], 5))
     return Shape(about.name, table, (shares / len(cells)).round(6), is_stretched)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from gapfit.inference.settings import Asked
+from gapfit.metrics.folds import stratified_folds
 from gapfit.study.ampute import choose_cells
 from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
-from gapfit.tables.spelling import quoted, quoted_list
+from gapfit.support.words import quoted, quoted_list
 from gapfit.tables.table import Dataset, Table
 
 MOST_REPEATS = 5
@@ -134,26 +135,6 @@ def _shuffled_splits(data: Dataset, settings: Settings) -> list[Split]:
         for repeat, fold_of in enumerate(folds)
         for fold in range(count)
     ]
-
-
-def stratified_folds(labels: Ints, groups: Ints, folds: int, random: np.random.Generator) -> Ints:
-    """Each row's fold. Whole groups go to the folds in turn, class by class, largest first."""
-    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    if len(sizes) < folds:
-        what = "rows" if len(sizes) == len(labels) else "groups (data.group)"
-        raise InputError(
-            f"The table has {len(sizes)} {what}, too few for {folds} folds. "
-            "Add some, or lower split.folds."
-        )
-    # A group of mixed classes counts toward its rarest.
-    rarity = np.bincount(labels).argsort(kind="stable").argsort()
-    stratum = np.full(len(sizes), len(rarity))
-    np.minimum.at(stratum, group_of, rarity[labels])
-    shuffled = random.permutation(len(sizes))
-    order = shuffled[np.lexsort((-sizes[shuffled], stratum[shuffled]))]
-    fold_of = np.empty(len(sizes), np.int64)
-    fold_of[order] = np.arange(len(sizes)) % folds
-    return fold_of[group_of]
 
 
 def _check_classes(data: Dataset, folds: Ints) -> None:

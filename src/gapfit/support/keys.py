@@ -1,6 +1,8 @@
 """Settings as dataclasses: each key has a type, a range, a default and a one-line description."""
 
-from collections.abc import Mapping
+import re
+import shlex
+from collections.abc import Iterable, Mapping
 from dataclasses import field, fields, is_dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -17,6 +19,10 @@ Finite = Annotated[float, Meta(ge=-1e100, le=1e100)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e100)]
 Positive = Annotated[float, Meta(gt=0, le=1e100)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+_BARE_IN_HYDRA = re.compile(r"[A-Za-z0-9_][\w.:+-]*|-[\w.]*", re.ASCII)
+_TYPED_BY_HYDRA = re.compile(r"null|[\d_]*_[\d_]*", re.IGNORECASE)
 
 
 def key(default: Any, about: str, *, text: bool = False, names: tuple[str, ...] = ()) -> Any:
@@ -93,3 +99,23 @@ def _plain(value: Any, text: bool) -> Any:
     if hasattr(value, "tolist"):  # NumPy's numbers, as in a parameter grid
         return _plain(value.tolist(), text)
     return str(value) if text and value is not None else value
+
+
+def override(key: str, value: str | Iterable[str]) -> str:
+    """`key=value`, quoted so that it passes through a shell and Hydra unchanged."""
+    text = _literal(value) if isinstance(value, str) else f"[{','.join(map(_literal, value))}]"
+    whole = f"{key}={text}"
+    return whole if re.fullmatch(r"[\w.:+=,\[\]-]+", whole, re.ASCII) else shlex.quote(whole)
+
+
+def _literal(text: str) -> str:
+    if _BARE_IN_HYDRA.fullmatch(text) and not _TYPED_BY_HYDRA.fullmatch(text):
+        return text
+    escaped = re.sub(r'(\\*)("|\$\{|\Z)', _escape, text)
+    return f'"{escaped}"'
+
+
+def _escape(match: re.Match[str]) -> str:
+    # Hydra reads a backslash as an escape only before a quote or an interpolation.
+    slashes, special = match.groups()
+    return slashes * 2 + (f"\\{special}" if special else "")

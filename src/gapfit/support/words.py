@@ -1,7 +1,13 @@
 """Small helpers for the text that people read."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*[A-Za-z]|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]"
+)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def listed(items: Sequence[str], most: int = 6, last: str = "and") -> str:
@@ -29,3 +35,23 @@ def printable(text: str) -> str:
 def markdown_safe(text: str) -> str:
     """Users' text, with nothing left in it that Markdown would act on."""
     return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", " ".join(text.split()))
+
+
+def tidy(text: str) -> str:
+    """Without outer or doubled spaces, and without anything that a terminal would obey."""
+    if not text.isprintable():
+        text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def quoted(text: str) -> str:
+    shown = tidy(text)
+    return f'"{shown if len(shown) <= 60 else shown[:57] + "..."}"'
+
+
+def quoted_list(texts: Iterable[str]) -> str:
+    return listed([quoted(text) for text in texts])
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 or not share else f"{100 * share:.1g}%"

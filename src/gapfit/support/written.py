@@ -18,7 +18,7 @@ PRIVATE = ".gapfit"
 
 
 @dataclass(frozen=True)
-class Record:
+class Ledger:
     """What one command has written into a folder."""
 
     folder: Path
@@ -83,8 +83,8 @@ class Output:
             self._record.add({self.path.name: file_digest(Path(file.name))})
 
     @property
-    def _record(self) -> Record:
-        return Record(self.path.parent, self.command, self.force)
+    def _record(self) -> Ledger:
+        return Ledger(self.path.parent, self.command, self.force)
 
 
 def digests(folder: Path, names: Iterable[str]) -> dict[str, str]:

@@ -3,41 +3,27 @@
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gapfit.support.arrays import Floats
-from gapfit.support.words import listed
-from gapfit.tables.columns.align import name_by_position, split_as_in_training
-from gapfit.tables.columns.assemble import assemble, labelled_table
-from gapfit.tables.columns.encode import Encoded, encode_raw, new_rows, refuse_outside
-from gapfit.tables.columns.shift import Shift
-from gapfit.tables.columns.survey import Survey
+from gapfit.support.keys import override
+from gapfit.tables.assemble import assemble
+from gapfit.tables.cells.spelling import fold, matches, name_key, numbered
+from gapfit.tables.cells.text import Text
+from gapfit.tables.columns.survey import surveyed
 from gapfit.tables.columns.target import target_of
+from gapfit.tables.new_rows.align import aligned, with_training_pairs
+from gapfit.tables.new_rows.encode import Encoded, encode_raw, new_rows, refuse_outside
+from gapfit.tables.new_rows.labelled import Labelled, encode_labelled, groups_within, labelled_rows
 from gapfit.tables.read.formats import read_raw
 from gapfit.tables.read.frames import raw_frame, with_index
 from gapfit.tables.read.gap_codes import codes_by_column
 from gapfit.tables.read.header import Expected
-from gapfit.tables.read.raw import Raw, Text, matches, numbered
-from gapfit.tables.read.rows import check_whole_records
+from gapfit.tables.read.raw import Field, Raw
+from gapfit.tables.read.rows import with_records_checked
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import fold, name_key, override
-from gapfit.tables.table import Dataset, Finding, Schema, Table
-
-
-class NewRows(NamedTuple):
-    values: Floats
-    kept: pd.DataFrame  # the columns to carry through, as they are written
-    findings: list[Finding]  # among them, every line that was skipped
-    notes: "pd.Categorical[str]"  # for each row
-
-
-class Labelled(NamedTuple):
-    table: Table
-    shifts: list[Shift]  # one for each of the schema's columns
-    findings: list[Finding]
+from gapfit.tables.table import Dataset, Schema
 
 
 def from_frame(
@@ -45,19 +31,17 @@ def from_frame(
 ) -> Dataset:
     """Type a data frame as a file is typed. The frames are left unchanged."""
 
-    def read_test(schema: Schema) -> Raw | None:
-        if test is None:
-            return None
-        return with_index(new_rows(schema, test, "The test frame", settings.decimal), test)
-
     raw = with_index(raw_frame(frame, "The data frame", settings.decimal), frame)
-    check_whole_records(raw, settings)
-    return assemble("data frame", Survey(raw, settings), read_test)
+    training = assemble(surveyed(with_records_checked(raw, settings), settings), "data frame")
+    if test is None:
+        return training.with_test(None)
+    raw = new_rows(training.data.schema, test, "The test frame", settings.decimal)
+    return training.with_test(with_index(raw, test))
 
 
 def read_rows(
     schema: Schema, path: str | PathLike[str], settings: DataSettings, keep: tuple[str, ...] = ()
-) -> NewRows:
+) -> Encoded:
     raw = read_raw(
         path, settings, replace(expected_of(schema), verbatim=keep, keeps_bare_rows=True)
     )
@@ -66,18 +50,14 @@ def read_rows(
         place = raw.find(name, "to keep")
         text = raw.text(place)
         kept[raw.names[place]] = pd.array(text.words, dtype="str").take(text.codes)
-    encoded = values_to_score(schema, raw, settings)
-    return NewRows(encoded.values, kept, raw.findings, encoded.notes())
+    return values_to_score(schema, aligned(schema, raw), settings)._replace(kept=kept)
 
 
 def values_to_score(schema: Schema, raw: Raw, settings: DataSettings) -> Encoded:
-    """New rows as a model reads them. A batch mostly outside the training range is refused."""
-    if not raw.has_header:
-        name_by_position(schema, raw)
+    """Of `aligned` rows. A batch that lies mostly outside the training range is refused."""
     raw.check_has_rows()
-    split_as_in_training(schema, raw)
     encoded = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
-    as_key = partial(override, "allow_shift")
+    as_key = partial(override, "data.allow_shift")
     refuse_outside(schema, raw.source, encoded.shifts, settings.allow_shift, as_key)
     return encoded
 
@@ -94,46 +74,20 @@ def read_labelled(
     else:
         exact = (*keep, schema.target, *filter(None, [settings.group]))
         raw = read_raw(source, settings, replace(expected_of(schema), verbatim=exact))
-    split_as_in_training(schema, raw)
-    absent = [own.name for own in schema.columns if not matches(own.name, raw.names)]
-    if raw.has_header and len(absent) < len(schema.columns):
-        raw.names += absent
-        raw.columns += [Text(np.zeros(len(raw.rows), np.int64), [""]) for _ in absent]
+    if raw.has_header:
+        raw, empty = with_training_pairs(schema, raw), Text(np.zeros(len(raw.rows), np.int64), [""])
+        absent = [Field(c.name, empty) for c in schema.columns if not matches(c.name, raw.names)]
+        if len(absent) < len(schema.columns):
+            raw = replace(raw, fields=(*raw.fields, *absent))
     if settings.weight:
         schema = replace(schema, weight=raw.names[raw.find(settings.weight, "data.weight")])
     if settings.count:
         schema = replace(schema, count=raw.names[raw.find(settings.count, "data.count")])
     settings = replace(settings, keep=keep, target=None, weight=None, count=None, time=None, use=())
-    table, shifts = labelled_table(raw, schema, target_of(schema), settings, {})
-    findings = list(raw.findings)
-    # What the model takes as a predictor is no identifier.
-    known = {own.name: bool(own.levels) for own in schema.columns if own.name in raw.names}
-    kinds = {
-        "numeric": tuple(name for name, has_levels in known.items() if not has_levels),
-        "categorical": tuple(name for name, has_levels in known.items() if has_levels),
-        "ignore": (
-            *settings.ignore,
-            *(
-                raw.names[p]
-                for name in (schema.target, schema.count or schema.target)
-                for p in matches(name, raw.names)
-            ),
-        ),
-    }
-    survey = Survey(raw, replace(settings, **kinds))  # type: ignore[arg-type]
-    survey.labels = table.labels
-    survey.examine()
-    items = survey.types.decisions.items
-    if related := [*items["identified"], *items["grouped"], *items["copies"]]:
-        findings.append(
-            Finding(
-                "rows",
-                f"Took rows as related, going by {listed(related)}.",
-                "Related rows tell less than as many others, so the intervals are wider.",
-                "If a column does not relate them, list it in data.ignore.",
-            )
-        )
-    return Labelled(replace(table, groups=survey.groups), shifts, findings)
+    raw = labelled_rows(raw, schema, target_of(schema), settings)
+    groups, notes = groups_within(raw, schema, settings)
+    found = encode_labelled(raw, schema, settings, groups)
+    return found._replace(findings=found.findings + notes)
 
 
 def expected_of(schema: Schema) -> Expected:

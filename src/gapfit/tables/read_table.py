@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from gapfit.support.errors import InputError, suggest
 from gapfit.support.keys import parse
-from gapfit.tables.codes_and_pairs import mark_codes
-from gapfit.tables.columns.cells import gap_mask, has_fraction
+from gapfit.tables.cells.spelling import tidy_all
+from gapfit.tables.cells.text import Text
+from gapfit.tables.columns.codes_and_pairs import with_codes
 from gapfit.tables.columns.kinds import TypeInference
-from gapfit.tables.read.body import for_columns
+from gapfit.tables.columns.values import gap_mask, has_fraction
 from gapfit.tables.read.formats import expected_from, read_raw
-from gapfit.tables.read.raw import Text
+from gapfit.tables.read.text.body import for_columns
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import tidy_all
 
 READER_KEYS = (
     *("separator", "decimal", "header", "skip_rows", "encoding", "sheet", "bad_rows", "missing"),
@@ -40,9 +40,9 @@ def read_table(path: str | PathLike[str], **reader_keys: Any) -> pd.DataFrame:
         if name not in READER_KEYS:
             raise InputError(f'read_table has no key "{name}". {suggest(name, READER_KEYS)}')
     settings = parse(DataSettings, reader_keys, "data.")
-    raw = read_raw(path, settings, expected_from(settings))
-    raw.drop_blank_tail()
-    mark_codes(raw, settings)
+    raw = with_codes(
+        read_raw(path, settings, expected_from(settings)).without_blank_tail(), settings
+    )
     inference = TypeInference(raw, settings)
     places = [place for place in range(len(raw.names)) if place not in inference.ignored]
     columns = for_columns(partial(_frame_column, inference), places, len(raw.rows))
@@ -68,5 +68,5 @@ def _frame_column(inference: TypeInference, place: int) -> "NDArray[Any] | pd.Se
     column = pd.Series(
         pa.array(words, pa.large_string(), mask=is_gap).take(text.codes), dtype="str"
     )
-    is_declared = place in inference.categorical or raw.names[place] in raw.categorical
+    is_declared = place in inference.categorical or raw.fields[place].is_categorical
     return column.astype("category") if is_declared else column

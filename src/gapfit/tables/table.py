@@ -8,16 +8,18 @@ import numpy as np
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints, Mask
 
+GAP = "(missing)"  # a gap, where it is shown or filled as a level
+
 
 @dataclass(frozen=True)
-class Profile:
+class Summary:
     """A few figures of a training column, to compare new rows with."""
 
     gap_share: float = saved("gap_share")
     level_shares: tuple[float, ...] = saved("level_shares", ())
     mean: float = saved("mean", 0.0)
     deviation: float = saved("deviation", 0.0)
-    sizes: tuple[float, ...] = saved("sizes", ())  # 5%, 50% and 95% points of |x|, without zeros
+    size: float = saved("size", 0.0)  # the median of |x|, without zeros
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Column:
     gap_codes: tuple[float, ...] = saved("gap_codes", ())  # suspected: gaps, each with a term
     doubtful: tuple[float, ...] = saved("doubtful", ())  # may be codes: each gets a term of its own
     clip: tuple[float, float] | None = saved("clip", None)  # a number beyond is drawn in
-    profile: Profile | None = saved("profile", None)
+    summary: Summary | None = saved("profile", None)
     may_shift: bool = saved("may_shift", False)  # data.allow_shift
     softness: float = saved("softness", 0.0)  # how far each e-fold beyond `clip` moves; 0 caps
 
@@ -121,9 +123,9 @@ class Dataset:
     name: str  # for titles: a built-in set's name or a file's name, never a folder
     schema: Schema
     train: Table
-    test: Table | None
-    findings: tuple[Finding, ...]  # every automatic decision about the file and its columns
-    digest: str  # sha256 of the typed content, so it does not depend on how the file was saved
+    test: Table | None = None
+    findings: tuple[Finding, ...] = ()  # every automatic decision about the file and its columns
+    digest: str = ""  # sha256 of the typed content, however the file was saved
     grouped_by: tuple[str, ...] = ()  # rows that share a value of one of these stay in one fold
     timed_by: str | None = None  # the column behind Table.times
     file_digest: str = ""  # sha256 of the source file; empty for a frame or a built-in set

@@ -18,7 +18,6 @@ from gapfit.support.kernels import kernel
 from gapfit.tables.table import Schema
 
 Axis = list[float] | list[str]
-GAP = "(missing)"
 
 
 class Rows(NamedTuple):

@@ -1,8 +1,9 @@
 """A numeric column as a curve: straight between knots, and flat beyond the first and the last.
 
-Its columns are waves. Wave 0 is a straight line. Wave k is a cosine over the knots' ranks that
-rises or falls k times, so a smooth curve needs only the first few, and all can take any shape.
-A value that very many rows share, such as 0 for "none", gets a peak as well: wave −1 − its knot.
+Its columns are basis functions, which go by number. 0 is a straight line. k > 0 is a cosine over
+the knots' ranks that rises or falls k times, so a smooth curve needs only the first few, and all
+can take any shape. −1, −2, ... are peaks at the first, second, ... knot, for a value that very many
+rows share, such as 0 for "none".
 """
 
 from collections.abc import Sequence
@@ -26,22 +27,22 @@ TAIL = 0.003  # the share of a column, at each end, that lies beyond the knots
 class Curve(Term):
     KIND, IS_NUMBER = "curve", True
     knots: tuple[float, ...] = saved("knots")
-    waves: tuple[int, ...] = saved("waves")
+    basis: tuple[int, ...] = saved("waves")
 
     @property
     def width(self) -> int:
-        return len(self.waves)
+        return len(self.basis)
 
     def keeping(self, places: Ints) -> Self:
-        return replace(self, waves=tuple(self.waves[place] for place in places))
+        return replace(self, basis=tuple(self.basis[place] for place in places))
 
     def names(self, schema: Schema) -> list[str]:
-        def name(wave: int) -> str:
-            if wave < 0:
-                return f"peak at {self.knots[-1 - wave]:g}"
-            return f"wave {wave}" if wave else "line"
+        def name(function: int) -> str:
+            if function < 0:
+                return f"peak at {self.knots[-1 - function]:g}"
+            return f"wave {function}" if function else "line"
 
-        return [f"{self.label(schema)} ({name(wave)})" for wave in self.waves]
+        return [f"{self.label(schema)} ({name(function)})" for function in self.basis]
 
     def axes(self, schema: Schema) -> tuple[Axis, ...]:
         return (list(self.knots),)
@@ -51,10 +52,10 @@ class Curve(Term):
 
     @cached_property
     def _arrays(self) -> tuple[Floats, Floats]:
-        """The knots, and each wave's height at each."""
+        """The knots, and each basis function's height at each."""
         knots, heights = np.array(self.knots), _heights(len(self.knots)).copy()
         heights[:, 0] = (knots - knots[0]) / (knots[-1] - knots[0])
-        return knots, heights.take(self.waves, axis=1)
+        return knots, heights.take(self.basis, axis=1)
 
     @classmethod
     def learn(cls, schema: Schema, rows: Rows, columns: list[int]) -> list[Self]:
@@ -65,13 +66,13 @@ class Curve(Term):
         for column in numbers:
             order = rows.values[:, column].argsort()  # gaps come last
             knots, shares = _knots(rows.values[order, column], weights[order], count)
-            waves = list(range(len(knots) if len(knots) > 2 else 1))
+            basis = list(range(len(knots) if len(knots) > 2 else 1))
             if len(knots) > 3 and shares.max() > min(3 / len(knots), 0.5):
                 peak = int(shares.argmax())
                 # A doubtful value has a term of its own.
-                waves += [] if knots[peak] in schema.columns[column].doubtful else [-1 - peak]
+                basis += [] if knots[peak] in schema.columns[column].doubtful else [-1 - peak]
             if len(knots) > 1:
-                curves.append(cls(column, tuple(knots.tolist()), tuple(waves)))
+                curves.append(cls(column, tuple(knots.tolist()), tuple(basis)))
         return curves
 
     @classmethod
@@ -82,7 +83,7 @@ class Curve(Term):
 
 @cache
 def _heights(count: int) -> Floats:
-    """The cosines at `count` knots, and then the peaks, so that a wave's number is its column."""
+    """The cosines at `count` knots, and then the peaks, in the order of the basis functions."""
     cosines = np.cos(np.pi * np.outer(np.arange(count) + 0.5, np.arange(count)) / count)
     return np.hstack([cosines, np.eye(count)[:, ::-1]])
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
-from gapfit.tables.table import Schema
-from gapfit.terms.contract import GAP, Axis, Rows, Term, copy_columns
+from gapfit.tables.table import GAP, Schema
+from gapfit.terms.contract import Axis, Rows, Term, copy_columns
 
 
 class Indicator(Term):

@@ -9,8 +9,8 @@ import numpy as np
 from gapfit.support.archive import saved
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.kernels import kernel
-from gapfit.tables.table import Schema
-from gapfit.terms.contract import GAP, Axis, Rows, Term
+from gapfit.tables.table import GAP, Schema
+from gapfit.terms.contract import Axis, Rows, Term
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gapfit.metrics.calibration import corrected, correction
+from gapfit.metrics.folds import stratified_folds
+from gapfit.metrics.performance import Performance, performance
+from gapfit.metrics.uncertainty import Sampling
 from gapfit.model.model import Model
-from gapfit.model.promise import Estimate, Promise
-from gapfit.study.scoring.calibration import corrected, correction
-from gapfit.study.scoring.performance import Performance, performance
-from gapfit.study.scoring.uncertainty import Sample
-from gapfit.study.splits import stratified_folds
+from gapfit.model.promise import Interval, Promise
 from gapfit.support.arrays import Floats, Mask
 from gapfit.support.errors import InputError
-from gapfit.tables.spelling import quoted
+from gapfit.support.words import quoted
 from gapfit.tables.table import Table
 
 FOLDS = 5
@@ -28,8 +28,8 @@ class Recalibration:
 
 
 def recalibrate(model: Model, table: Table, log_p: Floats, before: Performance) -> Recalibration:
-    schema, sample, labels = model.schema, Sample.of(table), table.labels
-    cases = [len(np.unique(sample.groups[labels == k])) for k in range(len(schema.classes))]
+    schema, sampling, labels = model.schema, Sampling.of(table), table.labels
+    cases = [len(np.unique(sampling.groups[labels == k])) for k in range(len(schema.classes))]
     if min(cases) < FOLDS:
         raise InputError(
             f"To recalibrate, each class needs at least {FOLDS} unrelated rows, but "
@@ -40,9 +40,9 @@ def recalibrate(model: Model, table: Table, log_p: Floats, before: Performance) 
     with_slope = min(cases) >= ENOUGH_CASES and before["calibration_slope"].low > 0
 
     def learn(rows: Mask | slice) -> tuple[Floats, float]:
-        return correction(log_p[rows], labels[rows], sample.weights[rows], with_slope)
+        return correction(log_p[rows], labels[rows], sampling.weights[rows], with_slope)
 
-    folds = stratified_folds(labels, sample.groups, FOLDS, np.random.default_rng(0))
+    folds = stratified_folds(labels, sampling.groups, FOLDS, np.random.default_rng(0))
     out_of_fold = np.empty_like(log_p)
     for fold in range(FOLDS):
         out_of_fold[folds == fold] = corrected(log_p[folds == fold], *learn(folds != fold))
@@ -52,10 +52,8 @@ def recalibrate(model: Model, table: Table, log_p: Floats, before: Performance) 
     if len(intercepts) == 2:
         intercepts = intercepts[[schema.positive]] - intercepts[1 - schema.positive]
     promise = Promise(
-        log_loss=Estimate(*held_out["log_loss"][:3]),
-        error_rate=Estimate(*held_out["error_rate"][:3]),
-        auc=held_out["auc"].value,
-        class_rates=tuple(held_out.rates["observed"]),
+        log_loss=Interval(*held_out["log_loss"][:3]),
+        error_rate=Interval(*held_out["error_rate"][:3]),
         rows=held_out.rows,
     )
     copy = replace(model.recalibrated(intercepts, slope, promise), threshold=before.threshold)

@@ -5,13 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from gapfit.metrics.alarms import Alarm
+from gapfit.metrics.performance import Performance
+from gapfit.metrics.subgroups import Subgroup, as_table, with_ends
+from gapfit.metrics.uncertainty import rounded
 from gapfit.model.model import Model
-from gapfit.study.scoring.performance import Performance
-from gapfit.study.scoring.score import rounded
-from gapfit.tables.columns.shift import Shift
+from gapfit.tables.columns.bands import FEWEST_ROWS
+from gapfit.tables.new_rows.shift import ColumnShift
 from gapfit.tables.table import Finding
 from gapfit.validation.recalibration import Recalibration
-from gapfit.validation.subgroups import Subgroup, as_table, flat
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,20 +21,20 @@ class Validation:
     name: str  # of the table
     model: Model
     performance: Performance
-    holds: bool | None  # None if these rows cannot tell
-    verdict_parts: list[tuple[str, str]]  # headings and their texts
-    findings: list[Finding]
-    shifts: list[Shift]  # one for each predictor
+    alarms: list[Alarm]
+    notes: list[Finding]  # on how the table was read
+    shifts: list[ColumnShift]  # one for each predictor
     by: str | None
     groups: list[Subgroup]
     recalibration: Recalibration | None
 
-    def __repr__(self) -> str:
-        return self.verdict
-
     @property
-    def verdict(self) -> str:
-        return " ".join(text for _, text in self.verdict_parts)
+    def holds(self) -> bool | None:
+        """None if these rows cannot tell: too few lie outside the commonest class."""
+        if self.alarms:
+            return False
+        found = self.performance
+        return True if found.rows - found.counts.max() >= FEWEST_ROWS else None
 
     @property
     def recalibrated(self) -> Model | None:
@@ -68,4 +70,4 @@ class Validation:
 
 
 def _with_intervals(found: Performance) -> dict[str, float | None]:
-    return {name: rounded(value) for name, value in flat(found.estimates).items()}
+    return {name: rounded(value) for name, value in with_ends(found.estimates).items()}

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gapfit.impute.chain import RELATED, Expansion, related
 from gapfit.impute.domain import Domain
 from gapfit.impute.draws.bins import Bins
 from gapfit.impute.draws.conditional import Conditional, Terms
 from gapfit.impute.draws.selection import MOST_LINEAR, Menu
+from gapfit.impute.learners.linear import RELATED, Expansion, related
 from gapfit.impute.rules.structure import Structure
 from gapfit.impute.settings import Shift
 from gapfit.support.arrays import Floats, Ints, Mask

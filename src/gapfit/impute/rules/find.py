@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from gapfit.impute.forest import Singles
+from gapfit.impute.learners.forest import Singles
 from gapfit.impute.rules.rule import SURE, Part, Rule, is_sure
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.kernels import kernel

@@ -25,10 +25,10 @@ LEAST_NOISE = 0.01
 # The normal value at the middle of each quantile's share of the rows.
 _NORMAL = np.array([NormalDist().inv_cdf((place + 0.5) / QUANTILES) for place in range(QUANTILES)])
 # The way back as a table, because Φ itself would take most of a draw's time.
-_STEPS_PER_UNIT, _REACH = 256, 3
+_STEPS_PER_UNIT, _LIMIT = 256, 3
 _EDGES = [NormalDist().inv_cdf(place / QUANTILES) for place in range(1, QUANTILES)]
 _QUANTILE_AT = np.searchsorted(
-    _EDGES, np.arange(0.5, 2 * _REACH * _STEPS_PER_UNIT) / _STEPS_PER_UNIT - _REACH
+    _EDGES, np.arange(0.5, 2 * _LIMIT * _STEPS_PER_UNIT) / _STEPS_PER_UNIT - _LIMIT
 )
 
 
@@ -66,17 +66,17 @@ class Copula:
         gap_rows, gap_columns = np.nonzero(is_gap)
         readings, variances = self._readings.of(values), self._readings.variances
         precision = self._precision
-        pulls = (readings @ precision)[is_gap]
+        scores = (readings @ precision)[is_gap]
         counts = is_gap.sum(axis=1)[gap_rows]
         hidden = np.empty((len(gap_rows), DRAWS), np.float32)
         for gaps in _batches(counts):
             columns, count = gap_columns[gaps], gaps.shape[1]
             covariance = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
-            mean = -covariance @ pulls[gaps][:, :, None]
+            mean = -covariance @ scores[gaps][:, :, None]
             covariance -= np.eye(count) * (variances[columns] - 1)[:, None]
             root = np.linalg.cholesky(covariance).astype(np.float32)
             hidden[gaps] = root @ self._noise[:count] + mean.astype(np.float32)
-        steps = ((hidden + _REACH) * _STEPS_PER_UNIT).astype(np.int64)
+        steps = ((hidden + _LIMIT) * _STEPS_PER_UNIT).astype(np.int64)
         return np.asarray(_QUANTILE_AT.take(steps, mode="clip"))
 
     @cached_property

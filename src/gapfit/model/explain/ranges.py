@@ -120,9 +120,9 @@ def _best_gaps(is_gap: Mask, log_odds: Floats, alone: Floats, together: Floats) 
     # Single precision is several times faster, and keeps enough digits of the less likely class.
     sign = np.where(log_odds > 0, 1, -1).astype(np.float32)
 
-    def chance(odds: Floats, sign: NDArray[np.float32]) -> NDArray[np.float32]:
+    def chance(score: Floats, sign: NDArray[np.float32]) -> NDArray[np.float32]:
         with np.errstate(over="ignore"):
-            return np.asarray(1 / (1 + np.exp(sign * odds.astype(np.float32))))
+            return np.asarray(1 / (1 + np.exp(sign * score.astype(np.float32))))
 
     with_one = chance(log_odds[gap_rows] + alone, sign[gap_rows])
     distances = abs(with_one - chance(log_odds + together, sign)[gap_rows]).sum(axis=1)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gapfit.logistic.settings import SOLVERS
 from gapfit.study.records import Study
-from gapfit.support.spreadsheet import to_csv
+from gapfit.tables.write.spreadsheet import to_csv
 
 MOST_ROWS = 20_000  # DVC puts every row into its page
 

@@ -14,10 +14,10 @@ from gapfit.pipeline.params import study_key
 from gapfit.pipeline.project import allow_imports, project_root
 from gapfit.study.fitting.fill import fill_split
 from gapfit.study.fitting.records import Filled
-from gapfit.study.fitting.train import train
-from gapfit.study.scoring.score import Trial, score
+from gapfit.study.run import run_trials
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split, prepare
+from gapfit.study.trial import Trial
 from gapfit.support import archive
 from gapfit.support.custom import digest
 from gapfit.support.errors import InputError
@@ -97,8 +97,7 @@ def run_job(
                 "this worker's table or code differs from the one that began the sweep"
             )
         cv = prepare(data, settings)
-        fits = train(cv, settings, _shared_fills(cv, settings), progress)
-        outcome = Outcome([score(cv, settings, fit) for fit in fits])
+        outcome = Outcome(run_trials(cv, settings, _shared_fills(cv, settings), progress))
     except Exception as error:
         outcome = Outcome([], reason_of(error))
     stop_if_asked()  # a job that was stopped has not failed

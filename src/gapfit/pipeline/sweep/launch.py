@@ -15,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf, read_write
 
 from gapfit.pipeline.sweep.background import repeating
 from gapfit.pipeline.sweep.jobs import Channel, FolderChannel, Job, Outcome, reason_of, run_job
-from gapfit.pipeline.sweep.overrides import Plan
+from gapfit.pipeline.sweep.overrides import Grid
 from gapfit.pipeline.sweep.sweep import Collect
 from gapfit.support.errors import InputError
 from gapfit.support.stopping import stop_if_asked
@@ -30,7 +30,7 @@ WORKER_DEATHS = {
 
 
 def launch(
-    plan: Plan, jobs: list[Job], tables: dict[str, Dataset], home: FolderChannel, collect: Collect
+    plan: Grid, jobs: list[Job], tables: dict[str, Dataset], home: FolderChannel, collect: Collect
 ) -> None:
     """Returns once every job has an outcome in `home`. Calls `collect` as they arrive."""
     if not jobs or plan.hydra.hydra.launcher._target_.endswith("BasicLauncher"):
@@ -67,7 +67,7 @@ def _channel(
 
 
 def _launch_batch(
-    plan: Plan, jobs: list[Job], channel: Channel, home: FolderChannel
+    plan: Grid, jobs: list[Job], channel: Channel, home: FolderChannel
 ) -> dict[str, str]:
     """Returns the reason for each job that took its worker down."""
     if not (jobs := _undelivered(jobs, home)):

@@ -31,7 +31,7 @@ NOT_SETTINGS = ("hydra", "dvc_guard")  # the other top-level keys of conf/config
 
 
 @dataclass(frozen=True)
-class Plan:
+class Grid:
     jobs: list[Settings]
     hydra: DictConfig  # the composed config, for the launcher
     loader: ConfigLoader
@@ -44,7 +44,7 @@ class Plan:
 @contextmanager
 def plan(
     root: Path, base: Settings, arguments: list[str], multirun: bool, fixed: Mapping[str, Any]
-) -> Iterator[Plan]:
+) -> Iterator[Grid]:
     """`fixed` holds values that never pass through Hydra's grammar, such as a table's path."""
     table = OmegaConf.from_dotlist([f"{key}={value}" for key, value in TABLE_PRESET.items()])
     ConfigStore.instance().store("table", table, group="experiment", package="_global_")
@@ -77,7 +77,7 @@ def plan(
             values = dict(zip(grid, combination, strict=True))
             changes = {key: value for key, value in values.items() if key not in PRESET_GROUPS}
             jobs.append(_job(base, {**compose(*presets_of(values))[1], **changes, **fixed}))
-        yield Plan(jobs, config, loader, _out_folder(config.hydra, for_hydra, multirun))
+        yield Grid(jobs, config, loader, _out_folder(config.hydra, for_hydra, multirun))
 
 
 def _job(base: Settings, changes: Mapping[str, Any]) -> Settings:

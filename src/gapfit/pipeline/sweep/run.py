@@ -3,29 +3,29 @@
 import os
 from pathlib import Path
 
+from gapfit.advice.study.verdict import advised
 from gapfit.pipeline.dvc.privacy import push_warning
+from gapfit.pipeline.out_folder import claim
 from gapfit.pipeline.project import fingerprint
 from gapfit.pipeline.sweep.jobs import FolderChannel
 from gapfit.pipeline.sweep.launch import launch
-from gapfit.pipeline.sweep.out_folder import claim
-from gapfit.pipeline.sweep.overrides import Plan
+from gapfit.pipeline.sweep.overrides import Grid
 from gapfit.pipeline.sweep.sweep import Sweep
 from gapfit.pipeline.tracking.store import next_steps
 from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.pipeline.tracking.writer import Writer
+from gapfit.report.outputs import write_outputs
 from gapfit.report.page import write_report
 from gapfit.report.terminal import summary
-from gapfit.study.outputs import write_outputs
 from gapfit.support.errors import complain
 
 
-def run(plan: Plan, root: Path, out: Path | None, writer: Writer, force: bool = False) -> int:
+def run(plan: Grid, root: Path, out: Path | None, writer: Writer, force: bool = False) -> int:
     sweep = Sweep(plan.jobs)
     key = fingerprint(list(sweep.jobs))
     first = next(iter(sweep.tables.values()))
     files = [table.file_digest for table in sweep.tables.values()]
     with (
-        sweep.boosting_ahead(),  # first, so that its process does not inherit the folder's lock
         claim(out, Path(os.path.relpath(root / "reports/runs")), key, force=force) as folder,
         Tracker(writer, fingerprint(key, files, folder.identity()), first, plan.jobs) as tracker,
     ):
@@ -34,7 +34,7 @@ def run(plan: Plan, root: Path, out: Path | None, writer: Writer, force: bool = 
             launch(plan, pending, sweep.tables, home, collect)
         is_logged = succeeded = False
         if sweep.finished:
-            study = sweep.conclude(home)
+            study = advised(sweep.conclude(home))
             chosen = study.choice.trial if study.choice else None
             with folder.publishing() as draft:
                 write_outputs(study, draft)

@@ -2,23 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from gapfit.datasets.load import load
 from gapfit.pipeline.params import study_key
-from gapfit.pipeline.sweep.ahead import ahead, can_fork
 from gapfit.pipeline.sweep.jobs import FolderChannel, Job
 from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.study.evaluate import evaluate
-from gapfit.study.ranking.yardsticks import yardsticks
 from gapfit.study.records import Study
-from gapfit.study.scoring.score import Losses, Trial
 from gapfit.study.settings import Settings, swept_keys
 from gapfit.study.splits import CrossValidation, prepare
 from gapfit.study.sweeps import lightened
+from gapfit.study.trial import Trial
 from gapfit.support.errors import InputError
 from gapfit.support.progress import progress_bar
-from gapfit.support.threads import SMALL_TABLE, one_blas_thread, thread_count
 from gapfit.support.words import counted
 from gapfit.tables.table import Dataset
 
@@ -32,7 +28,6 @@ class Sweep:
         self.finished: set[str] = set()  # their trials wait on disk, so memory stays flat
         self.failures: dict[str, str] = {}
         self._swept = swept_keys(planned)
-        self._yardsticks_of: Callable[..., dict[str, Losses]] = yardsticks
         can_start = False
         for settings in planned:
             try:
@@ -82,19 +77,6 @@ class Sweep:
             yield pending, collect
             collect(self.jobs)
 
-    @contextmanager
-    def boosting_ahead(self) -> Iterator[None]:
-        """A small study leaves a core idle, and spends a third of its time on this yardstick."""
-        settings, *others = (job.settings for job in self.jobs.values())
-        is_small = not others and self._data(settings).train.values.size < SMALL_TABLE
-        if not (is_small and settings.evaluate.boosting and can_fork() and thread_count() > 1):
-            yield
-            return
-        work = partial(one_blas_thread()(yardsticks), self._cross_validation(settings), settings)
-        with ahead(work) as result:
-            self._yardsticks_of = lambda *_: result()
-            yield
-
     def conclude(self, home: FolderChannel) -> Study:
         def in_full(trial: Trial) -> Trial:
             key, number = origins[id(trial)]
@@ -106,7 +88,7 @@ class Sweep:
             for number, trial in enumerate(map(lightened, home.trials(key))):
                 trials.append(trial)
                 origins[id(trial)] = key, number
-        return evaluate(trials, self._cross_validation, self._swept, in_full, self._yardsticks_of)
+        return evaluate(trials, self._cross_validation, self._swept, in_full)
 
     def described_failures(self) -> Iterator[str]:
         for key, job in self.jobs.items():

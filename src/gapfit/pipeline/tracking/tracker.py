@@ -10,16 +10,16 @@ from gapfit.model.tables import significant
 from gapfit.pipeline.project import fingerprint
 from gapfit.pipeline.tracking import describe
 from gapfit.pipeline.tracking.entries import RunEntry
-from gapfit.pipeline.tracking.names import RunNames, short_name
+from gapfit.pipeline.tracking.names import RunNames
 from gapfit.pipeline.tracking.store import EXPERIMENT_TAG
 from gapfit.pipeline.tracking.writer import Writer
-from gapfit.study.scoring import diagnostics
-from gapfit.study.scoring.score import Trial
+from gapfit.study import diagnostics
 from gapfit.study.settings import Settings
-from gapfit.support.spreadsheet import to_csv
+from gapfit.study.trial import Trial
 from gapfit.support.stopping import stop_if_asked, stop_signal
 from gapfit.support.words import printable
 from gapfit.tables.table import Dataset
+from gapfit.tables.write.spreadsheet import to_csv
 
 # Only files that hold no row of the table.
 PARENT_FILES = (
@@ -84,7 +84,7 @@ class Tracker:
 
     def log_model(self, folder: Path, chosen: Trial) -> None:
         candidate = self._names.in_full(chosen.settings, chosen.candidate)
-        name, schema = f"{short_name(self._data.name)} {candidate}", load_model(folder).schema
+        name, schema = f"{Path(self._data.name).stem} {candidate}", load_model(folder).schema
         entry = describe.model_entry(name, folder, schema, self._data.as_written)
         self._writer.send("add_model", entry)
 

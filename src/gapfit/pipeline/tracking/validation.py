@@ -7,7 +7,6 @@ from pathlib import Path
 from gapfit.model.model import load_model
 from gapfit.pipeline.tracking import describe
 from gapfit.pipeline.tracking.entries import RunEntry, TableEntry
-from gapfit.pipeline.tracking.names import short_name
 from gapfit.pipeline.tracking.writer import Writer
 
 
@@ -23,7 +22,7 @@ def log_validation(
 
     `table` is its name, its file's sha256 and its number of rows.
     """
-    schema, name = load_model(model_folder).schema, short_name(table[0])
+    schema, name = load_model(model_folder).schema, Path(table[0]).stem
     recalibrated = None
     if (folder / "model").exists():
         recalibrated = describe.model_entry(f"{name} recalibrated", folder / "model", schema, {})

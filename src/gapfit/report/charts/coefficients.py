@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from gapfit.model.predictions import output_names
-from gapfit.report.charts.limits import commonest, cut, largest
 from gapfit.report.drawing import marks
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.limits import commonest, cut, largest
 from gapfit.report.drawing.palette import BLUE, GREY, RED
 from gapfit.report.formats import class_name, for_display, short, two_places
 from gapfit.study.records import Choice
@@ -41,10 +41,10 @@ def coefficients(choice: Choice) -> Iterator[Chart]:
         places = commonest(choice.held_out.counts)
         values, classes = effects[shown][:, places], [class_name(outputs[k]) for k in places]
         texts = [[two_places(value) for value in row] for row in values]
-        reach = abs(values).max() or 1
-        marks.grid(canvas, names, classes, values / reach, texts)
+        extent = abs(values).max() or 1
+        marks.grid(canvas, names, classes, values / extent, texts)
         reading = (
-            f"Blue makes a class likelier and orange less likely; the darkest is ±{short(reach)}"
+            f"Blue makes a class likelier and orange less likely; the darkest is ±{short(extent)}"
         )
         left_out += cut(len(classes), len(outputs), "classes, the commonest")
     yield canvas.chart(

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gapfit.model.model import Model
-from gapfit.report.charts.limits import commonest_classes, cut, evenly
 from gapfit.report.drawing import palette
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.limits import commonest_classes, cut, evenly
 from gapfit.report.formats import class_name, for_display
 from gapfit.study.records import Choice, Study
 from gapfit.support.arrays import Floats

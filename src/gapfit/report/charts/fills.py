@@ -8,13 +8,13 @@ import pandas as pd
 from gapfit.filling.draws import Draws
 from gapfit.filling.fills import Fill
 from gapfit.filling.gaps import Gaps
-from gapfit.report.charts.limits import largest
 from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.limits import largest
 from gapfit.report.drawing.palette import BLUE, ORANGE, Look
 from gapfit.report.formats import column_name, short
 from gapfit.support.arrays import Floats, Ints
-from gapfit.terms.contract import GAP
+from gapfit.tables.table import GAP
 
 MOST_COLUMNS, MOST_TRACED, MOST_CHAINS = 60, 12, 20
 MOST_BARS, BINS = 12, 24

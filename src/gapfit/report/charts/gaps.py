@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks
 from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.limits import cut, largest
 from gapfit.report.drawing.palette import BLUE, FAINT
 from gapfit.report.formats import column_name
 from gapfit.support.arrays import Mask

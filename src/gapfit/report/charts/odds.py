@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gapfit.inference.support import BENT, DIRECTION_ONLY, FEW_CASES
-from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.canvas import INSET, Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.limits import cut, largest
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots
 from gapfit.report.formats import class_name, column_name, per, short, two_places
 from gapfit.study.records import Study
@@ -87,8 +87,8 @@ def _frame(table: pd.DataFrame) -> tuple[float, float]:
     typical = np.nanmedian(abs(np.log10(table["odds_ratio"].to_numpy())))
     widest = 10 ** np.clip(np.ceil(2.5 * typical), 2, 20)
     ends = table[table["odds_ratio"].between(1 / widest, widest)].filter(like="ci_")
-    reach = np.append(ends, [0.7, 1.5]).clip(1 / widest, widest)
-    return np.nanmin(reach), np.nanmax(reach)
+    extent = np.append(ends, [0.7, 1.5]).clip(1 / widest, widest)
+    return np.nanmin(extent), np.nanmax(extent)
 
 
 def _outline(table: pd.DataFrame) -> tuple[list[str], list[int]]:

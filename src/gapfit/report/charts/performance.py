@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gapfit.report.charts.limits import MOST_CLASSES, commonest, cut
+from gapfit.metrics.performance import Performance
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted_apart
+from gapfit.report.drawing.limits import MOST_CLASSES, commonest, cut
 from gapfit.report.formats import class_name, score
-from gapfit.study.scoring.performance import Performance
 
 FEWEST_JOINED = 10  # rows of a point; a line through smaller ones draws the eye to noise
 SHARED_LOOK: palette.Look = {"color": palette.BLUE, "marker": "o", "alpha": 0.45}

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gapfit.report.charts.limits import cut, evenly, largest
 from gapfit.report.drawing import marks, palette
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.limits import cut, evenly, largest
 from gapfit.report.formats import class_name, column_name, short, two_places
 from gapfit.study.records import Choice, Study
 from gapfit.study.shapes import PairShape, Shape
@@ -42,13 +42,13 @@ def shapes(choice: Choice) -> Iterator[Chart]:
     # No shape is magnified much more than the largest, so that a small effect looks small.
     moves = [shape.table["log_odds"].abs().max() for shape in singles]
     for number, shape in enumerate(singles, 1):
-        yield _shape(shape, number, choice.model.schema.classes, least_reach=min(max(moves), 1))
+        yield _shape(shape, number, choice.model.schema.classes, least_extent=min(max(moves), 1))
     for number, pair in enumerate(pairs, 1):
         left_out = cut(len(pairs), choice.shapes.pair_count, "pairs, the strongest")
         yield _pair(pair, number, left_out)
 
 
-def _shape(shape: Shape, number: int, classes: tuple[str, ...], least_reach: float) -> Chart:
+def _shape(shape: Shape, number: int, classes: tuple[str, ...], least_extent: float) -> Chart:
     table, name = shape.table, column_name(shape.column)
     # A class keeps its colour from chart to chart, if there are enough to go round.
     shown = table["class"].unique()
@@ -68,7 +68,7 @@ def _shape(shape: Shape, number: int, classes: tuple[str, ...], least_reach: flo
     if is_category:
         note = _levels(canvas, shape, looks)
     else:
-        _line(canvas, shape, looks, least_reach)
+        _line(canvas, shape, looks, least_extent)
     reading = (
         "What the column adds against the average row, with the others held as they are, and a "
         "band of two standard errors, which is wide where another column says the same. "

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gapfit.inference.tipping import NO_SHIFT, conclusions
-from gapfit.report.charts.limits import evenly
+from gapfit.inference.tipping import conclusions
 from gapfit.report.drawing import marks, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted_apart
+from gapfit.report.drawing.limits import evenly
 from gapfit.report.drawing.palette import BLUE, WHITE, dots
 from gapfit.report.formats import class_name, per, short
 from gapfit.study.records import Study
@@ -40,12 +40,10 @@ def shifts(study: Study) -> Iterator[Chart]:
         is_open = conclusions(table).to_numpy() == 0
         for rows, face in (is_open, WHITE), (~is_open, BLUE):
             axes.plot(x[rows], ratio[rows], markerfacecolor=face, **dots(BLUE, markersize=6))
-        names = table["shift"].tolist()
-        subjects = {name.rpartition(":")[0] for name in names if name != NO_SHIFT}
-        labels = list(map(short, x)) if len(subjects) == 1 else names
+        labels = list(map(short, x)) if study.shift_subject else table["shift"].tolist()
         ticks = evenly(len(x), scales.MOST_TICKS + 1)
         axes.set_xticks(x[ticks], fitted_apart([labels[n] for n in ticks], AXIS_WIDTH / len(ticks)))
-        canvas.x_label(f"shift of {subjects.pop()}" if len(subjects) == 1 else "shift")
+        canvas.x_label(f"shift of {study.shift_subject}" if study.shift_subject else "shift")
         yield canvas.chart(f"shift_{number}", "", table)
 
 

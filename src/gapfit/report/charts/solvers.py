@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gapfit.model.predictions import output_names
-from gapfit.report.charts.limits import cut, largest
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.limits import cut, largest
 from gapfit.report.formats import class_name, for_display
 from gapfit.study.fitting.records import History
 from gapfit.study.fitting.train import COST_DECIMALS
@@ -70,7 +70,7 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
             f"{fitted(name, 200)} → {fitted(class_name(classes[output]), 100)}"
             for name, output in zip(names, outputs, strict=True)
         ]
-    reach = max(abs(final).max(), 1e-6)
+    extent = max(abs(final).max(), 1e-6)
 
     canvas = Canvas("How θ settles")
     canvas.legend((name, palette.nth(n)) for n, name in enumerate(names))
@@ -80,7 +80,7 @@ def theta_paths(study: Study, choice: Choice) -> Iterator[Chart]:
         axes = canvas.panel(max(200 / len(histories), 62), solver)
         axes.locator_params("y", nbins=4)
         axes.axhline(0, **marks.GUIDE)
-        for n, path in enumerate(paths.clip(-5 * reach, 5 * reach).T):
+        for n, path in enumerate(paths.clip(-5 * extent, 5 * extent).T):
             axes.plot(history.epochs, path, markevery=[-1], linewidth=1.2, **palette.nth(n))
         axes.margins(y=0.1)
         scales.epochs(axes, last)

@@ -1,4 +1,4 @@
-"""Each strategy and yardstick against the chosen strategy. This chart must stand alone."""
+"""Each strategy and baseline against the chosen strategy. This chart must stand alone."""
 
 from collections.abc import Iterator
 
@@ -25,13 +25,13 @@ COLUMNS = ["name", "log_loss", "difference", "low", "high", "p_value", "standing
 
 def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
     data, own = study.cv.data, candidates.strategies(study, choice)
-    table = pd.DataFrame(map(vars, own + choice.yardsticks))[COLUMNS]
+    table = pd.DataFrame(map(vars, own + choice.baselines))[COLUMNS]
     rows = table.set_axis([n + (n >= len(own)) for n in range(len(table))])
     labels, notes = table["name"].tolist(), [score(loss) for loss in table["log_loss"]]
     labels.insert(len(own), "Baselines")
     notes.insert(len(own), "")
 
-    subject = "way of treating the gaps" if candidates.has_gaps(study) else "model"
+    subject = "way of treating the gaps" if study.has_gaps else "model"
     splits = counted(
         len(study.cv.splits), "forward split" if study.cv.is_forward else "held-out fold"
     )
@@ -52,9 +52,9 @@ def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
         marks.strokes(axes, ends, (part.index, part.index), color=look["color"])
         axes.plot(part["difference"], part.index, **look)
     # Knowing nothing is often so much worse that it would crush the rest into one line.
-    reach = rows["high"].drop(len(own) + 1).max() - rows["low"].min()
-    if 0 < 3 * reach < choice.yardsticks[0].low:
-        left, right = rows["low"].min() + reach * np.array([-0.1, 1.2])
+    extent = rows["high"].drop(len(own) + 1).max() - rows["low"].min()
+    if 0 < 3 * extent < choice.baselines[0].low:
+        left, right = rows["low"].min() + extent * np.array([-0.1, 1.2])
         axes.set_xlim(left, right)
         axes.text(right, len(own) + 1, "off the scale →", ha="right", va="center", color=RED)
     canvas.x_label("extra log loss over the chosen one, with 95% interval")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gapfit.report.charts.limits import evenly
 from gapfit.report.drawing import marks, palette, scales
 from gapfit.report.drawing.canvas import INSET, Canvas, Chart
 from gapfit.report.drawing.labels import FONT_SIZE
+from gapfit.report.drawing.limits import evenly
 from gapfit.report.formats import short
 from gapfit.study.records import Study
 from gapfit.support.words import listed

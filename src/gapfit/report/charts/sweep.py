@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gapfit.report.charts.limits import cut, evenly
 from gapfit.report.charts.solvers import LARGEST_GAP, SMALLEST_GAP
 from gapfit.report.drawing import palette, scales
 from gapfit.report.drawing.canvas import Canvas, Chart
 from gapfit.report.drawing.labels import fitted
+from gapfit.report.drawing.limits import cut, evenly
 from gapfit.report.formats import exact
-from gapfit.report.listings.candidates import has_gaps
 from gapfit.study.candidates import Candidate
 from gapfit.study.ranking.choice import SOLVER_KEYS
 from gapfit.study.records import Study
@@ -31,7 +30,7 @@ PANELS = {
 def sweeps(study: Study) -> Iterator[Chart]:
     board = study.leaderboard
     rows = board[["impute", "indicator", "solver", "form"]].itertuples(index=False)
-    names = [Candidate(*row).strategy for row in rows] if has_gaps(study) else board["form"]
+    names = [Candidate(*row).strategy for row in rows] if study.has_gaps else board["form"]
     board = board.assign(strategy=names)
     for key in study.swept:
         has_own_figure = key == "inference.shift" or (study.stress is not None and "ampute." in key)

@@ -165,5 +165,5 @@ class Canvas:
         source = io.StringIO()
         nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         self.figure.savefig(source, format="svg", metadata=nothing)
-        drawing = svg.tidy(source.getvalue(), name, self.title, WIDTH, self.bottom + MARGIN)
+        drawing = svg.tidied(source.getvalue(), name, self.title, WIDTH, self.bottom + MARGIN)
         return Chart(name, drawing, caption, table)

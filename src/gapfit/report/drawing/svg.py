@@ -13,7 +13,7 @@ _FONT_FAMILY = re.compile(r"font-family:[^;]*;? ?")
 _REFERENCE = re.compile(r"(?<=#)[mp][0-9a-f]{10}\b")
 
 
-def tidy(source: str, name: str, title: str, width: float, height: float) -> str:
+def tidied(source: str, name: str, title: str, width: float, height: float) -> str:
     """The top `height` of the drawing. Its ids begin with `name`, so that several share a page."""
     root = ElementTree.fromstring(source)
     ids: dict[str, str] = {}

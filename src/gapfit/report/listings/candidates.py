@@ -36,10 +36,6 @@ HEADINGS = {
 }
 
 
-def has_gaps(study: Study) -> bool:
-    return study.stress is not None or bool(np.isnan(study.cv.data.train.values).any())
-
-
 def distinct(study: Study) -> tuple[pd.DataFrame, list[str]]:
     """The leaderboard with a column `chosen`, and the columns that name a candidate.
 
@@ -56,7 +52,7 @@ def distinct(study: Study) -> tuple[pd.DataFrame, list[str]]:
     if board["solver"].nunique() == 1 and (board["status"] == "converged").all():
         board = board.drop(columns=SOLVING)
         names.remove("solver")
-    if has_gaps(study):
+    if study.has_gaps:
         return board, ["impute", "indicator", *names]
     return _chosen_first(board).drop_duplicates(names).sort_index(), names
 
@@ -86,7 +82,7 @@ def leaderboard(study: Study) -> Listing:
 
 def strategies(study: Study, choice: Choice) -> list[Contrast]:
     """Without gaps, only their forms differ."""
-    if has_gaps(study):
+    if study.has_gaps:
         return choice.strategies
     by_form: dict[str, Contrast] = {}
     for contrast in choice.strategies:
@@ -103,7 +99,7 @@ def contrasts(study: Study, choice: Choice) -> Listing:
             if c.standing == "chosen"
             else [span(score(c.low), score(c.high)), p_value(c.p_value)]
         )
-        for c in strategies(study, choice) + choice.yardsticks
+        for c in strategies(study, choice) + choice.baselines
     ]
     tests = Noted("Extra loss", "95% interval"), Noted("p", "allows for many tests")
     return Listing(["Name", "Standing", "Log loss", *tests], rows, 2)

@@ -1,12 +1,12 @@
 """What only a validation has: the promise beside its scores, subgroups, and shifted columns."""
 
+from gapfit.advice.validation import CHANGES
 from gapfit.report import glossary
 from gapfit.report.formats import NO_FIGURE, column_name, score, short, span
 from gapfit.report.listings.listing import KeyFigure, Listing, Noted
 from gapfit.report.listings.scores import answers, key_figure, with_interval
 from gapfit.support.words import called
 from gapfit.validation.records import Validation
-from gapfit.validation.verdict import CHANGES
 
 MOST_COLUMNS = 200
 

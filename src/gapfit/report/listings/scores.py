@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from gapfit.metrics.performance import Performance
 from gapfit.report import glossary
 from gapfit.report.formats import score, short, span
 from gapfit.report.listings.listing import KeyFigure, Listing, Noted
 from gapfit.study.records import Choice
-from gapfit.study.scoring.performance import Performance
 from gapfit.support.words import called
 
 THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

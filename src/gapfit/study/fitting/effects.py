@@ -4,11 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
+from gapfit.curves.sample import Sample
+from gapfit.curves.variances import Posterior
 from gapfit.logistic.objective import log_probabilities, scores
 from gapfit.model.model import Model
+from gapfit.model.predictions import toward_positive
 from gapfit.study.fitting.plan import narrowed
 from gapfit.study.fitting.records import Fit
-from gapfit.study.forms.sample import Sample
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats, Ints
 from gapfit.terms.contract import Rows
@@ -31,9 +33,8 @@ class Effects:
         self._probabilities = np.exp(log_probabilities(scores(x, model.theta)))
         self._average = np.average(x, axis=0, weights=self.rows.weights)
         self.x = x - self._average
-        is_reversed = len(schema.classes) == 2 and schema.positive == 0
-        self.theta = model.theta[:, 1:] * (-1 if is_reversed else 1)
-        self._covariances: dict[int, Floats] = {}
+        self.theta = model.theta[:, 1:] * toward_positive(schema)
+        self._posteriors: dict[int, Posterior] = {}
         # The columns of `x` that belong to each column or pair of the table.
         self.places: dict[tuple[int, ...], Ints] = {}
         for term, part in zip(model.design.terms, model.design.parts, strict=True):
@@ -66,6 +67,7 @@ class Effects:
 
     @cached_property
     def importance(self) -> Floats:
+        """Each column's mean move, with half of that of each pair that it is in."""
         result = np.zeros(len(self.model.schema.columns))
         for sources, size in self.sizes.items():
             result[list(sources)] += size / len(sources)
@@ -73,24 +75,20 @@ class Effects:
 
     def variances(self, x: Floats, places: Ints, output: int) -> Floats:
         """Of the log odds that each row of `x` adds, whose columns are the matrix's `places`."""
-        if output not in self._covariances:
-            self._covariances[output] = self._covariance(output)
+        if output not in self._posteriors:
+            self._posteriors[output] = self._posterior(output)
         own = self._strongest.searchsorted(places)
-        variances: Floats = (x @ self._covariances[output][np.ix_(own, own)] * x).sum(axis=1)
-        return variances.clip(0)
+        return self._design_effect * self._posteriors[output].variances_of(x, own)
 
-    def _covariance(self, output: int) -> Floats:
-        """Laplace's approximation, with the penalty as the prior, for one class at a time."""
+    def _posterior(self, output: int) -> Posterior:
+        """With the penalty as the prior, for one class at a time."""
         table, x = self._data.train, self.x[:, self._strongest]
         weights = self.model.filler.usable(self.rows.values)[0] * len(table.labels) / len(x)
         weights = weights if self.rows.weights is None else weights * self.rows.weights
         h = self._probabilities[:, output]
-        curvature = weights * h * (1 - h) + 1e-12
-        x = (x - np.average(x, axis=0, weights=curvature)) * np.sqrt(curvature)[:, None]
-        precision = x.T @ x
-        precision += np.diag(self._l2 + 1e-9 * precision.diagonal() + 1e-12)
-        covariance: Floats = self._design_effect * np.linalg.inv(precision)
-        return covariance
+        posterior = Posterior(x, weights * h * (1 - h) + 1e-12, h)
+        posterior.under(1 / (self._l2 + 1e-9 * posterior.information.diagonal() + 1e-12))
+        return posterior
 
     @cached_property
     def _strongest(self) -> Ints:

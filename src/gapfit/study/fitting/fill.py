@@ -6,7 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from gapfit.impute.contract import BaseFiller, fit_filler
-from gapfit.study.fitting.records import Filled
+from gapfit.model.model import Model
+from gapfit.study.fitting.plan import narrowed
+from gapfit.study.fitting.records import Filled, Fit
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
@@ -28,28 +30,31 @@ def map_splits(work: Callable[[Split], T], cv: CrossValidation) -> Iterator[T]:
     return map(work, splits) if cells > LARGE_TABLE else parallel_map(work, splits, cells)
 
 
-def final_filler(cv: CrossValidation, settings: Settings, method: str) -> BaseFiller:
-    """The filler that the saved model uses on new rows."""
-    filler = _learn(cv, settings, method, cv.final)
-    return filler.for_new_rows(cv.data.train.values, cv.data.schema.levels)
-
-
 @one_blas_thread()
 def fill_split(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
     values, test = cv.data.train.values, cv.data.test
     filler = _learn(cv, settings, method, split)
-    if split.is_final:  # θ must be fitted to the fills that the saved model will make
-        filler = filler.for_new_rows(values, cv.data.schema.levels)
     test_gaps = _gaps(filler, test.values) if test and split.is_final else np.empty(0)
     rows, columns = filler.usable(values)
     return Filled(_gaps(filler, values), test_gaps, rows & split.training, columns)
 
 
 def _learn(cv: CrossValidation, settings: Settings, method: str, split: Split) -> BaseFiller:
-    training = cv.data.train.values[split.training]
-    return fit_filler(method, training, cv.data.schema.levels, settings.impute, settings.seed)
+    values, levels = cv.data.train.values, cv.data.schema.levels
+    filler = fit_filler(method, values[split.training], levels, settings.impute, settings.seed)
+    # The final θ must be fitted to the fills that the saved model will make.
+    return filler.for_new_rows(values, levels) if split.is_final else filler
 
 
 def _gaps(filler: BaseFiller, values: Floats) -> Floats:
     cells = np.flatnonzero(np.isnan(values))
     return filler.fill(values).take(cells) if len(cells) else np.empty(0)
+
+
+def final_model(cv: CrossValidation, settings: Settings, fit: Fit) -> Model:
+    """A candidate's fit on all training rows, as a model of raw rows."""
+    assert fit.design and fit.theta is not None
+    own, method = narrowed(cv, fit.columns), fit.candidate.method
+    filler = _learn(own, settings, method, cv.final)
+    fitted = own.data.schema, method, filler, fit.design, fit.theta, settings.evaluate.cutoff
+    return Model.build(*fitted, own.data.train.values)

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gapfit.curves import additive, linear
+from gapfit.curves.recipe import Recipe
+from gapfit.curves.sample import Sample
+from gapfit.curves.selection import best_columns
 from gapfit.study.fitting.records import narrowed_schema
-from gapfit.study.forms.contract import Recipe, form_module
-from gapfit.study.forms.sample import Sample
-from gapfit.study.forms.selection import best_columns
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Ints
+
+MODULES = {"linear": linear, "curves": additive}
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def _plan(cv: CrossValidation, settings: Settings, split: Split, form: str) -> P
         data = narrowed(cv, columns).data
         return Sample(data.schema, data.train, split.training, settings.seed)
 
-    began, module, columns = time.perf_counter(), form_module(form), None
+    began, module, columns = time.perf_counter(), MODULES[form], None
     if (most := settings.train.max_columns) and most < len(cv.data.schema.columns):
         columns = best_columns(sample(None), module.KINDS, most)
     recipe = module.learn(sample(columns), settings.train)

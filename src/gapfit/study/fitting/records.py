@@ -37,6 +37,7 @@ class Fit:
     candidate: Candidate
     status: str
     reason: str  # why the status is not "converged"
+    is_separable: bool = False  # so that, without a penalty, there is no optimum
     figures: dict[str, Cell] = field(default_factory=dict)  # l2, cost, epochs, work, ...
     design: Design | None = None
     history: History | None = None

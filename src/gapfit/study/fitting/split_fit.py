@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from gapfit.curves.recipe import Recipe
 from gapfit.logistic.fit import fit_optimum
 from gapfit.logistic.newton import Start
 from gapfit.logistic.objective import log_probabilities, scores
 from gapfit.logistic.solve import Solution, solve
 from gapfit.logistic.steps import Options
 from gapfit.study.fitting.records import Filled
-from gapfit.study.forms.contract import Recipe
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
@@ -40,6 +40,7 @@ class SplitFit:
     solution: Solution | None = None
     design: Design | None = None
     figures: dict[str, float] = field(default_factory=dict)
+    is_separable: bool = False
 
 
 def with_gaps_filled(table: Table, gaps: Floats) -> Rows:
@@ -112,6 +113,7 @@ def fit_split(
             solution if is_final else None,
             design if is_final else None,
             {"l2": problem.l2, "optimum": optimum.cost, "rows_used": len(rows)},
+            solution.is_separable,
         )
     return fits
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from gapfit.logistic.fit import unscaled
 from gapfit.logistic.solve import STATUSES
+from gapfit.model.predictions import toward_positive
 from gapfit.study.candidates import Candidate, candidates
 from gapfit.study.fitting.fill import fill_split, map_splits
 from gapfit.study.fitting.plan import Plan, narrowed, plan_forms
@@ -105,18 +106,18 @@ def _assemble(
     steps, design, schema = final.solution.steps, final.design, cv.data.schema
     thetas = settled(np.array([step.theta for step in steps]), design)
     costs = np.array([step.cost for step in steps])
-    toward_positive = -1 if len(schema.classes) == 2 and schema.positive == 0 else 1
     history = History(
         np.array([step.epoch for step in steps]),
         _rounded(costs),
         _rounded(np.maximum(costs - final.figures["optimum"], 0)),
-        toward_positive * unscaled(thetas, design.center, design.scale) + 0.0,
+        toward_positive(schema) * unscaled(thetas, design.center, design.scale) + 0.0,
     )
     is_optimum = all(part.at_optimum is part.predicted for part in parts)
     return Fit(
         candidate,
         worst.status,
         reason,
+        worst.is_separable,
         figures={
             "l2": final.figures["l2"],
             "cost": float(history.costs[-1]),

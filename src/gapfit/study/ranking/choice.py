@@ -5,28 +5,29 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.impute.contract import filler_class
-from gapfit.model.promise import Estimate, Promise
-from gapfit.study.fitting.final import final_model
+from gapfit.metrics.alarms import alarms
+from gapfit.metrics.performance import performance
+from gapfit.model.promise import Interval, Promise
+from gapfit.study import diagnostics
+from gapfit.study.fitting.effects import Effects
+from gapfit.study.fitting.fill import final_model
+from gapfit.study.ranking.baselines import PRIOR, baselines
 from gapfit.study.ranking.evidence import (
+    contrast_baseline,
     contrast_strategies,
-    contrast_yardstick,
     expected_scores,
     for_next_period,
     is_equivalent,
     paired,
 )
-from gapfit.study.ranking.giveaways import find_giveaway
-from gapfit.study.ranking.yardsticks import PRIOR, YardsticksOf
+from gapfit.study.ranking.leakage import find_leakage
 from gapfit.study.records import Choice
-from gapfit.study.scoring import diagnostics
-from gapfit.study.scoring.performance import Performance, performance
-from gapfit.study.scoring.score import Trial, rounded
-from gapfit.study.shapes import importance, shapes
+from gapfit.study.shapes import shapes
 from gapfit.study.splits import CrossValidation
+from gapfit.study.trial import Trial
 
 # These keys change how the optimum is approached, not where it is.
 SOLVER_KEYS = {
@@ -38,7 +39,6 @@ def choose(
     peers: list[Trial],
     cv: CrossValidation,
     in_full: Callable[[Trial], Trial],
-    yardsticks_of: YardsticksOf,
 ) -> Choice | None:
     """`peers` are ranked. None if no usable one may be saved."""
     methods = {peer.candidate.method for peer in peers}
@@ -55,7 +55,7 @@ def choose(
     fit, settings, data = trial.fit, trial.settings, cv.data
     assert fit.out_of_fold is not None
 
-    strategies, references = _best_by_strategy([chosen, *usable]), yardsticks_of(cv, settings)
+    strategies, references = _best_by_strategy([chosen, *usable]), baselines(cv, settings)
     own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
     rivals = [peer for peer in contenders if peer is not chosen]
     expected = expected_scores(
@@ -67,23 +67,28 @@ def choose(
     tested = None
     if data.test and fit.on_test is not None:
         tested = performance(data.schema, data.test, fit.on_test, settings.evaluate.cutoff)
-    model = replace(final_model(cv, settings, fit), promise=_promise(expected, held_out))
-    importances = importance(cv, fit, model)
+    log_loss, errors = expected[["value", "low", "high"]].to_numpy().tolist()
+    promise = Promise(Interval(*log_loss), Interval(*errors), held_out.rows)
+    model = replace(final_model(cv, settings, fit), promise=promise)
+    effects = Effects(cv, fit, model)
+    importances = np.zeros(len(data.schema.columns))
+    importances[slice(None) if fit.columns is None else fit.columns] = effects.importance
     return Choice(
         trial=trial,
         best=usable[0],
         model=model,
         solvers=list(solvers.values()),
         strategies=contrast_strategies(strategies, cv.test_ratio),
-        yardsticks=[
-            contrast_yardstick(name, losses, strategies, cv) for name, losses in references.items()
+        baselines=[
+            contrast_baseline(name, losses, strategies, cv) for name, losses in references.items()
         ],
         expected=expected,
         held_out=held_out,
         tested=tested,
-        shapes=shapes(cv, fit, model),
+        alarms=list(alarms(tested, model.promise)) if tested else [],
+        shapes=shapes(effects, fit.candidate.form),
         importance=importances,
-        giveaway=find_giveaway(cv, trial, importances, references[PRIOR]),
+        leakage=find_leakage(cv, trial, importances, references[PRIOR]),
         out_of_fold=diagnostics.out_of_fold(cv, trial),
         test_predictions=(
             diagnostics.predictions(data.schema, data.test, fit.on_test, trial)
@@ -91,13 +96,6 @@ def choose(
             else None
         ),
     )
-
-
-def _promise(expected: pd.DataFrame, held_out: Performance) -> Promise:
-    log_loss, errors = expected[["value", "low", "high"]].to_numpy().tolist()
-    rates = tuple(held_out.rates["observed"].tolist())
-    auc = rounded(held_out["auc"].value)
-    return Promise(Estimate(*log_loss), Estimate(*errors), auc, rates, held_out.rows)
 
 
 def _may_be_saved(trial: Trial, is_alone: bool) -> bool:

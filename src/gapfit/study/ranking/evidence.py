@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from gapfit.metrics.scores import row_losses
+from gapfit.metrics.uncertainty import LEVEL, holm
 from gapfit.model.predictions import decide
-from gapfit.study.ranking.yardsticks import PRIOR
+from gapfit.study.ranking.baselines import PRIOR
 from gapfit.study.records import Contrast, Standing
-from gapfit.study.scoring.metrics import row_losses
-from gapfit.study.scoring.score import Losses, Trial
 from gapfit.study.splits import CrossValidation
+from gapfit.study.trial import Losses, Trial
 from gapfit.support.arrays import Floats
 
-LEVEL = 0.05
 NEGLIGIBLE = 1e-4  # a difference in log loss that no user would act on, however sure it is
 MARGIN = 0.01  # of the log loss: a strategy that is surely this close is equivalent
 RESAMPLES = 1000
@@ -26,7 +26,7 @@ class Difference(NamedTuple):
     """Of one log loss over another."""
 
     value: float
-    reach: float  # half its 95% interval
+    half_width: float  # half its 95% interval
     p_value: float
 
 
@@ -53,15 +53,7 @@ def _student(value: float, variance: float, freedom: int) -> Difference:
 
 def is_equivalent(difference: Difference, loss: float) -> bool:
     """Whether the whole interval lies inside the margin (Schuirmann 1987)."""
-    return abs(difference.value) + difference.reach <= max(MARGIN * loss, NEGLIGIBLE)
-
-
-def holm(p_values: Sequence[float]) -> Floats:
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return adjusted
+    return abs(difference.value) + difference.half_width <= max(MARGIN * loss, NEGLIGIBLE)
 
 
 def contrast_strategies(strategies: Sequence[Trial], test_ratio: float) -> list[Contrast]:
@@ -79,10 +71,10 @@ def contrast_strategies(strategies: Sequence[Trial], test_ratio: float) -> list[
     return [replace(contrasts[0], standing="chosen"), *contrasts[1:]]
 
 
-def contrast_yardstick(
+def contrast_baseline(
     name: str, losses: Losses, strategies: Sequence[Trial], cv: CrossValidation
 ) -> Contrast:
-    """A yardstick against the chosen strategy, allowing for that being the best of several."""
+    """A baseline against the chosen strategy, allowing for that being the best of several."""
     differences = [
         paired_by_group(losses, own)
         if name == PRIOR and not cv.is_forward
@@ -136,10 +128,10 @@ def for_next_period(expected: pd.DataFrame, cv: CrossValidation, trial: Trial) -
         [np.bincount(cv.folds[0], weights * v) for v in (row_losses(log_p, table.labels), is_wrong)]
     ) / np.bincount(cv.folds[0], weights)
     spread = by_period.std(axis=1, ddof=1) * np.sqrt(1 + 1 / periods)
-    reach = stdtrit(periods - 1, 1 - LEVEL / 2) * spread
+    half_width = stdtrit(periods - 1, 1 - LEVEL / 2) * spread
     return expected.assign(
-        low=np.minimum(expected["low"], expected["value"] - reach).clip(0),
-        high=np.minimum(np.maximum(expected["high"], expected["value"] + reach), [np.inf, 1]),
+        low=np.minimum(expected["low"], expected["value"] - half_width).clip(0),
+        high=np.minimum(np.maximum(expected["high"], expected["value"] + half_width), [np.inf, 1]),
     ).round(6)
 
 
@@ -148,11 +140,11 @@ def _distinct(strategies: Sequence[Trial]) -> dict[bytes, Losses]:
 
 
 def _contrast(name: str, other: Losses, difference: Difference, p_value: float) -> Contrast:
-    value, reach, _ = difference
+    value, half_width, _ = difference
     standing: Standing = "tied"
     if is_equivalent(difference, min(other.log_loss, other.log_loss - value)):
         standing = "equivalent"
     elif p_value < LEVEL:
         standing = "worse" if value > 0 else "better"
-    low, high = value - reach, value + reach
+    low, high = value - half_width, value + half_width
     return Contrast(name, other.log_loss, value, low, high, float(p_value), standing)

@@ -6,8 +6,10 @@ import pandas as pd
 
 from gapfit.logistic.settings import SOLVERS
 from gapfit.logistic.solve import STATUSES
-from gapfit.study.scoring.score import DECIMALS, Trial
+from gapfit.metrics.uncertainty import DECIMALS
+from gapfit.study.trial import Trial
 
+RANKED_APART = ("seed", "data.", "split.", "evaluate.miss_cost")  # their scores do not compare
 COUNTS = ("epochs", "rows_used", "terms")
 
 

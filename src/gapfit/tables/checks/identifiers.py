@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints, Mask
-from gapfit.tables.checks.likeness import CLEAR, SURE, Sample, exceeds
+from gapfit.tables.checks.likeness import CLEAR, SURE, Traits, exceeds
 from gapfit.tables.checks.names import says_identifier, says_person, says_place
 
 FEWEST_VALUES = 10
@@ -108,9 +108,9 @@ def is_mostly_different(key: Key) -> bool:
     return bool(is_counting and key.count > max(24, key.rows / 5))  # unlike hours and months
 
 
-def relates_rows(key: Key, sample: Sample, is_other: Mask) -> bool:
+def relates_rows(key: Key, traits: Traits, is_other: Mask) -> bool:
     """Whether rows that share a value are far more alike than rows of neighbouring values."""
-    if key.has_usual_value or not (likeness := sample.likeness(key.cells, key.values, is_other)):
+    if key.has_usual_value or not (likeness := traits.likeness(key.cells, key.values, is_other)):
         return False
     if is_mostly_different(key):  # it predicts nothing, so grouping by it costs little
         return exceeds(likeness.overall, 0, 3) or exceeds(likeness.of_class, 0, 3)
@@ -122,17 +122,17 @@ def relates_rows(key: Key, sample: Sample, is_other: Mask) -> bool:
     if likeness.columns >= 3 and exceeds(likeness.overall, STRONG, errors):
         return True
     if key.is_fine:
-        traits = likeness.of_class, *likeness.of_fixed_numbers
-        is_alike = exceeds(likeness.overall, SLIGHT) or any(exceeds(own, STRONG) for own in traits)
-    return is_alike and key.count >= MANY_VALUES and is_label(key, sample)
+        fixed = likeness.of_class, *likeness.of_fixed_numbers
+        is_alike = exceeds(likeness.overall, SLIGHT) or any(exceeds(own, STRONG) for own in fixed)
+    return is_alike and key.count >= MANY_VALUES and is_label(key, traits)
 
 
-def is_label(key: Key, sample: Sample) -> bool:
+def is_label(key: Key, traits: Traits) -> bool:
     """Whether a key that relates rows names a case, and is not a trait of it such as its income."""
     if key.words or key.is_serial():
         return True
     # A trait may trend with a class. Take one row for each value, in the values' order.
-    classes = sample.traits[np.unique(key.cells[sample.rows], return_index=True)[1], -1]
+    classes = traits.values[np.unique(key.cells[traits.rows], return_index=True)[1], -1]
     ranks = np.linspace(-(3**0.5), 3**0.5, len(classes))  # with a variance of 1
     trends = (
         abs(ranks @ is_own) > CLEAR * is_own.std() * len(classes) ** 0.5 + 1e-9

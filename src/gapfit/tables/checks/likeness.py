@@ -26,7 +26,7 @@ class Likeness:
     columns: int  # how many are clearly alike
 
 
-class Sample:
+class Traits:
     """Some of `rows` in random order, with each number as its rank from 0 to 1."""
 
     def __init__(
@@ -35,10 +35,10 @@ class Sample:
         self.rows = np.random.default_rng(0).permutation(rows)[
             : SAMPLED + int(PER_ROOT * len(rows) ** 0.5)
         ]
-        self.traits = np.column_stack([own[self.rows] for own in (*columns, labels + 0.0)])
+        self.values = np.column_stack([own[self.rows] for own in (*columns, labels + 0.0)])
         self.is_fine = np.zeros(len(columns) + 1, bool)  # numbers of many values
         for column in np.flatnonzero(is_numeric):
-            cells = self.traits[:, column]
+            cells = self.values[:, column]
             is_known = ~np.isnan(cells)
             _, value, sizes = np.unique(cells[is_known], return_inverse=True, return_counts=True)
             cells[is_known] = (sizes.cumsum() - sizes / 2)[value] / max(sizes.sum(), 1)
@@ -65,7 +65,7 @@ class Sample:
         )
 
     def _distances(self, first: Ints, second: Ints) -> Floats:
-        squares: Floats = np.minimum((self.traits[first] - self.traits[second]) ** 2, 1)
+        squares: Floats = np.minimum((self.values[first] - self.values[second]) ** 2, 1)
         return squares
 
 

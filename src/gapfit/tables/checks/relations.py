@@ -17,7 +17,7 @@ from gapfit.tables.checks.identifiers import (
     is_mostly_different,
     relates_rows,
 )
-from gapfit.tables.checks.likeness import Sample
+from gapfit.tables.checks.likeness import Traits
 
 SIGN = 0.15  # what a sign of an identifier counts for, beside its number of values
 MOST_TRAITS = 100  # columns by which rows are compared; more would only cost time
@@ -56,24 +56,24 @@ def find_relations(
     assigned = {place for place in keys.keys() & columns.keys() if is_assigned(keys[place])} | names
     turns = sorted(keys, key=lambda p: (p in aside, -_fineness(keys[p], p in assigned)))
     columns = {place: own for place, own in columns.items() if place not in assigned}
-    traits = list(columns)[:: len(columns) // MOST_TRAITS + 1]
-    sample_of = partial(
-        Sample, [columns[p] for p in traits], [p in numeric for p in traits], labels
+    compared = list(columns)[:: len(columns) // MOST_TRAITS + 1]
+    traits_of = partial(
+        Traits, [columns[p] for p in compared], [p in numeric for p in compared], labels
     )
 
     # One row stands for each case that is known by then, or a patient's age would pass for an
     # identifier beside the real one. So the keys with most values come first.
     copies = originals(list(columns.values()), labels, are_independent=False)
-    cases, sample = copies, None
+    cases, traits = copies, None
     given_count = 0 if given is None else int((found.groups == rows).sum())
     for place in turns:
         key = keys[place]
         if given_count >= 0.8 * key.count:  # data.group's turn
-            cases, sample, given_count = _coarser(cases, found.groups), None, 0
-        sample = sample or sample_of(rows[cases == rows])
-        is_other = ~np.isin(traits, [place, *found.identifiers])
-        relates = place in assigned or relates_rows(key, sample, is_other)
-        names_cases = (relates or _is_alias(key, sample)) and is_label(key, sample)
+            cases, traits, given_count = _coarser(cases, found.groups), None, 0
+        traits = traits or traits_of(rows[cases == rows])
+        is_other = ~np.isin(compared, [place, *found.identifiers])
+        relates = place in assigned or relates_rows(key, traits, is_other)
+        names_cases = (relates or _is_alias(key, traits)) and is_label(key, traits)
         # Large groups are of use as a category, unless each is one case with one class.
         names_cases &= len(rows) <= FEW_ROWS * key.count or _fixes_class(key, labels)
         if place not in aside and (place in assigned or is_mostly_different(key) or names_cases):
@@ -86,7 +86,7 @@ def find_relations(
             if (groups := joined(found.groups, related)) is None:
                 found.too_wide.append(place)
             else:
-                found.groups, cases, sample = groups, _coarser(cases, related), None
+                found.groups, cases, traits = groups, _coarser(cases, related), None
                 found.grouped_by.append(place)
 
     predictors = [own for place, own in columns.items() if place not in found.identifiers]
@@ -113,9 +113,9 @@ def _coarser(cases: Ints, related: Ints) -> Ints:
     return cases if groups is None else groups
 
 
-def _is_alias(key: Key, sample: Sample) -> bool:
-    """Whether it has one value for each case that is known already: the sample's rows."""
-    cases, values = len(sample.rows), len(np.unique(key.cells[sample.rows]))
+def _is_alias(key: Key, traits: Traits) -> bool:
+    """Whether it has one value for each case that is known already: the rows of `traits`."""
+    cases, values = len(traits.rows), len(np.unique(key.cells[traits.rows]))
     are_known = MANY_VALUES <= cases < key.rows / 1.5
     is_one_each = values > 0.95 * cases and key.count < 1.1 * cases
     return are_known and is_one_each and key.is_spelled_as_label()

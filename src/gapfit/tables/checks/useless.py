@@ -3,7 +3,7 @@
 import numpy as np
 
 from gapfit.support.arrays import Ints
-from gapfit.tables.read.dates import CLOCK, DATE
+from gapfit.tables.cells.dates import CLOCK, DATE
 
 EMPTY = "empty"
 UNLABELLED = "filled only in rows that are left out"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
-from gapfit.tables.columns.cells import Levels, recode
-from gapfit.tables.spelling import fold, is_plain_number, level_key
+from gapfit.tables.cells.spelling import fold, is_plain_number, level_key
+from gapfit.tables.columns.values import Categories, recode
 
 BLANK = "(blank)"
 OFTEN_BLANK = 0.3
@@ -13,7 +13,7 @@ _TICKS = {"x", "y", "yes", "true", "1", "✓", "✔", "checked", "selected"}
 _NO_TICKS = {"n", "no", "false", "0", "unchecked", "not selected"}
 
 
-def is_checkbox(name: str, levels: Levels) -> bool:
+def is_checkbox(name: str, levels: Categories) -> bool:
     """A tick is a mark or the checkbox's own label. Any other lone value is a constant."""
     blank_share = (levels.codes < 0).mean()
     if len(levels.keys) != 1 or not blank_share:
@@ -23,7 +23,7 @@ def is_checkbox(name: str, levels: Levels) -> bool:
     return key in _TICKS or (is_mark and not is_plain_number(key))
 
 
-def read_checkbox(name: str, levels: Levels, mark: str) -> tuple[Floats, Ints]:
+def read_checkbox(name: str, levels: Categories, mark: str) -> tuple[Floats, Ints]:
     """0 for the mark and 1 for any other cell, and the rows whose meaning is unknown."""
     marks, blanks = _spellings(name, level_key(mark))
     unknown = np.flatnonzero(

@@ -1,20 +1,21 @@
 """What was decided about a table's columns on the user's behalf, and how to say so."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
 
 from gapfit.support.arrays import Floats
-from gapfit.support.words import counted, listed
+from gapfit.support.keys import override
+from gapfit.support.words import counted, listed, quoted, quoted_list
+from gapfit.tables.cells.text import spell
 from gapfit.tables.checks import useless
 from gapfit.tables.checks.numbers import OddNumbers
 from gapfit.tables.read.gap_codes import as_missing, entries
-from gapfit.tables.read.raw import Raw, spell
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import override, quoted, quoted_list
 from gapfit.tables.table import Finding
 
 POOLED = "(other)"
@@ -160,10 +161,18 @@ class OddValue:
 class Decisions:
     raw: Raw
     settings: DataSettings
-    set_aside: dict[str, str] = field(default_factory=dict)  # the reason, by column
-    items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by decision
+    # By decision: the column that it is about, or "" for rows, and how to list it.
+    items: dict[str, list[tuple[str, str]]] = field(default_factory=lambda: defaultdict(list))
     cells: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # as examples
     odd: dict[str, list[OddValue]] = field(default_factory=lambda: defaultdict(list))  # by kind
+
+    def add(self, decision: str, place: int, detail: str = "", cell: str = "") -> None:
+        name = self.raw.names[place]
+        self.items[decision].append((name, quoted(name) + (f" ({detail})" if detail else "")))
+        self.cells[decision] += [cell] if cell else []
+
+    def add_rows(self, decision: str, count: int, noun: str) -> None:
+        self.items[decision] += [("", counted(count, noun))] if count else []
 
     def add_odd(self, place: int, cells: Floats, odd: OddNumbers) -> None:
         for kind, values in zip(_ODD, (odd.gap_codes, odd.wild, odd.doubtful), strict=True):
@@ -174,25 +183,22 @@ class Decisions:
                 ):
                     self.odd[kind].append(OddValue(place, spell(value, None), count, rows[first]))
 
-    def findings(self, unused: Collection[str] = ()) -> Iterator[Finding]:
+    def findings(self, set_aside: Mapping[int, str], used: Collection[int]) -> Iterator[Finding]:
         """One for each kind of decision, however many columns it concerns."""
         yield from (self._odd_values(kind) for kind in _ODD if self.odd[kind])
+        names, told = self.raw.names, dict(self.items["identified"])
         for reason, (why, remedy) in _SET_ASIDE.items():
-            names = [name for name, own in self.set_aside.items() if own == reason]
-            if names := [name for name in names if quoted(name) not in self.items["identified"]]:
-                yield Finding(
-                    "column", f"Set aside as {reason}: {quoted_list(names)}.", why, remedy
-                )
-        aside = tuple(map(quoted, [*self.set_aside, *unused]))
+            aside = [names[place] for place, own in set_aside.items() if own == reason]
+            if aside := [name for name in aside if name not in told]:
+                seen = f"Set aside as {reason}: {quoted_list(aside)}."
+                yield Finding("column", seen, why, remedy)
+        predictors = {names[place] for place in used}
         for decision, (seen, why, remedy) in _DECISIONS.items():
             kind = "rows" if decision in _OF_ROWS else "column"
-            items = [
-                own for own in self.items[decision] if kind == "rows" or not own.startswith(aside)
-            ]
+            items = [own for n, own in self.items[decision] if kind == "rows" or n in predictors]
             if items:
-                yield Finding(
-                    kind, seen.format(listed(items)), why, remedy, _as_in(self.cells[decision])
-                )
+                cells = _as_in(self.cells[decision])
+                yield Finding(kind, seen.format(listed(items)), why, remedy, cells)
 
     def _odd_values(self, kind: str) -> Finding:
         raw, settings, (seen, why, remedy) = self.raw, self.settings, _ODD[kind]
@@ -202,7 +208,7 @@ class Decisions:
         ):
             odd, name = list(alike), raw.names[place]
             rows, first = sum(own.rows for own in odd), min(own.first_row for own in odd)
-            line = raw.locate(int(raw.rows[first])).removeprefix("at ")
+            line = raw.line(first)
             where = line if rows == 1 else f"{counted(rows, 'row')}, from {line} on"
             what = word or ("a far value" if rows == 1 else "far values")
             items.append(f"{what} in {quoted(name)} ({where})")
@@ -213,7 +219,7 @@ class Decisions:
         remedy = remedy.format(
             missing=as_missing(settings, [own for own in pairs if own not in names][:MOST_NAMED]),
             not_missing=override(
-                "not_missing",
+                "data.not_missing",
                 dict.fromkeys(trusted + (names if len(pairs) > MOST_NAMED else pairs)),
             ),
         )

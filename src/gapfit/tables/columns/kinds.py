@@ -8,36 +8,30 @@ import numpy as np
 
 from gapfit.support.arrays import Floats, Mask
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted
+from gapfit.support.words import counted, quoted, tidy
+from gapfit.tables.cells.dates import days_of_words
+from gapfit.tables.cells.spelling import GAPS, NUMERIC_GAPS, is_plain_number, level_key, tidy_all
+from gapfit.tables.cells.text import Cells, Text
+from gapfit.tables.cells.words import Words, is_numeric, is_wordy, sort_words
 from gapfit.tables.checks import dates, useless
 from gapfit.tables.checks.names import says_identifier
 from gapfit.tables.checks.numbers import OddNumbers, odd_numbers
-from gapfit.tables.columns.cells import (
-    Levels,
+from gapfit.tables.columns.checkbox import BLANK, is_checkbox, read_checkbox
+from gapfit.tables.columns.decisions import POOLED, Decisions
+from gapfit.tables.columns.summary import summarise
+from gapfit.tables.columns.values import (
+    Categories,
     gap_mask,
     has_fraction,
+    indices,
     recode,
     to_levels,
     to_numbers,
 )
-from gapfit.tables.columns.checkbox import BLANK, is_checkbox, read_checkbox
-from gapfit.tables.columns.decisions import POOLED, Decisions
-from gapfit.tables.columns.shift import profile
 from gapfit.tables.limits import MOST_LEVELS, spare_levels
-from gapfit.tables.read.dates import days_of_words
 from gapfit.tables.read.gap_codes import codes_by_column, entries
-from gapfit.tables.read.raw import Cells, Raw, Text
-from gapfit.tables.read.words import Words, is_numeric, is_wordy, sort_words
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import (
-    GAPS,
-    NUMERIC_GAPS,
-    is_plain_number,
-    level_key,
-    quoted,
-    tidy,
-    tidy_all,
-)
 from gapfit.tables.table import Column
 from gapfit.tables.tagged import with_tagged_gaps
 
@@ -49,6 +43,15 @@ class Typed:
     place: int  # in the raw table
     column: Column
     values: Floats
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A first reading of some columns, by their places."""
+
+    usable: dict[int, Typed | Categories]
+    aside: dict[int, str]  # with the reason
+    problems: dict[int, str]  # with the error
 
 
 @dataclass
@@ -77,7 +80,21 @@ class TypeInference:
                 "data.categorical. Take it out of one."
             )
 
-    def read(self, place: int) -> Typed | Levels | str:
+    def read(self, places: Iterable[int]) -> Readings:
+        readings = Readings({}, {}, {})
+        for place in places:
+            try:
+                reading = self._read(place)
+            except InputError as error:
+                readings.problems[place] = str(error)
+                continue
+            if isinstance(reading, str):
+                readings.aside[place] = reading
+            else:
+                readings.usable[place] = reading
+        return readings
+
+    def _read(self, place: int) -> Typed | Categories | str:
         """A first reading of the column, or the reason to set it aside."""
         name, cells, codes = self.raw.names[place], self.raw.columns[place], self.gap_codes[place]
         numeric, reason = self.as_numbers(place), None
@@ -111,30 +128,30 @@ class TypeInference:
     def is_asked_for(self, place: int) -> bool:
         return place in self.numeric or place in self.categorical
 
-    def look_for_codes(self, readings: Iterable[Typed | Levels]) -> None:
+    def look_for_codes(self, readings: Iterable[Typed | Categories]) -> None:
         """In all the predictors first, as a code that shows in one is suspected in the others."""
         for own in readings:
             if isinstance(own, Typed) and (trusted := self.trusted[own.place]) is not None:
                 self._odd_numbers[own.place] = odd_numbers(own.values, trusted)
         self._file_codes = [code for odd in self._odd_numbers.values() for code in odd.gap_codes]
 
-    def predictor(self, place: int, reading: Typed | Levels, is_checked: bool) -> Typed:
+    def predictor(self, place: int, reading: Typed | Categories, is_checked: bool) -> Typed:
         """The column as the model takes it. Its numbers are trusted unless it `is_checked`."""
         name = self.raw.names[place]
-        if isinstance(reading, Levels):
+        if isinstance(reading, Categories):
             typed = self._categories(place, reading)
         elif reading.column.is_checkbox:
-            self.decisions.items["checkbox"].append(quoted(name))
+            self.decisions.add("checkbox", place)
             typed = reading
         elif (
             says_identifier(name) and place not in self.numeric and not has_fraction(reading.values)
         ):
-            self.decisions.items["codes"].append(quoted(name))
+            self.decisions.add("codes", place)
             typed = self._categories(place, to_levels(self.raw, place, self.gap_codes[place]))
         else:
             typed = self._measurements(reading, is_checked)
-        figures = profile(typed.values, len(typed.column.levels))
-        return replace(typed, column=replace(typed.column, profile=figures))
+        figures = summarise(typed.values, len(typed.column.levels))
+        return replace(typed, column=replace(typed.column, summary=figures))
 
     def as_numbers(self, place: int) -> Typed | None:
         """The column as numbers, or None if it holds something else."""
@@ -149,13 +166,13 @@ class TypeInference:
             words = sort_words(cells, raw.decimal, self.gap_codes[place])
             if not is_forced and not is_numeric(words):
                 if not np.isnan(words.numbers).all():
-                    self.decisions.items["mixed"].append(quoted(name))
+                    self.decisions.add("mixed", place)
                 return None
-        if name in raw.categorical and not is_forced:
-            self.decisions.items["codes"].append(quoted(name))
+        if raw.fields[place].is_categorical and not is_forced:
+            self.decisions.add("codes", place)
             return None
         if words:
-            self._note_words(name, words)
+            self._note_words(place, words)
         column = Column(name, missing=self.gap_codes[place], unit=words.unit if words else "")
         return Typed(place, column, to_numbers(raw, place, column, self.settings, words, is_forced))
 
@@ -166,7 +183,7 @@ class TypeInference:
             return useless.DATES
         if dates.may_be_days(low, high):  # in doubt, it both predicts and orders the rows
             self.days[place] = values - dates.SPREADSHEET_1970
-            self.decisions.items["days"].append(quoted(name))
+            self.decisions.add("days", place)
         return None
 
     def _measurements(self, typed: Typed, is_checked: bool) -> Typed:
@@ -191,20 +208,19 @@ class TypeInference:
             column = replace(column, clip=bounds, softness=SOFTNESS * (high - low))
         return Typed(place, column, column.tamed(values))
 
-    def _categories(self, place: int, levels: Levels) -> Typed:
+    def _categories(self, place: int, levels: Categories) -> Typed:
         name, codes = self.raw.names[place], self.gap_codes[place]
         if meanings := self.level_names.get(name):
             names = tuple(meanings.get(key, key) for key in levels.keys)
             column = Column(name, names, codes=tuple(levels.keys), missing=codes)
-            return Typed(place, column, recode(levels, list(range(len(names)))))
+            return Typed(place, column, indices(levels))
         rows = len(self.raw.rows)
         is_kept = _common_levels(levels, rows, MOST_LEVELS + spare_levels(rows) - self.spares_used)
         names = tuple(level for level, kept in zip(levels.names, is_kept, strict=True) if kept)
         if pooled := int((~is_kept).sum()):
-            self.decisions.items["pooled"].append(f"{quoted(name)} ({counted(pooled, 'level')})")
+            self.decisions.add("pooled", place, counted(pooled, "level"))
         if merged := [pair for pair in levels.merged if pair[1] in names]:
-            self.decisions.items["merged"].append(quoted(name))
-            self.decisions.cells["merged"].append(" as ".join(map(quoted, merged[0])))
+            self.decisions.add("merged", place, cell=" as ".join(map(quoted, merged[0])))
         values = tuple(compress(levels.values, is_kept))
         index = np.where(is_kept, is_kept.cumsum() - 1.0, len(names))
         column = Column(
@@ -213,18 +229,21 @@ class TypeInference:
         self.spares_used += max(len(column.levels) - MOST_LEVELS, 0)
         return Typed(place, column, recode(levels, index))
 
-    def _note_words(self, name: str, words: Words) -> None:
+    def _note_words(self, place: int, words: Words) -> None:
         if words.is_limit.any():
             example = words.text.first(words.is_limit)[1]
-            self.decisions.items["limits"].append(quoted(name))
-            self.decisions.cells["limits"].append(quoted(example))
+            self.decisions.add("limits", place, cell=quoted(example))
         if words.unit:
-            self.decisions.items["unit"].append(f"{quoted(name)} ({words.unit})")
+            self.decisions.add("unit", place, words.unit)
         if words.mark != (self.raw.decimal or words.mark):
-            self.decisions.items["mark"].append(quoted(name))
+            self.decisions.add("mark", place)
         gaps = (tidy(words.text.words[index]) for index in np.flatnonzero(np.isnan(words.numbers)))
         if unusual := [gap for gap in gaps if gap not in GAPS and gap.lower() in NUMERIC_GAPS]:
-            self.decisions.items["gaps"].append(f"{quoted(name)} ({quoted(unusual[0])})")
+            self.decisions.add("gaps", place, quoted(unusual[0]))
+
+
+def cells_of(reading: Typed | Categories) -> Floats:
+    return reading.values if isinstance(reading, Typed) else indices(reading)
 
 
 def span_of(values: Floats) -> tuple[float, float]:
@@ -254,7 +273,7 @@ def _trusted(raw: Raw, settings: DataSettings) -> list[list[float] | None]:
     return [None if place in whole else list(map(float, own)) for place, own in enumerate(codes)]
 
 
-def _common_levels(levels: Levels, rows: int, most: int) -> Mask:
+def _common_levels(levels: Categories, rows: int, most: int) -> Mask:
     is_kept = levels.counts >= min(max(rows // 100, 2), 5)
     if (~is_kept).sum() == 1:
         # A pool of one level gains nothing, unless its name could identify a row.

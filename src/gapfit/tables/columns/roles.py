@@ -1,28 +1,62 @@
 """Columns that serve a study but are no predictors: weights, counts, times, and those to keep."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gapfit.support.arrays import Floats, Ints
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted
+from gapfit.support.keys import override
+from gapfit.support.words import counted, quoted
+from gapfit.tables.cells.dates import days_of_words
+from gapfit.tables.cells.spelling import tidy_all
+from gapfit.tables.cells.text import Text
+from gapfit.tables.cells.words import sort_words
 from gapfit.tables.checks.groups import hash_rows
-from gapfit.tables.columns.cells import to_numbers
+from gapfit.tables.columns.values import to_numbers
 from gapfit.tables.limits import check_size
-from gapfit.tables.read.dates import days_of_words
-from gapfit.tables.read.raw import Raw, Text
-from gapfit.tables.read.words import sort_words
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import override, quoted, tidy_all
 from gapfit.tables.table import Column
 
 
-def take_weights(raw: Raw, place: int, labels: Ints) -> tuple[Ints, Floats]:
-    """The labels and the weights, after leaving out of `raw` the rows that weigh nothing."""
-    try:
-        weights = to_numbers(raw, place, Column(raw.names[place]), None)
-    except InputError as error:
-        problem = str(error).partition(", but")[0].rstrip(".")
-        raise InputError(f"{problem}. A weight (data.weight) is a number, 0 or more.") from None
+def find_roles(raw: Raw, settings: DataSettings) -> dict[str, int]:
+    """The place of each column that a key gives a role: target, group, weight, count or time."""
+    names = {role: getattr(settings, role) for role in ("target", "group", "weight", "count")}
+    roles: dict[str, int] = {}
+    for role, name in (
+        names | {"time": None if settings.time == "auto" else settings.time}
+    ).items():
+        if name is None:
+            continue
+        place = raw.find(name, f"data.{role}")
+        if raw.fields[place].is_repeated:
+            raise InputError(
+                f"{raw.source} has more than one column {quoted(raw.names[place])} "
+                f"(data.{role}). Give each its own name."
+            )
+        for other in (own for own in roles if roles[own] == place):
+            if (other, role) != ("group", "time"):
+                raise InputError(
+                    f"data.{role} cannot be the {other}. Choose another column, or null."
+                )
+        roles[role] = place
+    return roles
+
+
+def weighted(raw: Raw, place: int) -> Raw:
+    """The rows that weigh something, with their weights."""
+    text = raw.columns[place]
+    if (
+        isinstance(text, Text)
+        and (is_stray := sort_words(text, raw.decimal, (), "").is_stray).any()
+    ):
+        row, word = text.first(is_stray)
+        raise InputError(
+            f"{raw.place(row, place)}: {quoted(word)} is not a number. A weight (data.weight) "
+            "is a number, 0 or more."
+        )
+    weights = to_numbers(raw, place, Column(raw.names[place]), None)
     if (is_bad := ~(weights >= 0)).any():
         row = int(is_bad.argmax())
         problem = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
@@ -37,14 +71,14 @@ def take_weights(raw: Raw, place: int, labels: Ints) -> tuple[Ints, Floats]:
             "row. Choose another data.weight, or null."
         )
     if not (counts := weights > 0).all():
-        raw.note(
+        raw = raw.noting(
             f"Left out {counted(int((~counts).sum()), 'row')} with a weight of 0.",
             "Such a row counts neither in a fit nor in a score.",
             "Use gapfit predict to classify such rows.",
             kind="rows",
         )
-        raw.keep_rows(counts)
-    return labels[counts], weights[counts]
+        raw = raw.take(counts)
+    return replace(raw, weights=weights[counts])
 
 
 def cases_of(raw: Raw, place: int) -> Ints:
@@ -72,8 +106,8 @@ def check_not_counts(raw: Raw, place: int, weights: Floats, values: Floats, labe
         raise InputError(
             f"{raw.source}: {quoted(name)} looks like the counts of an aggregated table, whose "
             f"{weights.sum():,.0f} cases data.weight would take for {len(labels):,}. Set "
-            f"{override('count', name)} in its place. If they are survey weights, divide them by "
-            "their sum."
+            f"{override('data.count', name)} in its place. If they are survey weights, divide "
+            "them by their sum."
         )
 
 

@@ -1,270 +1,140 @@
 """A training table's columns in their roles: target, weight, time, identifiers and predictors."""
 
-import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gapfit.support.arrays import Floats
 from gapfit.support.errors import InputError
-from gapfit.support.words import counted, listed
 from gapfit.tables.checks import useless
 from gapfit.tables.checks.dates import ordering_date
-from gapfit.tables.checks.identifiers import Key
-from gapfit.tables.checks.relations import find_relations
-from gapfit.tables.codes_and_pairs import mark_codes, split_pairs
-from gapfit.tables.columns.cells import Levels, recode, to_levels
-from gapfit.tables.columns.kinds import Typed, TypeInference
-from gapfit.tables.columns.roles import cases_of, read_times, take_weights
-from gapfit.tables.columns.target import (
-    Target,
-    find_classes,
-    name_classes,
-    take_labels,
-    usual_positive,
-)
+from gapfit.tables.checks.relations import Relations
+from gapfit.tables.columns.codes_and_pairs import with_codes, with_pairs_split
+from gapfit.tables.columns.kinds import Readings, Typed, TypeInference, cells_of
+from gapfit.tables.columns.related import relate
+from gapfit.tables.columns.roles import cases_of, find_roles, read_times, weighted
+from gapfit.tables.columns.target import Target, find_classes, usual_positive, with_class_names
+from gapfit.tables.columns.values import to_levels
 from gapfit.tables.limits import check_encoded_columns
-from gapfit.tables.read.raw import Raw, Text
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import Codebook, DataSettings
-from gapfit.tables.spelling import quoted
 from gapfit.tables.table import Finding
 
-_LAST_PART = re.compile(r"[-_./ ][^\W_]{1,10}$")
 
-
+@dataclass(frozen=True)
 class Survey:
-    """Finds the target, if there is one. `examine` then decides about the other columns.
+    """What each column is. Columns go by their places in `raw`."""
 
-    A built-in set's columns are known, and so are taken as they are.
-    """
+    raw: Raw  # the rows that are cases, with each column of pairs split
+    settings: DataSettings
+    types: TypeInference
+    roles: dict[str, int]  # target, group, weight, count and time, as far as there are any
+    target: Target | None
+    times: Floats | None
+    relations: Relations
+    typed: dict[int, Typed]  # the predictors
+    set_aside: dict[int, str]  # with the reason
+    problems: dict[int, str]  # the columns that cannot be read, with the error
 
-    def __init__(self, raw: Raw, settings: DataSettings, builtin: Codebook | None = None) -> None:
-        raw.check_has_rows()
-        raw.drop_blank_tail()
-        settings = split_pairs(raw, settings)
-        mark_codes(raw, settings)
-        self.raw, self.settings, self.is_checked = raw, settings, builtin is None
-        self.types = TypeInference(raw, settings, builtin.levels if builtin else {})
-        self._roles: dict[int, str] = {}
-        self.target_place = self._find(settings.target, "data.target")
-        self.group_place = self._find(settings.group, "data.group")
-        self.weight_place = self._find(settings.weight, "data.weight")
-        self.count_place = self._find(settings.count, "data.count")
-        if self.count_place is not None:
-            raw.keep_rows(cases_of(raw, self.count_place))
-        self.time_place = self._find(
-            None if settings.time == "auto" else settings.time, "data.time"
-        )
-        is_own_target = builtin and raw.names.index(builtin.target) == self.target_place
-        self.class_names = builtin.classes if builtin and is_own_target else {}
-        self.hindsight = builtin.hindsight if builtin else ()
-        self.target: Target | None = None
-        self.labels = np.zeros(len(raw.rows), np.int64)
-        self.weights: Floats | None = None
-        self.times: Floats | None = None
-        self.typed: dict[int, Typed] = {}  # the predictors, by place
-        self.problems: dict[int, str] = {}  # the columns that cannot be read
-        self.grouped_by = [] if self.group_place is None else [self.group_place]
-        self._whole = replace(raw, columns=list(raw.columns))  # with the rows that are left out
-        self._take_rows()
-        self.groups = self.finest_groups = np.arange(len(raw.rows))
+    @property
+    def grouped_by(self) -> list[int]:
+        given = [self.roles["group"]] if "group" in self.roles else []
+        return given + self.relations.grouped_by
 
-    def examine(self) -> None:
-        raw, types, decisions = self.raw, self.types, self.types.decisions
-        used = {raw.find(name, "data.use") for name in self.settings.use} or {
-            place for place in self._candidates() if raw.names[place] not in raw.index
-        }
-        may_shift = {raw.find(name, "data.allow_shift") for name in self.settings.allow_shift}
-        readings: dict[int, Typed | Levels] = {}
-        reasons: dict[int, str] = {}
-        for place in self._candidates():  # one that is not used may yet relate or order the rows
-            try:
-                reading = types.read(place)
-            except InputError as error:
-                self.problems |= {place: str(error)} if place in used else {}
-                continue
-            if isinstance(reading, str):
-                reasons[place] = self._why_empty(place) if reading == useless.EMPTY else reading
-            else:
-                readings[place] = reading
-        self._order_in_time()
-        reasons |= self._relate_rows(readings, reasons)
-        for place in {
-            raw.find(name, "data.keep") for name in self.settings.keep if name not in raw.pairs
-        } & readings.keys():
-            if not types.is_asked_for(place) and _is_unique(_cells(readings[place])):
-                reasons.setdefault(place, useless.IDENTIFIER)
-        types.look_for_codes(
-            readings[p] for p in used & readings.keys() - reasons.keys() if self.is_checked
-        )
-        decisions.set_aside = {raw.names[p]: reasons[p] for p in sorted(reasons) if p in used}
-        for place in sorted(used & readings.keys() - reasons.keys()):
-            typed = types.predictor(place, readings.pop(place), self.is_checked)
-            column = replace(typed.column, may_shift=place in may_shift)
-            self.typed[place] = replace(typed, column=column)
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.raw.findings, *self.types.decisions.findings(self.set_aside, self.typed)]
 
-    def predictors(self) -> list[Typed]:
-        """Examine the table, and refuse it if it cannot be studied."""
-        self.examine()
+    def check(self) -> None:
+        """Refuse a column that cannot be read, and a table that is too wide."""
         for problem in self.problems.values():
             raise InputError(problem)
-        if not self.typed:
-            reasons = self.types.decisions.set_aside
-            aside = listed([f"{quoted(name)} ({why})" for name, why in reasons.items()])
-            raise InputError(
-                f"{self.raw.source} has no column to predict from. "
-                + (f"Set aside: {aside}. " if aside else "")
-                + "Add one, shorten data.ignore, or list one in data.numeric or data.categorical."
-            )
-        typed = list(self.typed.values())
-        check_encoded_columns(self.raw.source, sum(len(own.column.levels) or 1 for own in typed))
-        return typed
-
-    def findings(self) -> list[Finding]:
-        unused = [name for place, name in enumerate(self.raw.names) if place not in self.typed]
-        return [*self.raw.findings, *self.types.decisions.findings(unused)]
-
-    def release(self) -> None:
-        """Let go of the cells, but for those that relate the rows."""
-        self.typed, self._whole.columns = {}, []
-        for place in set(range(len(self.raw.columns))) - set(self.grouped_by):
-            self.raw.columns[place] = np.empty(0)
-
-    def _take_rows(self) -> None:
-        """Find the classes and the weights, and leave out the rows that lack either."""
-        raw, settings, place = self.raw, self.settings, self.target_place
-        if place is not None:
-            name_classes(raw, place, self.class_names)
-            self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
-            self.labels = take_labels(raw, place, self.target, settings)
-        self.weights = raw.weights
-        if self.weight_place is not None:
-            labels, self.weights = take_weights(raw, self.weight_place, self.labels)
-            if place is not None and len(labels) < len(self.labels):  # a class may be gone
-                self.target = find_classes(raw, place, self.types.gap_codes[place], settings)
-                labels = take_labels(raw, place, self.target, settings)
-            self.labels = labels
-        if self.target and self.is_checked and settings.positive is None:
-            positive = usual_positive(self.target, self.labels, self.weights)
-            self.target = replace(self.target, positive=positive)
-
-    def _candidates(self) -> list[int]:
-        """The places of the columns that may become predictors."""
-        taken = {*self._roles, *self.types.ignored} - ({self.time_place} & self.types.numeric)
-        names = enumerate(self.raw.names)
-        return [place for place, name in names if place not in taken and name not in self.hindsight]
-
-    def _why_empty(self, place: int) -> str:
-        is_filled = to_levels(self._whole, place, self.types.gap_codes[place]).keys
-        is_cut = len(self._whole.rows) > len(self.raw.rows)
-        return useless.UNLABELLED if is_cut and is_filled else useless.EMPTY
-
-    def _order_in_time(self) -> None:
-        raw, items = self.raw, self.types.decisions.items
-        if (place := self.time_place) is not None:
-            self.times = read_times(raw, place, self.types.gap_codes[place])
-        elif self.settings.time == "auto":
-            days = {raw.names[place]: own for place, own in self.types.days.items()}
-            if name := ordering_date(days):
-                self.time_place, self.times = raw.names.index(name), days[name]
-                items["time"].append(quoted(name))
-        if self.times is not None and (undated := int(np.isnan(self.times).sum())):
-            self.times = np.nan_to_num(self.times, nan=np.nanmin(self.times))
-            items["undated"].append(counted(undated, "row"))
-
-    def _relate_rows(
-        self, readings: dict[int, Typed | Levels], aside: dict[int, str]
-    ) -> dict[int, str]:
-        """Group the rows, and say which columns are identifiers of what kind."""
-        raw, items = self.raw, self.types.decisions.items
-        columns: dict[int, Floats] = {}
-        keys: dict[int, Key] = {}
-        for place, own in readings.items():
-            words = own.keys if isinstance(own, Levels) else []
-            columns[place] = _cells(own)
-            is_open = self.is_checked and not self.types.is_asked_for(place)
-            if is_open and (key := Key(raw.names[place], columns[place], words)).is_possible():
-                keys[place] = key
-        for place, reason in aside.items():  # a date of birth, or a long name, may mark a case too
-            if self.is_checked and (repeating := self._repeating(place, reason)):
-                keys[place] = repeating
-        given = None
-        if (group := self.group_place) is not None:
-            given = _cells(to_levels(raw, group, self.types.gap_codes[group]))
-            columns = columns if self.is_checked else {}
-        numeric = {place for place, own in readings.items() if isinstance(own, Typed)}
-        # A model stores its levels, so text that may be names is no predictor unless it is listed.
-        asked = {raw.find(name, "data.use") for name in self.settings.use}
-        names = {
-            p
-            for p in keys.keys() & columns.keys() - asked
-            if self.target and keys[p].may_be_names()
-        }
-        found = find_relations(
-            keys, columns, numeric, self.labels, given, names, self.count_place is None
-        )
-        self.groups, self.finest_groups = found.groups, found.finest
-        self.grouped_by += found.grouped_by
-        for place in found.grouped_by:
-            decision = "identified" if place in found.identifiers else "grouped"
-            part = " (less its last part)" if aside.get(place) == useless.IDENTIFIER else ""
-            items[decision].append(quoted(raw.names[place]) + part)
-        items["too_wide"] = [quoted(raw.names[place]) for place in found.too_wide]
-        items["copies"] = [counted(found.copies, "duplicate row")] if found.copies else []
-        related = {*found.grouped_by, *found.too_wide}
-        kinds = dict.fromkeys(found.identifiers, useless.IDENTIFIER)
-        counters = [p for p in kinds.keys() & numeric - related if keys[p].is_serial()]
-        return kinds | dict.fromkeys(counters, useless.ROW_NUMBER)
-
-    def _repeating(self, place: int, reason: str) -> Key | None:
-        """What repeats in a column that is set aside: dates, free text, or the P07 of P07_V2."""
-        cells, days = self.raw.columns[place], self.types.days.get(place)
-        if reason == useless.IDENTIFIER and isinstance(cells, Text):
-            cells = _stems(cells)
-        elif reason not in (useless.DATES, useless.FREE_TEXT):
-            return None
-        if isinstance(cells, Text) and len(cells.codes) < 1.5 * len(cells.words):
-            return None
-        if days is not None and np.isnan(days).mean() < 0.5:
-            key = Key(self.raw.names[place], days)  # so that a day's neighbour is the next day
-        else:
-            alone = replace(self.raw, names=[""], columns=[cells])
-            if not (levels := to_levels(alone, 0, self.types.gap_codes[place])).keys:
-                return None
-            key = Key(self.raw.names[place], _cells(levels), levels.keys)
-        return key if key.is_possible() else None
-
-    def _find(self, name: str | None, key: str) -> int | None:
-        if name is None:
-            return None
-        place = self.raw.find(name, key)
-        if self.raw.names[place] in self.raw.repeated:
-            raise InputError(
-                f"{self.raw.source} has more than one column {quoted(self.raw.names[place])} "
-                f"({key}). Give each its own name."
-            )
-        other = self._roles.setdefault(place, key)
-        if other != key and (other, key) != ("data.group", "data.time"):
-            role = other.removeprefix("data.")
-            raise InputError(f"{key} cannot be the {role}. Choose another column, or null.")
-        return place
+        widths = (len(own.column.levels) or 1 for own in self.typed.values())
+        check_encoded_columns(self.raw.source, sum(widths))
 
 
-def _cells(reading: Typed | Levels) -> Floats:
-    if isinstance(reading, Typed):
-        return reading.values
-    return recode(reading, np.arange(len(reading.keys), dtype=np.float64))
+def surveyed(raw: Raw, settings: DataSettings, builtin: Codebook | None = None) -> Survey:
+    """A built-in set's columns are known, and so are taken as they are."""
+    raw.check_has_rows()
+    whole, settings = with_pairs_split(raw.without_blank_tail(), settings)
+    whole, is_checked = with_codes(whole, settings), builtin is None
+    roles = find_roles(whole, settings)
+    raw, target = _cases(whole, roles, settings, builtin)
+
+    types = TypeInference(raw, settings, builtin.levels if builtin else {})
+    taken = {*roles.values(), *types.ignored} - ({roles.get("time")} & types.numeric)
+    taken |= {raw.names.index(name) for name in builtin.hindsight} if builtin else set()
+    candidates = [place for place in range(len(raw.names)) if place not in taken]
+    used = {raw.find(name, "data.use") for name in settings.use}
+    used = used or {place for place in candidates if not raw.fields[place].is_index}
+    may_shift = {raw.find(name, "data.allow_shift") for name in settings.allow_shift}
+
+    readings = types.read(candidates)  # one that is not used may yet relate or order the rows
+    timed, times = _times(types, roles.get("time"))
+    relations, identifiers = relate(types, readings, roles, is_checked)
+    aside = _kept_identifiers(types, readings) | readings.aside | identifiers
+    for place, reason in aside.items():
+        if reason == useless.EMPTY and to_levels(whole, place, types.gap_codes[place]).keys:
+            aside[place] = useless.UNLABELLED
+
+    places, typed = sorted(used & readings.usable.keys() - aside.keys()), {}
+    types.look_for_codes(readings.usable[place] for place in places if is_checked)
+    for place in places:  # each reading is let go once it is typed, to spare memory
+        own = types.predictor(place, readings.usable.pop(place), is_checked)
+        typed[place] = replace(own, column=replace(own.column, may_shift=place in may_shift))
+    return Survey(
+        raw,
+        settings,
+        types,
+        roles | timed,
+        target,
+        times,
+        relations,
+        typed,
+        {place: aside[place] for place in sorted(aside) if place in used},
+        {place: error for place, error in readings.problems.items() if place in used},
+    )
 
 
-def _is_unique(cells: Floats) -> bool:
-    known = cells[~np.isnan(cells)]
-    return len(np.unique(known)) == len(known)
+def _cases(
+    raw: Raw, roles: dict[str, int], settings: DataSettings, builtin: Codebook | None
+) -> tuple[Raw, Target | None]:
+    """A row for each case that has a class and weighs something, and the classes."""
+    if "count" in roles:
+        raw = raw.take(cases_of(raw, roles["count"]))
+    if (place := roles.get("target")) is None:
+        return weighted(raw, roles["weight"]) if "weight" in roles else raw, None
+    names = builtin.classes if builtin and raw.names[place] == builtin.target else {}
+    raw, target = find_classes(with_class_names(raw, place, names), place, settings)
+    if "weight" in roles:
+        rows, raw = len(raw.rows), weighted(raw, roles["weight"])
+        if len(raw.rows) < rows:  # a class may be gone
+            raw, target = find_classes(raw, place, settings)
+    if not builtin and settings.positive is None:
+        target = replace(target, positive=usual_positive(target, raw))
+    return raw, replace(target, names=names)
 
 
-def _stems(text: Text) -> Text:
-    """Each word without its last part."""
-    if not _LAST_PART.search(text.words[len(text.words) // 2]):
-        return text
-    places: dict[str, int] = {}
-    stems = [places.setdefault(_LAST_PART.sub("", word), len(places)) for word in text.words]
-    return Text(np.array(stems)[text.codes], list(places))
+def _times(types: TypeInference, place: int | None) -> tuple[dict[str, int], Floats | None]:
+    """The role of the column that orders the rows, if one does, and each row's time."""
+    raw, days = types.raw, {types.raw.names[p]: own for p, own in types.days.items()}
+    if place is not None:
+        times = read_times(raw, place, types.gap_codes[place])
+    elif types.settings.time == "auto" and (name := ordering_date(days)):
+        place, times = raw.names.index(name), days[name]
+        types.decisions.add("time", place)
+    else:
+        return {}, None
+    types.decisions.add_rows("undated", int(np.isnan(times).sum()), "row")
+    return {"time": place}, np.nan_to_num(times, nan=np.nanmin(times))
+
+
+def _kept_identifiers(types: TypeInference, readings: Readings) -> dict[int, str]:
+    """A column that is kept beside the predictions, and never repeats, names its rows."""
+    raw, found = types.raw, {}
+    for place in (raw.find(n, "data.keep") for n in types.settings.keep if n not in raw.pairs):
+        if place in readings.usable and not types.is_asked_for(place):
+            cells = cells_of(readings.usable[place])
+            if len(np.unique(known := cells[~np.isnan(cells)])) == len(known):
+                found[place] = useless.IDENTIFIER
+    return found

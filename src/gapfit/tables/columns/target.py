@@ -1,20 +1,21 @@
 """The target column as classes, in the training table and in the test table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from gapfit.support.arrays import Floats, Ints
+from gapfit.support.arrays import Ints
 from gapfit.support.errors import InputError, suggest
-from gapfit.support.words import counted
-from gapfit.tables.columns.cells import Levels, to_levels
+from gapfit.support.keys import override
+from gapfit.support.words import counted, quoted, quoted_list
+from gapfit.tables.cells.spelling import is_plain_number, level_key
+from gapfit.tables.columns.values import Categories, to_levels
 from gapfit.tables.limits import MOST_CLASSES
-from gapfit.tables.read.gap_codes import as_missing, entries
+from gapfit.tables.read.gap_codes import as_missing, codes_by_column, entries
 from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import is_plain_number, level_key, override, quoted, quoted_list
 from gapfit.tables.table import Schema
 
 ClassType = Literal["text", "integer", "float", "boolean"]
@@ -33,20 +34,21 @@ class Target:
     class_of: dict[str, int]  # by the level_key of a cell
     spellings: frozenset[str]  # as the training table has them
     gap_codes: tuple[str, ...]
+    names: Mapping[str, str] = field(default_factory=dict)  # the class of a built-in set's codes
 
 
-def name_classes(raw: Raw, place: int, names: Mapping[str, str]) -> None:
-    """Put a built-in set's class names in place of its codes."""
-    if names:
-        text = raw.text(place)
-        raw.columns[place] = replace(text, words=[names.get(level_key(w), w) for w in text.words])
+def with_class_names(raw: Raw, place: int, names: Mapping[str, str]) -> Raw:
+    """With a built-in set's class names in place of its codes."""
+    if not names:
+        return raw
+    text = raw.text(place)
+    words = [names.get(level_key(word), word) for word in text.words]
+    return raw.with_fields(cells={place: replace(text, words=words)})
 
 
-def find_classes(
-    raw: Raw, place: int, gap_codes: tuple[str, ...], settings: DataSettings
-) -> Target:
-    """Of two classes, the second is the positive one, unless data.positive says otherwise."""
-    gap_codes = _spare_classes(raw, place, gap_codes, settings)
+def find_classes(raw: Raw, place: int, settings: DataSettings) -> tuple[Raw, Target]:
+    """The rows that have a class, and the classes. Of two, the second is positive by default."""
+    raw, gap_codes = _spare_classes(raw, place, settings)
     levels = to_levels(raw, place, gap_codes)
     where = f"{raw.source}, column {quoted(raw.names[place])}"
     if len(levels.keys) < 2:
@@ -77,21 +79,23 @@ def find_classes(
         _check_countable(where, levels)
     _check_single_rows(raw, place, levels, index, settings)
     if levels.merged:
-        raw.note(
+        raw = raw.noting(
             f"Merged spellings of a class: {' as '.join(map(quoted, levels.merged[0]))}.",
             "They differ only in letter case, Unicode form or a final full stop.",
             "Rename them if they are different classes.",
             kind="column",
         )
     class_of = dict(zip(levels.keys, index.tolist(), strict=True))
-    return Target(classes, positive, class_type, class_of, frozenset(levels.names), gap_codes)
+    target = Target(classes, positive, class_type, class_of, frozenset(levels.names), gap_codes)
+    return labelled(raw, place, target, settings), target
 
 
-def usual_positive(target: Target, labels: Ints, weights: Floats | None) -> int:
+def usual_positive(target: Target, raw: Raw) -> int:
     """Of a pair like 0 and 1, or no and yes, the second; of any other, the rarer."""
     if len(target.classes) != 2 or tuple(map(level_key, target.classes)) in _NO_AND_YES:
         return 1
-    first, second = np.bincount(labels, weights)
+    assert raw.labels is not None
+    first, second = np.bincount(raw.labels, raw.weights)
     return int(second <= first)
 
 
@@ -106,15 +110,13 @@ def target_of(schema: Schema) -> Target:
     return Target(schema.classes, schema.positive, schema.class_type, class_of, spellings, ())
 
 
-def _spare_classes(
-    raw: Raw, place: int, codes: tuple[str, ...], settings: DataSettings
-) -> tuple[str, ...]:
+def _spare_classes(raw: Raw, place: int, settings: DataSettings) -> tuple[Raw, tuple[str, ...]]:
     """The gap codes that hold for the target: those given for it, and the likes of 999 or -9.
 
     data.missing=[0] is meant for measurements, and must not delete the class 0.
     """
-    if not codes:
-        return ()
+    if not (codes := codes_by_column(raw, settings)[place]):
+        return raw, ()
     keys = to_levels(raw, place, ()).keys
     general = set(entries(settings)) & set(codes)
     others = [key for key in keys if key not in set(map(level_key, codes))]
@@ -126,17 +128,17 @@ def _spare_classes(
         if len(others) < 2 or not is_plain_number(code) or -7 < float(code) < 10 + 5 * largest
     ]
     if spared:
-        raw.note(
+        raw = raw.noting(
             f"Kept {quoted_list(spared)} as a class of the target, though it is in data.missing.",
             "A code that is meant for the predictors must not delete a class.",
             f"If it means no class, set {as_missing(settings, spared, raw.names[place])}.",
             kind="spared_class",
         )
-    return tuple(code for code in codes if code not in spared)
+    return raw, tuple(code for code in codes if code not in spared)
 
 
-def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) -> Ints:
-    """Each row's class, after leaving out of `raw` the rows that have none."""
+def labelled(raw: Raw, place: int, target: Target, settings: DataSettings) -> Raw:
+    """The rows that have a class, with their labels."""
     levels = to_levels(raw, place, target.gap_codes)
     for level, (key, name) in enumerate(zip(levels.keys, levels.names, strict=True)):
         if key not in target.class_of:
@@ -146,7 +148,7 @@ def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) ->
                 f"it, or leave its rows out with {as_missing(settings, [name], settings.target)}."
             )
     if respelled := [name for name in levels.names if name not in target.spellings]:
-        raw.note(
+        raw = raw.noting(
             f"Matched the labels {quoted_list(respelled)} to the training table's classes.",
             "They differ only in letter case, spacing or a final full stop.",
             "Rename them if they are different classes.",
@@ -159,15 +161,15 @@ def take_labels(raw: Raw, place: int, target: Target, settings: DataSettings) ->
         )
     if not has_label.all():
         coded = f" or {quoted_list(target.gap_codes)}" if target.gap_codes else ""
-        raw.note(
+        raw = raw.noting(
             f"Left out {counted(int((~has_label).sum()), 'row')} with a gap{coded} in the target.",
             "A row without a class can be neither learnt from nor scored.",
             "Use gapfit predict to classify such rows.",
             kind="rows",
         )
-        raw.keep_rows(has_label)
+        raw = raw.take(has_label)
     classes = np.array([target.class_of[key] for key in levels.keys], np.int64)
-    return classes[levels.codes[has_label]]
+    return replace(raw, labels=classes[levels.codes[has_label]])
 
 
 def _class_type(keys: list[str]) -> ClassType:
@@ -178,7 +180,7 @@ def _class_type(keys: list[str]) -> ClassType:
     return "integer" if all(key.lstrip("-").isdigit() for key in keys) else "float"
 
 
-def _check_countable(where: str, levels: Levels) -> None:
+def _check_countable(where: str, levels: Categories) -> None:
     count, kind = len(levels.keys), _class_type(levels.keys)
     is_thin = count > 10 and np.median(levels.counts) < 5
     if kind != "text" and (is_thin or count > (10 if kind == "float" else MOST_CLASSES)):
@@ -195,7 +197,7 @@ def _check_countable(where: str, levels: Levels) -> None:
 
 
 def _check_single_rows(
-    raw: Raw, place: int, levels: Levels, index: Ints, settings: DataSettings
+    raw: Raw, place: int, levels: Categories, index: Ints, settings: DataSettings
 ) -> None:
     sizes = np.bincount(index, levels.counts)
     single = np.flatnonzero(sizes[index] == 1)
@@ -208,7 +210,7 @@ def _check_single_rows(
         remedy = (
             f"Fix it if it is a slip, or leave such rows out with "
             f"{as_missing(settings, names, raw.names[place])}, or tell one class from the rest, as "
-            f"with {override('positive', largest)}"
+            f"with {override('data.positive', largest)}"
         )
     others = f" (and so for {quoted_list(names[1:])})" if names[1:] else ""
     raise InputError(

@@ -9,16 +9,19 @@ from os import PathLike
 from pathlib import Path
 
 from gapfit.support.errors import InputError, suggest
-from gapfit.tables.read.arff import read_arff
-from gapfit.tables.read.delimited import read_delimited
-from gapfit.tables.read.dialect import TextFile
+from gapfit.support.words import tidy
+from gapfit.tables.cells.spelling import is_plain_number, name_key
 from gapfit.tables.read.header import Expected
 from gapfit.tables.read.raw import Raw
-from gapfit.tables.read.rows import check_whole_records, drop_other_rows
+from gapfit.tables.read.rows import cases_only, with_records_checked
 from gapfit.tables.read.source import Source
+from gapfit.tables.read.statistical import read_statistical
+from gapfit.tables.read.text.arff import read_arff
+from gapfit.tables.read.text.delimited import read_delimited
+from gapfit.tables.read.text.dialect import TextFile
+from gapfit.tables.read.typed_files import read_json_lines, read_parquet, read_parquet_parts
 from gapfit.tables.read.workbook import read_workbook
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import is_plain_number, name_key, tidy
 
 # By the ending of pyreadstat's reader.
 _STATISTICAL = {
@@ -74,29 +77,20 @@ def read_raw(path: str | PathLike[str], settings: DataSettings, expected: Expect
             f"{tidy(path.name)} cannot be read: {cause.rstrip('.')}. If it is damaged or has a "
             "password, save it again."
         ) from error
-    drop_other_rows(raw, expected)
-    check_whole_records(raw, settings)
-    return raw
+    return with_records_checked(cases_only(raw, expected), settings)
 
 
 def _read_by_format(path: Path, settings: DataSettings, expected: Expected) -> Raw:
-    # typed_files brings pandas, which is slow to import, and which a text file does not need.
     if path.is_dir():
-        from gapfit.tables.read.typed_files import read_parquet_parts
-
         return read_parquet_parts(path.resolve(), files_of(path.resolve()), settings)
     file = Source.of(path).unpacked()
     start = file.start()
     if file.is_workbook():
         return read_workbook(file, settings, expected)
     if re.match(rb"PAR1(?![\w,;|\t\r\n])", start):  # and no column of that name
-        from gapfit.tables.read.typed_files import read_parquet
-
         return read_parquet(file, settings)
     for kind, magic in _STATISTICAL.items():
         if re.match(magic, start):
-            from gapfit.tables.read.statistical import read_statistical
-
             return read_statistical(file, kind, settings)
     return _read_text(file, settings, expected)
 
@@ -113,8 +107,6 @@ def _read_text(file: Source, settings: DataSettings, expected: Expected) -> Raw:
         raise _not_text(text)
     try:
         if re.match(r'\s*\{\s*"', beginning):
-            from gapfit.tables.read.typed_files import read_json_lines
-
             return read_json_lines(text, settings)
         return (read_arff if file.ending == ".arff" else read_delimited)(text, settings, expected)
     except UnicodeError:
@@ -154,9 +146,8 @@ def existing_file(given: str | PathLike[str], others: tuple[str, ...] = ()) -> P
             f"{path} is a stream, or a folder without .parquet parts. Give the path of a table."
         )
     beside = islice(glob.iglob(str(Path(glob.escape(str(path.parent)), "*"))), 1000)  # noqa: PTH207
-    hint = suggest(str(given), [*others, *beside])
-    if not hint.startswith("Did you"):
-        hint = f"Built-in data sets: {', '.join(others)}." if others else "Check the path."
+    otherwise = f"Built-in data sets: {', '.join(others)}." if others else "Check the path."
+    hint = suggest(str(given), [*others, *beside], otherwise)
     raise InputError(f"There is no file {tidy(str(path))}. {hint}")
 
 

@@ -1,7 +1,7 @@
 """A data frame of any dtypes as a raw table. The frame is never changed."""
 
+from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ import pandas as pd
 from pandas.api import types
 
 from gapfit.support.errors import InputError
+from gapfit.support.words import tidy
+from gapfit.tables.cells.numbers import Mark, chosen_mark
+from gapfit.tables.cells.text import Cells, Text, spell
 from gapfit.tables.limits import check_size
-from gapfit.tables.read.numbers import Mark, chosen_mark
-from gapfit.tables.read.raw import Cells, Raw, Text, spell
-from gapfit.tables.spelling import tidy
+from gapfit.tables.read.raw import Field, Origin, Raw
 
 
 def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
@@ -20,34 +21,34 @@ def raw_frame(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
         raise InputError(f"{source} must be a pandas DataFrame, not {type(frame).__name__}.")
     check_size(source, *frame.shape)
     mark = chosen_mark(decimal)
-    raw = Raw(
-        source,
-        [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns],
-        [_cells(column, mark) for _, column in frame.items()],
-        np.arange(1, len(frame) + 1),
-        partial(_locate, frame.index),
-        decimal=mark,
-    )
-    raw.categorical = set(compress(raw.names, frame.dtypes == "category"))
-    has_gaps = (not isinstance(own, Text) and np.isnan(own).any() for own in raw.columns)
-    raw.gap_words = {""} if any(has_gaps) else set()
-    return raw
+    header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    columns = [_cells(column, mark) for _, column in frame.items()]
+    has_gaps = any(not isinstance(own, Text) and np.isnan(own).any() for own in columns)
+    gap_words = frozenset([""] if has_gaps else [])
+    origin = Origin(source, partial(_locate, frame.index), "at ", gap_words=gap_words)
+    categories = np.flatnonzero(frame.dtypes == "category").tolist()
+    raw = Raw.of(origin, header, columns, len(frame), mark)
+    return raw.with_fields(is_categorical=dict.fromkeys(categories, True))
+
+
+def raw_of_file(frame: pd.DataFrame, source: str, decimal: str = "auto") -> Raw:
+    """For a frame that a library has read, and whose index the user has never seen."""
+    return raw_frame(frame, source, decimal).with_origin(locate="row {}".format, preposition="")
 
 
 def _locate(index: "pd.Index[Any]", row: int) -> str:
     """An index that does more than count rows may name patients, and so stays out of findings."""
     if index.name is None and types.is_integer_dtype(index):
-        return f"at index {index[row - 1]}"
-    return f"at position {row - 1}"
+        return f"index {index[row - 1]}"
+    return f"position {row - 1}"
 
 
 def with_index(raw: Raw, frame: pd.DataFrame) -> Raw:
     """The frame's named index as further columns. It often holds the patient or the date."""
     for level, name in enumerate(frame.index.names):
         if raw.has_header and isinstance(name, str) and tidy(name) not in ("", *raw.names):
-            raw.index += (tidy(name),)
-            raw.names.append(tidy(name))
-            raw.columns.append(_cells(frame.index.get_level_values(level).to_series(), raw.decimal))
+            cells = _cells(frame.index.get_level_values(level).to_series(), raw.decimal)
+            raw = replace(raw, fields=(*raw.fields, Field(tidy(name), cells, is_index=True)))
     return raw
 
 

@@ -1,8 +1,10 @@
 """The user's own codes for a gap: data.missing."""
 
-from gapfit.tables.read.raw import Raw, matches
+from gapfit.support.keys import override
+from gapfit.support.words import tidy
+from gapfit.tables.cells.spelling import GAPS, is_plain_number, matches
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import GAPS, is_plain_number, override, tidy
 
 
 def codes_by_column(raw: Raw, settings: DataSettings) -> list[tuple[str, ...]]:
@@ -31,7 +33,7 @@ def entries(settings: DataSettings) -> list[str]:
 def as_missing(settings: DataSettings, words: list[str], column: str | None = None) -> str:
     """The override that makes gaps of `words` too, in one column or in all."""
     added = [f"{column}:{tidy(word)}" if column else tidy(word) for word in words]
-    return override("missing", dict.fromkeys(entries(settings) + added))
+    return override("data.missing", dict.fromkeys(entries(settings) + added))
 
 
 def gap_words(settings: DataSettings) -> frozenset[str]:

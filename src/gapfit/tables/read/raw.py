@@ -1,132 +1,114 @@
-"""A table as its source holds it, before any column has a kind."""
+"""A table as its source holds it, before any column has a kind. Each step returns a new one."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
-from functools import partial
-from itertools import compress
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError, suggest
-from gapfit.tables.read.numbers import Mark
-from gapfit.tables.spelling import GAPS, fold, name_key, override, quoted, quoted_list, tidy
+from gapfit.support.keys import override
+from gapfit.support.words import quoted, quoted_list, tidy
+from gapfit.tables.cells.numbers import Mark
+from gapfit.tables.cells.spelling import matches
+from gapfit.tables.cells.text import Cells, Text, spell
 from gapfit.tables.table import Finding
 
 _THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
-class Text:
-    """Cells as written. Work is done once for each distinct word, not once for each cell."""
+class Origin:
+    """Where a table came from: what messages say of it, and what it takes to write it again."""
 
-    codes: NDArray[Any]  # each cell's index into `words`
-    words: list[str]
-    # Words that are levels just as they stand, even if they look like a gap or a number.
-    declared: frozenset[str] = frozenset()
-    values: Mapping[str, str] = field(default_factory=dict)  # the code behind each value label
-
-    @classmethod
-    def of(cls, cells: Any, spell: Callable[[Any], str] = str) -> "Text":
-        """From an array or series of anything. Its own gaps become empty words."""
-        import pandas as pd  # slow to import, and a text file is inspected without it
-
-        codes, distinct = pd.factorize(cells)
-        words = [spell(value) for value in np.asarray(distinct)]
-        if (codes < 0).any():
-            return cls(np.where(codes < 0, len(words), codes), [*words, ""])
-        return cls(codes, words)
-
-    def __getitem__(self, rows: Mask | Ints) -> "Text":
-        codes = self.codes[rows]
-        is_used = np.bincount(codes, minlength=len(self.words)) > 0
-        if is_used.all():
-            return replace(self, codes=codes)
-        words = list(compress(self.words, is_used.tolist()))
-        return replace(self, codes=(is_used.cumsum() - 1)[codes], words=words)
-
-    def counts(self) -> Ints:
-        return np.bincount(self.codes, minlength=len(self.words))
-
-    def first(self, chosen: Mask) -> tuple[int, str]:
-        """The row and the word of the first cell that holds a chosen word."""
-        row = int(chosen[self.codes].argmax())
-        return row, self.words[self.codes[row]]
-
-
-Cells: TypeAlias = Text | NDArray[Any]  # the array holds numbers, and NaN for a gap
-Changes: TypeAlias = Iterable[tuple[int, Mapping[int, str]]]  # rows in order; new words by column
-
-
-@dataclass
-class Raw:
-    source: str  # for messages
-    names: list[str]
-    columns: list[Cells]
-    rows: Ints  # each row's place among the source's data rows, from 1
-    locate: Callable[[int], str]  # from that place to "line 41"
-    has_header: bool = True
-    decimal: Mark | None = None  # None while nothing says which
-    categorical: set[str] = field(default_factory=set)  # as the source declares
-    gap_words: set[str] = field(default_factory=set)  # as its columns of numbers write a gap
-    repeated: set[str] = field(default_factory=set)  # names that stood more than once
-    as_written: dict[str, str] = field(default_factory=dict)  # header cells unlike their names
-    index: tuple[str, ...] = ()  # columns from a frame's index: they relate rows, and never predict
-    guesses: dict[str, str] = field(default_factory=dict)  # the value in force of each reader key
-    findings: list[Finding] = field(default_factory=list)
-    weights: Floats | None = None  # of the rows, if the source gives them apart from its columns
-    pairs: dict[str, tuple[str, str]] = field(default_factory=dict)  # columns split in two
-    # For delimited text: the whole file again, with only these cells changed.
-    rewrite: Callable[[Changes], Iterator[bytes]] | None = None
-    # For a workbook, Parquet or JSON Lines: a data frame of every row, in the source's own types.
+    name: str
+    locate: Callable[[int], str] = "row {}".format  # from a row's place to "line 41"
+    preposition: str = ""  # between the two, as in "The data frame at index 5"
+    guesses: Mapping[str, str] = field(default_factory=dict)  # each reader key's value in force
+    gap_words: frozenset[str] = frozenset()  # as its columns of numbers write a gap
+    # Of delimited text: its `Body`, and each row's index among the records.
+    records: tuple[Any, Ints] | None = None
+    # Of a workbook, Parquet or JSON Lines: a data frame of every row, in the source's own types.
     original: Callable[[], Any] | None = None
-    # For Parquet, SPSS or Stata: the ending of its format, and all of it as its library reads it.
+    # Of Parquet, SPSS or Stata: the ending of its format, and all of it as its library reads it.
     native: tuple[str, Callable[[], Any]] | None = None
 
-    def __post_init__(self) -> None:
-        # Blank and repeated names get the ones that pandas would give them.
-        names = [tidy(name) or f"Unnamed: {place}" for place, name in enumerate(self.names)]
-        self.repeated = {name for name, count in Counter(names).items() if count > 1}
-        taken, seen = set(names), set()
-        for place, name in enumerate(names):
-            if name in seen:
+
+@dataclass(frozen=True)
+class Field:
+    """One column, with what the source says about it."""
+
+    name: str
+    cells: Cells
+    written: str = ""  # the header's cell, if it is unlike the name
+    is_categorical: bool = False
+    is_repeated: bool = False  # its name stood more than once
+    is_index: bool = False  # from a frame's index: it may relate rows, and never predicts
+    half_of: str = ""  # the column of pairs, such as 120/80, that it was split from
+
+
+@dataclass(frozen=True)
+class Raw:
+    origin: Origin
+    fields: tuple[Field, ...]
+    rows: Ints  # each row's place among the source's data rows, from 1
+    decimal: Mark | None = None  # None while nothing says which
+    has_header: bool = True
+    weights: Floats | None = None
+    labels: Ints | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(
+        cls, origin: Origin, header: list[str], columns: list[Cells], rows: int, mark: Mark | None
+    ) -> "Raw":
+        """Blank and repeated names get the ones that pandas would give them."""
+        names = [tidy(cell) or f"Unnamed: {place}" for place, cell in enumerate(header)]
+        repeated = {name for name, count in Counter(names).items() if count > 1}
+        taken, fields = set(names), dict[str, Field]()
+        for name, cell, cells in zip(names, header, columns, strict=True):
+            if name in fields:
                 free = (f"{name}.{copy}" for copy in range(1, len(names) + 1))
-                names[place] = next(option for option in free if option not in taken)
-                taken.add(names[place])
-            seen.add(name)
-        written = zip(names, self.names, strict=True)
-        self.as_written |= {name: cell for name, cell in written if name == tidy(cell) != cell}
-        self.names = names
-        if self.repeated:
-            self.note(
-                f"More than one column is named {quoted_list(sorted(self.repeated))}.",
-                "The later ones are told apart by .1, .2 and so on.",
-                "Give each column its own name.",
-            )
+                taken.add(name := next(option for option in free if option not in taken))
+            written = cell if name == tidy(cell) != cell else ""
+            fields[name] = Field(name, cells, written, is_repeated=name in repeated)
+        raw = cls(origin, tuple(fields.values()), np.arange(1, rows + 1), mark)
+        if not repeated:
+            return raw
+        return raw.noting(
+            f"More than one column is named {quoted_list(sorted(repeated))}.",
+            "The later ones are told apart by .1, .2 and so on.",
+            "Give each column its own name.",
+        )
 
-    def note(self, seen: str, why: str, remedy: str, kind: str = "file", cells: str = "") -> None:
-        self.findings.append(Finding(kind, f"{self.source}: {seen}", why, remedy, cells))
+    @property
+    def source(self) -> str:
+        return self.origin.name
 
-    def note_doubtful_point(self, words: Iterable[str]) -> None:
-        """For a source in which no number shows which decimal mark it has."""
-        if word := next(filter(_THREE_DECIMALS.fullmatch, words), None):
-            self.note(
-                "Read a point before three digits as a decimal mark.",
-                "It could also mark thousands.",
-                f"If it does, set {override('decimal', ',')}.",
-                cells=f"One is {word}.",
-            )
+    @cached_property
+    def names(self) -> list[str]:
+        return [own.name for own in self.fields]
+
+    @cached_property
+    def columns(self) -> list[Cells]:
+        return [own.cells for own in self.fields]
+
+    @cached_property
+    def pairs(self) -> dict[str, tuple[str, str]]:
+        """The columns that were split in two, with the names of their halves."""
+        return {own.half_of: half_names(own.half_of) for own in self.fields if own.half_of}
+
+    def line(self, row: int | np.integer) -> str:
+        return self.origin.locate(int(self.rows[row]))
 
     def place(self, row: int, column: int) -> str:
         """As in: clinic.csv line 41, column "pulse"."""
-        line = self.locate(int(self.rows[row]))
-        return f"{self.source} {line}, column {quoted(self.names[column])}"
+        where = f"{self.source} {self.origin.preposition}{self.line(row)}"
+        return f"{where}, column {quoted(self.names[column])}"
 
     def text(self, place: int) -> Text:
         """A column as a text file would hold it."""
@@ -136,14 +118,6 @@ class Raw:
     def check_has_rows(self) -> None:
         if not len(self.rows):
             raise InputError(f"{self.source} has no rows of data. Check how it was made.")
-
-    def keep_rows(self, rows: Mask | Ints) -> None:
-        self.rows = self.rows[rows]
-        if self.weights is not None:
-            self.weights = self.weights[rows]
-        for place, cells in enumerate(self.columns):  # one at a time, to spare memory
-            self.columns[place] = cells[rows]
-        pa.default_memory_pool().release_unused()  # Arrow would hold on to the old columns' memory
 
     def empty_rows(self) -> Mask:
         """The rows that hold neither a number nor a word."""
@@ -167,10 +141,6 @@ class Raw:
             count += 1
         return count
 
-    def drop_blank_tail(self) -> None:
-        width = len(self.names) - self.blank_tail()
-        del self.names[width:], self.columns[width:]
-
     def find(self, name: str, key: str) -> int:
         """The place of the column that a setting names."""
         places = matches(name, self.names)
@@ -187,44 +157,49 @@ class Raw:
             raise InputError(f"{self.source}: {key} could mean {options}. Spell it exactly.")
         return places[0]
 
+    def take(self, rows: Mask | Ints) -> "Raw":
+        return replace(
+            self,
+            fields=tuple(replace(own, cells=own.cells[rows]) for own in self.fields),
+            rows=self.rows[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            labels=None if self.labels is None else self.labels[rows],
+        )
 
-def spell(value: Any, mark: Mark | None) -> str:
-    """A typed cell as a text file would hold it."""
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0").replace(".", mark or ".")
-    if isinstance(value, timedelta):
-        return spell(value / timedelta(days=1), mark)
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
+    def without_blank_tail(self) -> "Raw":
+        return replace(self, fields=self.fields[: len(self.fields) - self.blank_tail()])
+
+    def with_fields(self, **changes: Mapping[int, Any]) -> "Raw":
+        """Each keyword is an attribute of `Field`, with its new values by the column's place."""
+        fields = list(self.fields)
+        for attribute, values in changes.items():
+            for place, value in values.items():
+                fields[place] = replace(fields[place], **{attribute: value})
+        return replace(self, fields=tuple(fields))
+
+    def with_origin(self, **changes: Any) -> "Raw":
+        return replace(self, origin=replace(self.origin, **changes))
+
+    def guessing(self, **guesses: str) -> "Raw":
+        return self.with_origin(guesses={**self.origin.guesses, **guesses})
+
+    def noting(
+        self, seen: str, why: str, remedy: str, kind: str = "file", cells: str = ""
+    ) -> "Raw":
+        finding = Finding(kind, f"{self.source}: {seen}", why, remedy, cells)
+        return replace(self, findings=(*self.findings, finding))
+
+    def noting_doubtful_point(self, words: Iterable[str]) -> "Raw":
+        """For a source in which no number shows which decimal mark it has."""
+        if not (word := next(filter(_THREE_DECIMALS.fullmatch, words), None)):
+            return self
+        return self.noting(
+            "Read a point before three digits as a decimal mark.",
+            "It could also mark thousands.",
+            f"If it does, set {override('data.decimal', ',')}.",
+            cells=f"One is {word}.",
+        )
 
 
-def typed_cells(cells: NDArray[Any], mark: Mark | None) -> Cells:
-    """From an array of Python objects. A duration counts in days."""
-    types = set(map(type, cells))
-    numbers = cells
-    if str in types and types & {float, int}:
-        numbers = np.array([np.nan if cell in GAPS else cell for cell in cells], object)
-        types = set(map(type, numbers))
-    is_long = int in types and any(type(own) is int and abs(own) >= 2**53 for own in numbers)
-    if types and types <= {float, int} and not is_long:  # a float would round a long integer
-        return numbers.astype(np.float64)
-    return Text.of(cells, partial(spell, mark=mark))
-
-
-def matches(name: str, names: Sequence[str]) -> list[int]:
-    """The places of `name` among `names`: exact ones if there are any, or else ever looser."""
-    if name in names:
-        return [names.index(name)]
-    for key in (tidy, fold, name_key):
-        wanted = key(name)
-        if places := [place for place, other in enumerate(names) if key(other) == wanted]:
-            return places
-    return []
-
-
-def numbered(width: int) -> list[str]:
-    """The names of a table without a header."""
-    return [str(place + 1) for place in range(width)]
+def half_names(name: str) -> tuple[str, str]:
+    return f"{name}/1", f"{name}/2"

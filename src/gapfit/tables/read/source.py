@@ -15,8 +15,8 @@ from typing import Any
 import pyarrow as pa
 
 from gapfit.support.errors import InputError
+from gapfit.support.words import quoted_list, tidy
 from gapfit.tables.limits import FREELY_UNPACKED, check_cells, check_unpacked
-from gapfit.tables.spelling import quoted_list, tidy
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,

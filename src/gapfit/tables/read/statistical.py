@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyreadstat
 
 from gapfit.support.errors import InputError
+from gapfit.support.words import tidy
+from gapfit.tables.cells.text import Text, spell
 from gapfit.tables.limits import check_size
-from gapfit.tables.read.frames import raw_frame
-from gapfit.tables.read.raw import Raw, Text, spell
+from gapfit.tables.read.frames import raw_of_file
+from gapfit.tables.read.raw import Raw
 from gapfit.tables.read.source import Source
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import tidy
 
 DAY = 86_400
 _SAS_MOMENTS = r"DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]|NLDATM|(E|B|IS)8601(D[NTXZ]|LX)|EURDFDT"
@@ -63,17 +63,20 @@ def read_statistical(file: Source, kind: str, settings: DataSettings) -> Raw:
             if re.match(pattern, shown_as):
                 frame[name] = _as_times(frame[name].astype(float) * seconds, start, seconds > DAY)
                 break
-    raw = raw_frame(frame, file.name, settings.decimal)
-    raw.locate = "row {}".format
+    raw = raw_of_file(frame, file.name, settings.decimal)
     if kind in ("sav", "dta"):
-        raw.native = f".{kind}", partial(read, user_missing=True)
-    for place, name in enumerate(frame.columns):
-        if labels := about.variable_value_labels.get(name):
-            _apply_labels(raw, place, labels)
-    return raw
+        raw = raw.with_origin(native=(f".{kind}", partial(read, user_missing=True)))
+    labelled = {
+        place: text
+        for place, labels in enumerate(map(about.variable_value_labels.get, frame.columns))
+        if labels and (text := _with_labels(raw.text(place), labels))
+    }
+    return raw.with_fields(cells=labelled, is_categorical=dict.fromkeys(labelled, True))
 
 
 def _read(file: Source, kind: str, settings: DataSettings, **options: bool) -> Any:
+    import pyreadstat  # a logged model goes without it
+
     encoding = None if settings.encoding == "utf-8" else settings.encoding  # None: the file's own
     read = getattr(pyreadstat, f"read_{kind}")
     try:
@@ -110,13 +113,12 @@ def _as_times(seconds: "pd.Series[float]", start: str, is_coarse: bool) -> "pd.S
     return seconds.map({number: word(number) for number in seconds.dropna().unique()}).astype("str")
 
 
-def _apply_labels(raw: Raw, place: int, labels: Mapping[Any, str]) -> None:
-    """Unless few values have one, as when only the ends of a scale do. A label is never a gap."""
-    text = raw.text(place)
+def _with_labels(text: Text, labels: Mapping[Any, str]) -> Text | None:
+    """None if few values have one, as when only the ends of a scale do. A label is never a gap."""
     names = {spell(code, None): tidy(label) for code, label in labels.items() if tidy(label)}
     codes = set(text.words) - {""}
-    if 2 * len(codes & set(names)) > len(codes):
-        values = {names[code]: code for code in sorted(codes & set(names))}
-        words = [names.get(code, code) for code in text.words]
-        raw.columns[place] = Text(text.codes, words, frozenset(values), values)
-        raw.categorical.add(raw.names[place])
+    if 2 * len(codes & set(names)) <= len(codes):
+        return None
+    values = {names[code]: code for code in sorted(codes & set(names))}
+    words = [names.get(code, code) for code in text.words]
+    return Text(text.codes, words, frozenset(values), values)

@@ -12,14 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gapfit.support.errors import InputError
+from gapfit.support.words import tidy
+from gapfit.tables.cells.numbers import chosen_mark
+from gapfit.tables.cells.text import typed_cells
 from gapfit.tables.limits import check_size
-from gapfit.tables.read.dialect import TextFile
-from gapfit.tables.read.frames import raw_frame
-from gapfit.tables.read.numbers import chosen_mark
-from gapfit.tables.read.raw import Raw, typed_cells
+from gapfit.tables.read.frames import raw_of_file
+from gapfit.tables.read.raw import Origin, Raw
 from gapfit.tables.read.source import Source
+from gapfit.tables.read.text.dialect import TextFile
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import tidy
 
 # Without these, a column of long integers with a null would be rounded to floats.
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
@@ -74,10 +75,8 @@ def read_parquet_parts(folder: Path, parts: list[Path], settings: DataSettings) 
 
 
 def _from_arrow(read: Callable[[], Any], source: str, settings: DataSettings) -> Raw:
-    raw = raw_frame(_as_frame(read()), source, settings.decimal)
-    raw.locate, raw.original = "row {}".format, lambda: _as_frame(read())
-    raw.native = ".parquet", read
-    return raw
+    raw = raw_of_file(_as_frame(read()), source, settings.decimal)
+    return raw.with_origin(original=lambda: _as_frame(read()), native=(".parquet", read))
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
@@ -121,10 +120,9 @@ def read_json_lines(file: TextFile, settings: DataSettings) -> Raw:
         typed_cells(np.array([_flat(row.get(name)) for row in rows.values()], object), mark)
         for name in names
     ]
-    places = np.arange(1, len(rows) + 1)
-    raw = Raw(source, [*names], columns, places, lambda n: f"line {lines[n - 1]}", decimal=mark)
-    raw.original = lambda: pd.DataFrame(list(rows.values()), columns=[*names], dtype=object)
-    return raw
+    original = partial(pd.DataFrame, list(rows.values()), columns=[*names], dtype=object)
+    origin = Origin(source, lambda row: f"line {lines[row - 1]}", original=original)
+    return Raw.of(origin, [*names], columns, len(rows), mark)
 
 
 def _flat(cell: Any) -> Any:

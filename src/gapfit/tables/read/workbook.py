@@ -7,17 +7,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gapfit.support.errors import InputError, suggest
+from gapfit.support.keys import override
+from gapfit.support.words import quoted, quoted_list
+from gapfit.tables.cells.numbers import chosen_mark
+from gapfit.tables.cells.spelling import matches, numbered
+from gapfit.tables.cells.text import spell, typed_cells
 from gapfit.tables.limits import MOST_EMPTY_CELLS, check_size, check_unpacked
+from gapfit.tables.read.first_rows import Record
 from gapfit.tables.read.header import MOST_ROWS_ABOVE, SAMPLE_ROWS, Expected, find_top, first_line
-from gapfit.tables.read.numbers import chosen_mark
-from gapfit.tables.read.profile import Record
-from gapfit.tables.read.raw import Raw, matches, numbered, spell, typed_cells
+from gapfit.tables.read.raw import Origin, Raw
 from gapfit.tables.read.source import Source
 from gapfit.tables.settings import DataSettings
-from gapfit.tables.spelling import override, quoted, quoted_list
 
 # The last cell of a row's XML that has any content.
 _LAST_CELL = re.compile(rb'.* r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>\s*<(?!/)', re.DOTALL)
@@ -39,24 +43,24 @@ def read_workbook(file: Source, settings: DataSettings, expected: Expected) -> R
     top = find_top(source, sample, settings, expected)
     lines = [line for line in (rows if expected.keeps_bare_rows else filled) if line >= top.start]
     cells = np.array([rows[line] for line in lines], object).reshape(-1, len(sample[0].cells))
-    raw = Raw(
+    origin = Origin(
         source,
-        top.header.cells if top.header else numbered(cells.shape[1]),
-        [typed_cells(column, mark) for column in cells.T],
-        np.arange(1, len(lines) + 1),
         lambda row: f"row {lines[row - 1]}",
-        decimal=mark,
         guesses={"sheet": sheet.name},
-        original=partial(_as_frame, cells),
+        original=partial(pd.DataFrame, cells, dtype=object),
     )
-    top.record_in(raw)
+    header = top.header.cells if top.header else numbered(cells.shape[1])
+    columns = [typed_cells(column, mark) for column in cells.T]
+    raw = top.noted_in(Raw.of(origin, header, columns, len(lines), mark))
     if mark is None:
-        raw.note_doubtful_point(cell for cell in cells[:SAMPLE_ROWS].flat if isinstance(cell, str))
+        raw = raw.noting_doubtful_point(
+            cell for cell in cells[:SAMPLE_ROWS].flat if isinstance(cell, str)
+        )
     if others:
-        raw.note(
+        raw = raw.noting(
             f"Read the sheet {quoted(sheet.name)}, not {quoted_list(others)}.",
             "It alone has the expected columns." if expected.names else "It is the largest.",
-            f"For another, set {override('sheet', others[0])}.",
+            f"For another, set {override('data.sheet', others[0])}.",
         )
     return raw
 
@@ -107,12 +111,6 @@ def _fill_merged_cells(grid: list[list[Any]], sheet: Any) -> None:
                 row[column - left] = grid[first - top][column - left]
 
 
-def _as_frame(cells: Any) -> Any:
-    import pandas as pd  # slow to import
-
-    return pd.DataFrame(cells, dtype=object)
-
-
 def _has_content(row: list[Any]) -> bool:
     is_first_filled = isinstance(row[0], float)  # which settles most rows at once
     return is_first_filled or any(not isinstance(cell, str) or cell.strip() for cell in row)
@@ -142,7 +140,7 @@ def _choose_sheet(
             raise InputError(
                 f"{source}: the table could be on any of the sheets "
                 f"{quoted_list(sheet.name for sheet in best)}. Choose one, as with "
-                f"{override('sheet', best[0].name)}."
+                f"{override('data.sheet', best[0].name)}."
             )
     chosen = max(best, key=lambda sheet: sheet.height * sheet.width)
     return chosen, [sheet.name for sheet in sheets if sheet is not chosen]

@@ -1,0 +1,1 @@
+"""The models of one column given the others, which `model` and `trees` are built from."""

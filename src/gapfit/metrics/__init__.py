@@ -1,0 +1,1 @@
+"""Scores of predictions with their intervals, and the tables behind their figures."""

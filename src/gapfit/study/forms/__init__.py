@@ -1,1 +1,0 @@
-"""Which terms a model gets, learned from the training rows of a split."""

@@ -1,1 +1,0 @@
-"""Scores of predictions, and the tables behind their figures."""

@@ -1,0 +1,1 @@
+"""From new cells to a frame or a file in which all else is as it was."""
