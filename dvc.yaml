@@ -25,7 +25,7 @@ stages:
 
   prepare:
     cmd: python src/stage.py prepare
-    params: [seed, data, split, ampute]
+    params: [seed, data, split, ampute, evaluate.by, evaluate.against]
     deps:
       - data/work/download
       - data/links
@@ -111,6 +111,7 @@ stages:
       - reports/figures
       - reports/model
       - reports/odds_ratios.csv
+      - reports/subgroups.csv
       - reports/out_of_fold.csv
       - reports/test_predictions.csv
       - reports/plots

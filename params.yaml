@@ -50,6 +50,8 @@ train:
   form: [linear]                # how a column may act: one or a list of linear, curves
   pairs: auto                   # the most pairs of columns that curves may add: 0 to 100, or auto
   max_columns: null             # the most predictors that the model may use, from 1, or null for all
+  rising: []                    # a list of numbers with which the positive class may only grow likelier
+  falling: []                   # a list of numbers with which it may only grow less likely
   l2: auto                      # the penalty: a number from 0, or auto to choose it per fold
   learning_rate: auto           # the step of sgd and bgd: a number above 0, or auto
   max_epochs: 1000              # the most passes that a solver may make, from 1
@@ -61,6 +63,8 @@ evaluate:
   threshold: auto               # the probability from which the positive class is predicted; auto is 0.5
   miss_cost: null               # how many false alarms one missed positive is worth, or null; it sets the threshold
   boosting: true                # whether to score gradient boosting as a baseline: true or false
+  by: []                        # a list of columns whose subgroups are scored apart
+  against: null                 # a column of an existing score to beat, or null
   baselines: {}                 # your own classifiers to score on the same folds: {name: {_target_: package.Class}}
 
 inference:

@@ -55,7 +55,7 @@ def one_curves_fit(training):
     cv = prepare(from_frame(training, settings.data), settings)
     (plan,) = plan_forms(cv, settings, cv.final).values()
     filled = fill_split(cv, settings, "model", cv.final)
-    rows = with_gaps_filled(cv.data.train, filled.gaps)
+    rows = with_gaps_filled(cv.data.train, filled.fills)
     return fit_split(cv, settings, cv.final, filled, rows, plan.recipe, flags=True)
 
 

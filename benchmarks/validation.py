@@ -43,8 +43,11 @@ def simulate(seed):
     model = compare(draw(training_rows), "y", ignore=["site"], group="patient", **KEYS).model
     same = draw(new_rows)
     result = validate(model, same, by="site")  # the patients are left to be found
+    by_three = validate(model, same, by=["site", "x0", "x1"])
     return {
         "own source: alarm": result.holds is False,
+        "own source, by three columns: alarm": by_three.holds is False,
+        "two equal models: called different": equal_pair(seed) not in ("as good", "cannot tell"),
         "own source: a subgroup or a column is flagged": result.subgroups["differs"].any()
         or any(shift.problem for shift in result.shifts),
         "own source, no promise saved: alarm": validate(replace(model, promise=None), same).holds
@@ -56,6 +59,22 @@ def simulate(seed):
             model, draw(1000, slope=1 / 3)
         ).holds,
     }
+
+
+def equal_pair(seed):
+    """One model, and its mirror image, which reads another measurement of the same quality."""
+    random, rows = np.random.default_rng([seed, 1]), 200 * (1 + seed % 10)
+
+    def draw(rows):
+        truth = random.normal(size=rows)
+        a, b = truth + random.normal(size=(2, rows))
+        return pd.DataFrame({"a": a, "b": b, "y": 2 * truth + random.logistic(size=rows) > 1})
+
+    training = draw(500).drop(columns="b")
+    ours, theirs = (
+        compare(t, "y", **KEYS).model for t in (training, training.rename(columns={"a": "b"}))
+    )
+    return validate(ours, draw(rows), against=theirs).comparison.answer
 
 
 def case_control(path):

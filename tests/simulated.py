@@ -67,3 +67,15 @@ def simulated_table(seed, rows=500, visits=1, gaps=0.3):
     urge = (0.7 * frame["age"] + 0.7 * y).to_numpy()[:, None] + random.logistic(size=(rows, 5))
     is_gap = np.column_stack([np.zeros(rows, bool), urge > np.quantile(urge, 1 - gaps * 6 / 5)])
     return frame.mask(is_gap).assign(y=y)
+
+
+def cohort(rows, seed):
+    """Deaths that follow age and a marker. Also each row's true log odds."""
+    random = np.random.default_rng([seed, 2])
+    age, marker = random.uniform(50, 95, rows).round(), random.normal(size=rows).round(2)
+    log_odds = (age - 78) / 8 + 0.8 * marker
+    frame = pd.DataFrame({"age": age, "marker": marker, "sex": random.choice(["F", "M"], rows)})
+    return frame.assign(
+        site=random.choice([*"abcde"], rows),
+        died=1 * (log_odds + random.logistic(size=rows) > 0),
+    ), log_odds

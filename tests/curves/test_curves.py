@@ -277,3 +277,9 @@ def test_the_saved_model_fills_a_few_gaps_as_they_were_fitted(form):
     study = compare(frame, "y", **KEYS | {"form": form, "method": "special", "indicator": True})
     fitted = np.exp(study.choice.trial.fit.on_train)
     np.testing.assert_allclose(study.model.predict_proba(frame), fitted, atol=1e-6)
+
+
+def test_a_few_large_groups_of_unrelated_rows_cost_no_evidence():
+    x, y = classification(3000, 3)
+    table = Table(x, y, np.arange(3000) % 10, np.arange(3000))
+    assert Sample(Schema((Column("x"),) * 3, "y", ("0", "1")), table, y >= 0, 0).design_effect < 2

@@ -50,7 +50,7 @@ def holds_the_shipped_bytes(folder):
 def test_a_download_leaves_the_same_bytes_as_the_shipped_copy(server, tmp_path):
     assert download("horse_colic", tmp_path, f"{server.url}/works").startswith("Downloaded")
     assert holds_the_shipped_bytes(tmp_path)
-    assert load(DataSettings(), tmp_path).digest == load(DataSettings()).digest
+    assert load(DataSettings(), downloads=tmp_path).digest == load(DataSettings()).digest
 
 
 @pytest.mark.parametrize(
@@ -75,4 +75,4 @@ def test_offline_and_other_sources_ask_for_nothing(server, tmp_path, monkeypatch
 def test_a_changed_download_is_refused(tmp_path):
     (tmp_path / "horse-colic.data").write_text("1 2 3\n")
     with pytest.raises(InputError, match="not the published file"):
-        load(DataSettings(), tmp_path)
+        load(DataSettings(), downloads=tmp_path)

@@ -55,6 +55,7 @@ def test_two_class_scores_match_scikit_learn_and_statsmodels(seed, positive, thr
         "ppv": metrics.precision_score(case, p >= threshold),
         "npv": metrics.precision_score(~case, p < threshold),
         "average_precision": metrics.average_precision_score(case, odds),
+        "positive_rate": np.mean(p >= threshold),
         "observed_rate": case.mean(),
         "expected_rate": p.mean(),
         "calibration_intercept": shift.params[0],

@@ -1,7 +1,5 @@
 """The page in Chromium, at the widths of a desktop and of a phone."""
 
-import shutil
-
 import pytest
 
 pytestmark = pytest.mark.browser
@@ -21,16 +19,6 @@ MISPLACED_LABELS = """() => [...document.querySelectorAll("figure svg")].flatMap
             .map(other => `overlap: ${text} and ${other[0]}`),
     ]).map(fault => `${svg.parentElement.id} ${fault}`);
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        # Without one on the PATH, Playwright looks for its own.
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.mark.parametrize("width", [1280, 390])

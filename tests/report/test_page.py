@@ -55,7 +55,7 @@ def test_each_figure_is_on_the_page_and_in_a_file_with_its_table(report, name, f
         r'id="figure-(\w+)">\n.*?</svg>\s*(<figcaption>)?', written.page, re.DOTALL
     )
     for figure, caption in captioned:  # the figures of a series share one
-        assert caption or re.fullmatch(r"stress_\w+|shape_[2-9]", figure)
+        assert caption or re.fullmatch(r"stress_\w+|shape_(?!1$)\d+", figure)
     for figure in figures:
         assert (written.folder / f"figures/{figure}.svg").read_text("utf-8") in written.page
 
@@ -151,7 +151,7 @@ def test_routine_findings_are_folded_away(report):
     written = report("horses")
     unfolded = words(re.sub(r"<details>.*?</details>", "", written.page, flags=re.DOTALL))
     kinds = {finding.kind for finding in written.study.findings if finding.seen not in unfolded}
-    assert kinds and kinds <= {"mostly_empty", "rows_dropped", "telling_gaps"}
+    assert kinds and kinds <= {"rows", "rows_dropped", "telling_gaps"}
     assert all(finding.seen in words(written.page) for finding in written.study.findings)
 
 
@@ -216,7 +216,7 @@ def test_a_sweep_draws_few_lines_and_no_equal_ones(report, name, lines):
     board = pd.DataFrame(changes, columns=["impute", "indicator", "train.l2"])
     board = board.assign(**study.leaderboard.iloc[0].drop(["impute", "indicator"]))
     with house_style():
-        [chart] = sweeps(replace(study, leaderboard=board, swept=("train.l2",)))
+        [chart] = sweeps(replace(study, leaderboard=board, tuned=("train.l2",)))
     assert len(re.findall(">(?:mean|knn|model|drop|linear)[^<]*</text>", chart.svg)) == lines
     assert ("Shown: 6 of 8 lines" in chart.caption) == (lines == 6)
 

@@ -59,7 +59,7 @@ def test_the_test_table_and_the_odds_ratios_change_neither_choice_nor_model():
     plain = compare(frame, "outcome", **QUICK_KEYS)
     full = compare(frame, "outcome", clinic(40, seed=5), imputations=3, **QUICK_KEYS)
     assert full.odds_ratios is not None
-    assert full.verdict == plain.verdict
+    assert set(plain.verdict.split(". ")[:-1]) < set(full.verdict.split(". "))  # and its result
     assert full.leaderboard["cv_log_loss"].equals(plain.leaderboard["cv_log_loss"])
     np.testing.assert_array_equal(full.model.predict_proba(frame), plain.model.predict_proba(frame))
 

@@ -28,6 +28,7 @@ from gapfit.tables.read.formats import read_raw
 from gapfit.tables.read.header import Expected
 from gapfit.tables.read.text import dialect
 from gapfit.tables.settings import DataSettings
+from gapfit.tables.write.text import with_words
 
 
 def zipped(files):
@@ -285,7 +286,8 @@ def test_a_stray_cell_is_refused_but_a_stray_format_is_not(tmp_path):
 )
 def test_a_text_file_is_written_back_with_only_its_changes(write, before, after, encoding):
     raw = read_raw(write(before.encode(encoding)), DataSettings(), Expected())
-    assert b"".join(raw.rewrite([(1, {2: "7"}), (3, {1: "u; v"})])) == after.encode(encoding)
+    changes = [(1, {2: "7"}), (3, {1: "u; v"})]
+    assert b"".join(with_words(raw, changes)) == after.encode(encoding)
 
 
 @pytest.fixture(scope="module")
@@ -323,11 +325,11 @@ def test_a_damaged_file_gives_a_table_or_an_error(intact, name, edits, kept):
 def test_the_original_cells_keep_their_types(tmp_path, name):
     FORMATS[name](pd.DataFrame({"mass": [1.5, 2.5], "insured": [True, False]}), tmp_path / name)
     raw = read_raw(tmp_path / name, DataSettings(), Expected())
-    assert raw.original().to_numpy().tolist() == [[1.5, True], [2.5, False]]
+    assert raw.origin.original().to_numpy().tolist() == [[1.5, True], [2.5, False]]
 
 
 def test_names_are_remembered_as_pandas_reads_them(write):
     path = write('a, b,  c  d, "e"\n1, 2, 3, 4\n5, 6, 7, 8\n')
     raw = read_raw(path, DataSettings(), Expected())
     assert raw.names == ["a", "b", "c d", "e"]
-    assert [raw.as_written.get(name, name) for name in raw.names] == list(pd.read_csv(path))
+    assert [field.written or field.name for field in raw.fields] == list(pd.read_csv(path))

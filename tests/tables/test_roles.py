@@ -97,7 +97,7 @@ def test_unused_columns_still_relate_the_rows_but_cannot_fail(clinic, typed):
 def test_the_positive_class_is_a_yes_or_else_the_rarer(clinic, typed, common, rare, positive):
     data = typed(clinic.assign(outcome=[common, common, common, rare] * 10))
     assert data.schema.classes[data.schema.positive] == positive
-    assert data.is_positive_rarer == (positive == data.schema.classes[0])
+    assert data.is_first_class_guessed == (positive == data.schema.classes[0])
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_gaps_and_shifts_are_told_of_new_rows_and_of_a_test_table(typed, change,
 def test_labelled_rows_are_described_and_not_refused(typed):
     schema = typed(patients(400, seed=0), positive="ill").schema
     frame = patients(60).drop(columns="crp").eval("weight = weight * 1000")
-    table, shifts, _ = read_labelled(
+    table, shifts, *_ = read_labelled(
         schema, pd.concat([frame, frame[:20]]), DataSettings(), ("ward",)
     )
     assert [own.problem for own in shifts] == ["unit", "", "", "absent", ""]

@@ -115,7 +115,7 @@ def test_only_the_site_that_differs_is_flagged_and_a_tiny_one_is_blank(model):
     assert table["differs"].to_dict() == {"a": False, "b": False, "c": True, "d": False}
     assert table.loc["d", "rows"] == 3 and table.loc["d", "log_loss":].isna().all()
     assert "small_subgroup" in kinds(result)
-    assert f"{table.loc['c', 'observed_rate']:.1%} (" in result.verdict
+    assert f"{table.loc['c', 'observed_rate']:.0%} observed); right for a and b" in result.verdict
 
 
 def test_dates_are_cut_into_periods(model):
@@ -168,7 +168,7 @@ def test_a_single_class_gives_blanks_and_no_claim(model):
 @pytest.mark.parametrize(
     ("change", "keys", "message"),
     [
-        (lambda frame: frame.drop(columns="outcome"), {}, '"outcome"'),
+        (lambda frame: frame.drop(columns="outcome"), {"recalibrate": True}, '"outcome"'),
         (lambda frame: frame.replace({"died": "dead"}), {}, '"dead" is not among'),
         (lambda frame: frame, {"by": "agee"}, 'Did you mean "age"'),
         (lambda frame: frame.assign(code="P" + frame.index.astype(str)), {"by": "code"}, "no sub"),

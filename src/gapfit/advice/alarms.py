@@ -19,6 +19,14 @@ def alarm_findings(
     recalibrate: str = RECALIBRATE,
 ) -> Iterator[Finding]:
     """`where` names the rows, as in "the test table"."""
+    if "reversed" in alarms:
+        yield Finding(
+            "reversed",
+            f"The model ranks the classes the wrong way round in {where} (AUC "
+            f"{found['auc'].value:.2f}, where guessing gives 0.5).",
+            "No correction of its risks can mend that.",
+            "Check whether the labels are swapped, here or in the training table.",
+        )
     if "rates_differ" in alarms:
         name, _, observed, expected, z = found.rates.iloc[found.focus]
         points = f"{100 * abs(expected - observed):.1f} percentage points"

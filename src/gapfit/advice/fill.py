@@ -1,7 +1,6 @@
 """What `gapfit fill` says that it did."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -75,7 +74,7 @@ def obeyed(gaps: Gaps) -> list[str]:
 
 
 def _suspects(gaps: Gaps, settings: DataSettings, flag: str) -> str:
-    items, trusted = [], entries(replace(settings, missing=settings.not_missing))
+    items, trusted = [], list(entries(settings.not_missing))
     for own in gaps.suspects:
         words = [spell(value, None) for value in own.values.tolist()]
         is_short = len(words) <= 3

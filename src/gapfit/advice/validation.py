@@ -4,19 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gapfit.advice import comparison
 from gapfit.advice.alarms import RECALIBRATE, alarm_findings
-from gapfit.advice.subgroups import subgroup_findings
+from gapfit.advice.subgroups import RETRAIN, difference_findings, on_subgroups, risk_findings
 from gapfit.advice.verdict import Advice
+from gapfit.metrics.judgement import Judgement
 from gapfit.metrics.performance import Performance
-from gapfit.metrics.subgroups import Subgroup
 from gapfit.model.model import Model
 from gapfit.support.words import called, counted, listed, percent
+from gapfit.tables.columns.bands import FEWEST_ROWS
 from gapfit.tables.new_rows.shift import ColumnShift
 from gapfit.tables.table import Finding
 from gapfit.validation.recalibration import ENOUGH_CASES
-from gapfit.validation.records import Validation
+from gapfit.validation.records import Screening, Validation
 
-RECALIBRATED = "Use the recalibrated model, and check that its threshold still suits you."
+UNPROVEN = "Do not rely on it before more rows bear it out."
 CHANGES = {
     "unit": "seems to be in another unit",
     "absent": "is wholly missing",
@@ -33,17 +35,32 @@ class AdvisedValidation(Advice, Validation):
         return self.verdict
 
 
-def advised_validation(facts: Validation) -> AdvisedValidation:
-    found, promise, by = facts.performance, facts.model.promise, facts.by
-    remedy = RECALIBRATED if facts.recalibration else RECALIBRATE
-    alarms = list(alarm_findings(facts.alarms, found, promise, facts.name, remedy))
-    differences = list(subgroup_findings(by, facts.groups, found)) if by else []
+@dataclass(frozen=True, repr=False)
+class AdvisedScreening(Advice, Screening):
+    """Rows without a target, with the verdict and the findings that they allow."""
+
+    def __repr__(self) -> str:
+        return self.verdict
+
+
+def advised_check(facts: Validation | Screening) -> AdvisedValidation | AdvisedScreening:
+    if isinstance(facts, Screening):
+        return AdvisedScreening(**vars(facts), **vars(Advice.of(_unlabelled(facts), facts.notes)))
+    found, groups = facts.performance, facts.judged.groups
+    remedy = RECALIBRATE if _may_be_mended(facts.judged) else RETRAIN
+    remedy = next_step(facts, [])[-1] if facts.recalibration else remedy
+    alarms = [
+        *alarm_findings(facts.judged.alarms, found, facts.model.promise, facts.name, remedy),
+        *risk_findings(groups, found, remedy),
+    ]
+    differences = list(difference_findings(groups, found))
     parts: dict[str, Sequence[str | Finding]] = {
         "Does the model still hold?": standing(facts, alarms),
         "How well it predicts": quality(found, facts.model),
-        "Subgroups": by_subgroup(by, facts.groups, differences) if by else [],
+        comparison.HEADING: comparison.on_comparison(facts.comparison),
+        "Subgroups": on_subgroups(groups, differences),
         "What has changed": changes(facts.shifts),
-        "What to do": [next_step(facts, alarms)],
+        "What to do": next_step(facts, alarms),
     }
     advice = Advice.of(parts, [*alarms, *differences, *facts.notes])
     return AdvisedValidation(**vars(facts), **vars(advice))
@@ -100,46 +117,81 @@ def quality(found: Performance, model: Model) -> list[str]:
     return sentences
 
 
-def by_subgroup(
-    column: str, groups: list[Subgroup], findings: list[Finding]
-) -> Sequence[str | Finding]:
-    """`findings` are those about the subgroups."""
-    column, compared = called(column, "column"), sum(bool(group.estimates) for group in groups)
-    if scores := {score for group in groups for score in group.differs}:
-        return [findings[0], *["The findings name more differences."] * (len(scores) > 1)]
-    if compared < 2:
-        return [f"No two subgroups by {column} are large enough to compare."]
-    return [f"None of the {compared} subgroups by {column} differs beyond chance."]
-
-
 def changes(shifts: list[ColumnShift]) -> list[str]:
     told = [f"{called(s.column, 'column')} {CHANGES[s.problem]}" for s in shifts if s.problem]
     return [f"Compared with the training table, {listed(told, 4)}."] if told else []
 
 
-def next_step(facts: Validation, alarms: list[Finding]) -> str:
-    found, shifts, new = facts.performance, facts.shifts, facts.recalibration
-    broken = [called(s.column, "column") for s in shifts if s.problem in ("unit", "absent")]
-    if broken:
-        return f"Put {listed(broken, 3)} right first, and validate again."
+def next_step(facts: Validation, alarms: list[Finding]) -> list[str]:
+    """The last sentence is the advice itself."""
+    found, new = facts.performance, facts.recalibration
+    if mend := _mend_first(facts.shifts):
+        return mend
+    if "reversed" in facts.judged.alarms:
+        return ["Do not use it, recalibrated or not, before you have checked the labels."]
     if new is None:
         if alarms:
-            return alarms[0].remedy
-        is_proven = facts.holds and found["auc"].low > 0.5
-        return "Keep using it." if is_proven else "Do not rely on it before more rows bear it out."
-    before, after = found["log_loss"].value, new.held_out["log_loss"].value
+            return [alarms[0].remedy]
+        is_beaten = facts.comparison and facts.comparison.answer == "worse"
+        keep = "It holds, but what you have predicts better." if is_beaten else "Keep using it."
+        return [keep if facts.usable else UNPROVEN]
+
+    after = new.judged.performance
     what = "the level of its risks" + (" and their spread" if new.slope != 1 else "")
-    advice = "Use it for rows like these."
-    if after >= before:
-        advice = "That is no gain: keep the old one."
-    elif found.thresholds is not None:  # other risks raise other alarms
-        advice += f" At the same threshold it finds {_finds(new.held_out)}."
-    expected = percent(new.held_out.rates["expected"][found.focus])
-    return (
-        f"The recalibrated model corrects {what}. On rows held out from the correction it expects "
-        f"{expected} to be {_name(found, found.focus)}, "
-        f"and its log loss is {after:.3f}, against {before:.3f} before (lower is better). {advice}"
+    sentences = [
+        f"The recalibrated model corrects {what}.",
+        f"On rows held out from the correction it expects "
+        f"{percent(after.rates['expected'][found.focus])} to be {_name(found, found.focus)}, and "
+        f"its log loss is {after['log_loss'].value:.3f}, against {found['log_loss'].value:.3f} "
+        "before (lower is better).",
+    ]
+    if facts.usable == "copy":
+        if after.thresholds is not None:  # other risks raise other alarms
+            sentences.append(f"At the same threshold it finds {_finds(after)}.")
+        return [*sentences, "Use the recalibrated model for rows like these."]
+    if facts.usable == "model":
+        return [*sentences, "That is no clear gain: keep the old one."]
+    if new.judged.holds is not False:
+        return [*sentences, UNPROVEN]
+    faults = [
+        *alarm_findings(new.judged.alarms, after, None, "these rows"),
+        *risk_findings(new.judged.groups, after, ""),
+    ]
+    sentences += ["It still does not hold.", *(fault.seen for fault in faults)]
+    return [*sentences, "Use neither model, and train a new one on rows like these."]
+
+
+def _may_be_mended(judged: Judgement) -> bool:
+    """One correction moves all risks the same way, so those of all subgroups must be off alike."""
+    return len({group.risks for group in judged.groups if group.cases >= FEWEST_ROWS}) < 2 or (
+        not any(group.is_off for group in judged.groups)
     )
+
+
+def _mend_first(shifts: list[ColumnShift]) -> list[str]:
+    broken = [called(shift.column, "column") for shift in shifts if shift.is_broken]
+    return [f"Put {listed(broken, 3)} right first, and validate again."] if broken else []
+
+
+def _unlabelled(facts: Screening) -> dict[str, Sequence[str | Finding]]:
+    schema, scores, promise = facts.model.schema, facts.scores, facts.model.promise
+    name, target = called(scores["class"], "class"), called(schema.target, "column")
+    low, high = percent(scores["risk_low"]), percent(scores["risk_high"])
+    before = promise and promise.class_rates[facts.focus : facts.focus + 1]
+    return {
+        "Does the model still hold?": [
+            f"These {counted(facts.rows, 'row')} cannot show that: they lack {target}.",
+            "Only their columns and the predictions were checked.",
+        ],
+        "What it predicts": [
+            f"It expects {percent(scores['expected_rate'])} of them to be {name}"
+            + (f", against {percent(before[0])} in training." if before else "."),
+            f"Nine in ten risks lie between {low} and {high}, and it answers {name} for "
+            f"{percent(scores['positive_rate'])} of the rows.",
+        ],
+        "What has changed": changes(facts.shifts) or ["No predictor has plainly changed."],
+        "What to do": _mend_first(facts.shifts) or [f"Validate again once {target} is known."],
+    }
 
 
 def _finds(found: Performance) -> str:

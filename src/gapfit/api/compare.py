@@ -32,5 +32,6 @@ def compare(
         )
     given = {"data.source": "data frame", "data.target": target}
     chosen = Settings().updated(TABLE_PRESET | by_last_name(settings) | given)
-    data = from_frame(as_frame(frame), chosen.data, None if test is None else as_frame(test))
+    reading, carried = chosen.reading
+    data = from_frame(as_frame(frame), reading, None if test is None else as_frame(test), carried)
     return advised(run_study(data, chosen))

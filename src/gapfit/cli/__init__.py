@@ -13,7 +13,8 @@ COMMANDS = {
     "inspect": "Show how a table is read: its rows, the kinds of its columns, its gaps.",
     "fill": "Write the table without its gaps, and say how good each column's fills are.",
     "predict": "Score new rows with a saved model, as CSV: prediction, p_<class>...",
-    "validate": "Check whether a saved model still holds, on rows whose class is known.",
+    "validate": "Check whether a saved model still holds on new rows, and for whom.",
+    "export": "Write a saved model as SQL, as a calculator page, or as a score of points.",
     "ui": "Start the MLflow UI on this project's runs.",
     "init": "Write a new DVC project, for your table or else for Horse Colic.",
 }

@@ -12,6 +12,7 @@ OPTION_KEYS = {
     "target": "data.target",
     "test": "data.test_source",
     "copied": "data.keep",
+    "subgroups": "evaluate.by",
 }
 
 
@@ -41,6 +42,8 @@ def add_study(parser: ArgumentParser) -> None:
     parser.add_argument("--test", metavar="TABLE", help="rows to report on, never used to choose")
     about = "copy it to out_of_fold.csv and test_predictions.csv"
     parser.add_argument("--keep", metavar="COLUMN", dest="copied", action="append", help=about)
+    about = "score its subgroups apart, on held-out rows; may be repeated"
+    parser.add_argument("--by", metavar="COLUMN", dest="subgroups", action="append", help=about)
 
 
 def settle_table(arguments: Namespace) -> None:
@@ -60,6 +63,7 @@ def typed_keys(arguments: Namespace) -> list[str]:
 
 
 def settings_of(arguments: Namespace) -> Settings:
+    """From the command line alone. Only `gapfit run` starts from a project's params.yaml."""
     base = Settings().updated(TABLE_PRESET if arguments.table else {})
     if not arguments.keys:
         return base.updated(option_values(arguments))

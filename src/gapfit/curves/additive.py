@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gapfit.curves.linear import Linear
+from gapfit.curves.monotone import directions
 from gapfit.curves.pairs import add_pairs
 from gapfit.curves.pool import Pool
 from gapfit.curves.recipe import Layout, Recipe
@@ -14,6 +15,7 @@ from gapfit.logistic.settings import TrainSettings
 from gapfit.support.arrays import Floats
 from gapfit.tables.table import Schema
 from gapfit.terms.contract import Rows, Term
+from gapfit.terms.curve import Curve
 from gapfit.terms.design import Design, parts_of, unscaled_matrix
 from gapfit.terms.indicator import Indicator
 from gapfit.terms.levels import Levels
@@ -71,6 +73,12 @@ def learn(sample: Sample, settings: TrainSettings) -> Recipe:
             break
         room -= added
         pool.learn(rounds=1)
+    # A constrained column keeps its line, with which it can always go the right way.
+    held, spans = directions(schema, settings), zip(pool.terms, parts_of(pool.terms), strict=True)
+    if lines := [
+        part.start for term, part in spans if isinstance(term, Curve) and term.column in held
+    ]:
+        pool.fit(np.union1d(pool.active, lines))
     is_active = np.isin(np.arange(len(pool.spreads)), pool.active)
     terms = [
         term.keeping(np.flatnonzero(is_active[part]))

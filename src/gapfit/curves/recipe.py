@@ -1,8 +1,8 @@
 """What every form promises.
 
-A form (`linear`, `additive`) is a module with `KINDS`, the kinds of term that it gives single
-columns, and with `learn(sample, settings)`, which returns a `Recipe`. That is the slow part, so it
-happens once a split, and all strategies share it.
+The form "linear" is `linear.py`, and "curves" is `additive.py`. Each has `KINDS`, the kinds of term
+that it gives single columns, and `learn(sample, settings)`, which returns a `Recipe`. That is the
+slow part, so it happens once a split, and all strategies share it.
 """
 
 from typing import NamedTuple, Protocol

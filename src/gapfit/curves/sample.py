@@ -65,6 +65,8 @@ class Sample:
         is_commonest = self.labels == np.bincount(self.labels, weights).argmax()
         residuals = is_commonest - np.average(is_commonest, weights=weights)
         scores = np.nan_to_num((values - center) / spread) * residuals[:, None]
+        # What all rows share is an effect, and no likeness within their groups.
+        scores -= np.average(scores, axis=0, weights=weights)
         squares = (scores**2).sum(axis=1) + 1e-12
         together = sum((np.bincount(groups, weights * score) ** 2).sum() for score in scores.T)
         return float(f"{max(together, weights**2 @ squares) / (weights @ squares):.6g}")

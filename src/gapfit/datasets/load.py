@@ -14,9 +14,11 @@ from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import Dataset
 
 
-def load(settings: DataSettings, downloads: Path | None = None) -> Dataset:
+def load(
+    settings: DataSettings, carried: tuple[str, ...] = (), downloads: Path | None = None
+) -> Dataset:
     """Read and type `settings.source`. `downloads` is the folder that `download` filled."""
-    training = assemble(survey_source(settings, downloads))
+    training = assemble(survey_source(settings, downloads), carried)
     if settings.test_source is None:
         test = read_builtin(settings.source, downloads)[1] if settings.source in BUILTIN else None
     else:

@@ -101,7 +101,7 @@ def model_fills(
     schema, source, raw = model.schema, raw, aligned(model.schema, raw)
     encoded, places = values_to_score(schema, raw, settings), predictor_places(schema, raw)
     values = encoded.values
-    codes = codes_by_column(raw, replace(settings, missing=tuple(entries(settings))))
+    codes = codes_by_column(raw, entries(settings.missing))
     # Notes name a column as the file does.
     names = raw.names if raw.has_header or raw.pairs else source.names
     columns = [replace(own, name=names[p]) for own, p in zip(schema.columns, places, strict=True)]

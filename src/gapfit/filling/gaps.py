@@ -139,7 +139,7 @@ def _constant(survey: Survey, place: int, usual_gaps: float) -> Typed | None:
     is_checkbox = typed is not None and typed.column.is_checkbox
     if not is_checkbox and survey.set_aside.get(place) != useless.CONSTANT:
         return None
-    levels = to_levels(survey.raw, place, survey.types.gap_codes[place])
+    levels = to_levels(survey.raw, place, survey.types.declared_codes[place])
     most_blank = min(1.5 * usual_gaps, 0.5) if is_checkbox else 0.5
     if (levels.codes < 0).mean() > most_blank or len(levels.keys) > 1:
         return None
@@ -203,5 +203,5 @@ def _count_gaps(survey: Survey, place: int, own: Typed | None) -> int:
     if own and not own.column.is_checkbox:
         return int(np.isnan(own.values).sum())
     if isinstance(cells, Text):
-        return int(cells.counts()[gap_mask(cells, survey.types.gap_codes[place])].sum())
+        return int(cells.counts()[gap_mask(cells, survey.types.declared_codes[place])].sum())
     return int(np.isnan(cells).sum())

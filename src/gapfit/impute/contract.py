@@ -11,6 +11,7 @@ and numbers, because they are saved with the model.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -33,6 +34,17 @@ class BaseFiller(ABC):
     @abstractmethod
     def describe(self) -> str:
         """One sentence for the model card."""
+
+    def fill_without(self, values: Floats, unseen: Sequence[int]) -> Floats:
+        """`fill`, such that no fill depends on what the `unseen` columns hold."""
+        if not unseen:
+            return self.fill(values)
+        filled, rows = values.copy(), np.flatnonzero(np.isnan(values).any(axis=1))
+        if len(rows):
+            shown = values[rows]
+            shown[:, unseen] = np.nan
+            filled[rows] = np.where(np.isnan(values[rows]), self.fill(shown), values[rows])
+        return filled
 
     def for_new_rows(self, values: Floats, levels: Ints) -> Self:
         """The filler to hand over, once `values`, the whole training table, has been seen."""

@@ -39,7 +39,7 @@ def fit_optimum(
     start = start and Start(unscaled(start.theta, -medians, 1.0))
     found, optimum = _search(replace(problem, x=shifted), options, groups, start)
     steps = [step._replace(theta=unscaled(step.theta, medians, 1.0)) for step in optimum.steps]
-    return replace(problem, l2=found.l2), Optimum(steps, optimum.failure)
+    return replace(problem, l2=found.l2), replace(optimum, steps=steps, hessian=None)
 
 
 def _search(

@@ -44,6 +44,7 @@ class Optimum:
     steps: list[Step]
     failure: str  # why the last step is no optimum, if it is not
     hessian: AnyHessian | None = None  # the last that was used
+    is_separable: bool = False
 
     @property
     def theta(self) -> Floats:
@@ -85,7 +86,7 @@ def find_optimum(
             record(theta + direction, cost - gap)
             # At an optimum the steps vanish. Under separation they stay large while J stands still.
             is_separable = not problem.l2 and np.abs(scores(problem.x, direction)).max() > 0.1
-            return Optimum(steps, SEPARABLE if is_separable else "", newton.hessian)
+            return Optimum(steps, SEPARABLE if is_separable else "", newton.hessian, is_separable)
         for halvings in range(60):
             move = direction * 0.5**halvings
             new_cost, new_gradient = problem.cost_and_gradient(theta + move)

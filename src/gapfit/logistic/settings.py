@@ -27,6 +27,12 @@ class TrainSettings:
     max_columns: Count | None = key(
         None, "the most predictors that the model may use, from 1, or null for all"
     )
+    rising: tuple[str, ...] = key(
+        (), "a list of numbers with which the positive class may only grow likelier", text=True
+    )
+    falling: tuple[str, ...] = key(
+        (), "a list of numbers with which it may only grow less likely", text=True
+    )
     l2: NonNegative | Auto = key(
         "auto", "the penalty: a number from 0, or auto to choose it per fold"
     )

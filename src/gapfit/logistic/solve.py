@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 
 from gapfit.logistic import newton
-from gapfit.logistic.newton import SEPARABLE, Optimum
+from gapfit.logistic.newton import Optimum
 from gapfit.logistic.objective import Problem
 from gapfit.logistic.steps import Options, Step, origin
 
@@ -55,4 +55,4 @@ def solve(problem: Problem, solver: str, options: Options, optimum: Optimum) -> 
         reason = f"the cost ended at {last.cost:.3g}, above where it began{hint}"
         return Solution(steps, "diverged", reason, gap)
     reason = optimum.failure or f"still {gap:.2g} above the optimum after {last.epoch} epochs"
-    return Solution(steps, "max_epochs", reason, gap, optimum.failure == SEPARABLE)
+    return Solution(steps, "max_epochs", reason, gap, optimum.is_separable)

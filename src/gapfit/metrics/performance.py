@@ -98,6 +98,7 @@ def estimates(
             **predictive_values(log_p, labels, weights, focus, threshold),
             "observed_rate": mean(is_case, weights),
             "expected_rate": mean(p[:, focus], weights)._replace(is_rate=True),
+            "positive_rate": mean(decide(log_p, focus, threshold) == focus, weights),
             "calibration_intercept": calibration.intercept(
                 log_odds_of(log_p, p, focus), is_case, weights
             ),

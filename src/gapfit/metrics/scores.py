@@ -31,7 +31,7 @@ def main_scores(
     return {
         "log_loss": mean(row_losses(log_p, labels), weights),
         "error_rate": mean(~is_right, weights),
-        "auc": average([_auc(log_odds[k], is_case[k], weights) for k in classes]),
+        "auc": average([auc(log_odds[k], is_case[k], weights) for k in classes]),
         "brier": mean(squares, weights),
         "balanced_accuracy": average(recalls),
         "sensitivity": average([recalls[k] for k in classes]),
@@ -89,7 +89,7 @@ def _rated(log_p: Floats, labels: Ints, positive: int) -> list[int]:
     return [positive] if log_p.shape[1] == 2 else np.flatnonzero(np.bincount(labels)).tolist()
 
 
-def _auc(log_odds: Floats, is_case: Mask, weights: Floats) -> Score:
+def auc(log_odds: Floats, is_case: Mask, weights: Floats) -> Score:
     """With the error of DeLong et al. (1988)."""
     _, found, false = flagged(log_odds, is_case, weights)
     pairs = float(found[-1] * false[-1])

@@ -13,7 +13,7 @@ import numpy as np
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.tables.table import Table
 
-LEVEL, Z_95 = 0.05, 1.959964
+ALPHA, Z_95 = 0.05, 1.959964
 DECIMALS = 6  # of a score in a file
 
 

@@ -78,16 +78,23 @@ def predictors(schema: Schema, filler: BaseFiller, design: Design) -> str:
     return section("Predictors, and how gaps are filled", filler.describe(), table(header, rows))
 
 
-def by_hand(schema: Schema, filler: BaseFiller, design: Design) -> str:
+def elsewhere(schema: Schema, filler: BaseFiller, design: Design, monotone: Sequence[int]) -> str:
+    """How to predict without gapfit."""
+    if isinstance(filler, mean.Filler):
+        return section(
+            "Without Python",
+            "`gapfit export FOLDER --to sql`, `calculator` or `points` writes this model as one "
+            "SQL statement, as a web page, or as a score of whole points.",
+        )
     kinds = {term.KIND for term in design.terms}
     rules = [f"   - `{rule}`: {RULE_WORDS[rule]}" for kind, rule in RULES.items() if kind in kinds]
     steps = [
-        "Read each cell, and note the gaps. One that `codes.csv` lists counts as what stands "
-        "beside it. In `columns.csv`, a number, without its `unit`, that lies d beyond "
+        "Read each cell, 12% as 0.12, and note the gaps. One that `codes.csv` lists counts as what "
+        "stands beside it. In `columns.csv`, a number, without its `unit`, that lies d beyond "
         "`clip_low` or `clip_high` is moved to `softness` × ln(1 + d / `softness`) beyond it, or "
         "onto it if there is no `softness`. Any other level counts as `other_levels`, as does "
         "an empty checkbox.",
-        _filling_by_hand(filler),
+        _filling_by_hand(has_regressions(filler) and not monotone),
         "A class's score is its intercept in `shapes.csv`, plus the `log_odds` of each other line "
         "by its `rule`:\n" + "\n".join(rules),
     ]
@@ -102,16 +109,14 @@ def by_hand(schema: Schema, filler: BaseFiller, design: Design) -> str:
         else "A class's probability is exp(score), divided by the sum of that over the classes."
     )
     return section(
-        "A prediction by hand or in SQL",
+        "A prediction by hand",
         "\n".join(f"{place}. {step}" for place, step in enumerate(steps, 1)),
         "In these files, a name that a spreadsheet would run has an apostrophe in front.",
     )
 
 
-def _filling_by_hand(filler: BaseFiller) -> str:
-    if isinstance(filler, mean.Filler):
-        return "Put the column's `fill` into each gap."
-    if has_regressions(filler):
+def _filling_by_hand(has_table: bool) -> str:
+    if has_table:
         return (
             "Put the column's `fill` into each gap, as a start. Then, round by round and in the "
             "order of `fills.csv`, compute each gap anew: the sum of `weight` times the `input`'s "

@@ -62,6 +62,8 @@ class Model(FittedClassifier):
     recalibrated_from: str = saved("recalibrated_from", "")  # that model's digest
     # Whether `classes_` is sorted as scikit-learn expects, with "Yes" before "no".
     sorts_classes: bool = saved("sorts_classes", False)
+    # The columns of train.rising and train.falling. No fill may depend on them.
+    monotone: tuple[int, ...] = saved("monotone", ())
 
     @classmethod
     def build(
@@ -132,7 +134,7 @@ class Model(FittedClassifier):
         """
         frame = as_frame(rows)
         values, contributions = self._encoded(frame, allow_shift).values, self._contributions
-        parts = contributions.of(Rows(values, self._fill(values)))
+        parts = contributions.of(Rows(values, self.filled(values)))
         return contributions.frame(self.schema, parts).set_axis(frame.index)
 
     def transform(self, rows: RawRows, allow_shift: Names = ()) -> pd.DataFrame:
@@ -146,7 +148,7 @@ class Model(FittedClassifier):
     def fills(self, raw: Raw, values: Floats, is_gap: Mask) -> list[NewCells]:
         """What goes into these gaps, for each column, of `aligned` rows that have these values."""
         names = (raw.names[place] for place in predictor_places(self.schema, raw))
-        columns = zip(self.schema.columns, names, self._fill(values).T, is_gap.T, strict=True)
+        columns = zip(self.schema.columns, names, self.filled(values).T, is_gap.T, strict=True)
         return [
             NewCells(replace(own, name=name), np.flatnonzero(gaps), own.untamed(cells[gaps]), None)
             for own, name, cells, gaps in columns
@@ -156,7 +158,7 @@ class Model(FittedClassifier):
         """Of rows that are typed by the schema already, and in the order of its classes."""
 
         def piece(rows: slice) -> Floats:
-            return self._log_proba(Rows(values[rows], self.filler.fill(values[rows])))
+            return self._log_proba(Rows(values[rows], self.filled(values[rows])))
 
         return self._by_piece(piece, len(values))
 
@@ -166,7 +168,7 @@ class Model(FittedClassifier):
         if not explain:
             table = prediction_table(self.schema, self.log_proba(values), self.threshold)
             return table.assign(note=notes)
-        rows = Rows(values, self._fill(values))
+        rows = Rows(values, self.filled(values))
         log_p = self._by_piece(lambda part: self._log_proba(rows.take(part)), len(values))
         reasons = explanation(self.schema, self._contributions, self.copula, rows, log_p)
         return prediction_table(self.schema, log_p, self.threshold).join(reasons).assign(note=notes)
@@ -197,16 +199,16 @@ class Model(FittedClassifier):
             *([card.expected(self.promise)] if self.promise else []),
             card.predictors(self.schema, self.filler, self.design),
             *study,
-            card.by_hand(self.schema, self.filler, self.design),
+            card.elsewhere(self.schema, self.filler, self.design, self.monotone),
         ]
         files = {name: None if table is None else to_csv(table) for name, table in tables.items()}
         files["card.md"] = "\n".join(sections).encode()
         storage.write(self, self.digest, files, Path(folder).expanduser())
 
     @one_blas_thread()
-    def _fill(self, values: Floats) -> Floats:
+    def filled(self, values: Floats) -> Floats:
         filler: BaseFiller = self.filler
-        return filler.fill(values)
+        return filler.fill_without(values, list(self.monotone))
 
     def _log_proba(self, rows: Rows) -> Floats:
         return log_probabilities(scores(self.design.matrix(rows), self.theta))

@@ -19,3 +19,4 @@ class Promise:
     log_loss: Interval = saved("log_loss")
     error_rate: Interval = saved("error_rate")
     rows: int = saved("rows")  # that the promise rests on
+    class_rates: tuple[float, ...] = saved("class_rates", ())  # in the order of the classes

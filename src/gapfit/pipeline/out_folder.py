@@ -17,7 +17,14 @@ from gapfit.support.written import PRIVATE, Ledger, digests
 OUTPUTS = {
     "run": (
         *("model", "figures", "out_of_fold.csv", "test_predictions.csv", "odds_ratios.csv"),
-        *("stress.csv", "shift.csv", "report.html", "metrics.json", "leaderboard.csv"),
+        *(
+            "stress.csv",
+            "shift.csv",
+            "subgroups.csv",
+            "report.html",
+            "metrics.json",
+            "leaderboard.csv",
+        ),
     ),
     "validate": ("model", "figures", "subgroups.csv", "report.html", "metrics.json"),
 }

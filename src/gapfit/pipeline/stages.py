@@ -50,8 +50,9 @@ def prepare(settings: Settings) -> None:
     refresh(settings, "prepare")
     source, test = settings.data.source, settings.data.test_source
     source = source if source in BUILTIN else str(located(source))
-    data = replace(settings.data, source=source, test_source=test and str(located(test)))
-    _save(splits.prepare(load(data, WORK / "download"), settings), "dataset.npz")
+    data, carried = settings.reading
+    data = replace(data, source=source, test_source=test and str(located(test)))
+    _save(splits.prepare(load(data, carried, WORK / "download"), settings), "dataset.npz")
 
 
 def impute(settings: Settings) -> None:
@@ -71,13 +72,16 @@ def impute(settings: Settings) -> None:
 
 
 def train(settings: Settings) -> None:
+    from gapfit.curves.monotone import check_directions
     from gapfit.study.fitting.records import Filled
     from gapfit.study.fitting.train import train
 
     def fills(method: str, split: splits.Split) -> Filled:
         return archive.load(Filled, WORK / f"filled/{method}-{split.name}.npz")
 
-    fits = train(_cross_validation(), settings, fills)
+    cv = _cross_validation()
+    check_directions(cv.data.schema, settings.train)
+    fits = train(cv, settings, fills)
     _save([replace(fit, seconds=0.0) for fit in fits], "fits.npz")
     # Clock times differ from run to run, so they go in a file that DVC does not know.
     clock = {"fits": file_digest(WORK / "fits.npz"), "seconds": [fit.seconds for fit in fits]}
@@ -95,6 +99,7 @@ def evaluate(settings: Settings) -> None:
     from gapfit.study.trial import score
 
     refresh(settings, "evaluate")
+    mend_links(settings, ["prepare"])  # it may lack a column that is needed now
     cv, draft = _cross_validation(), WORK / "draft"
     trials = [score(cv, settings, fit) for fit in archive.load(list[Fit], WORK / "fits.npz")]
     study = advised(evaluate(trials, lambda _: cv))
@@ -103,7 +108,7 @@ def evaluate(settings: Settings) -> None:
     write_report(study, draft)
     write_plots(study, draft / "plots")
     # DVC wants every declared output, even from a study that has nothing to put in it.
-    for name in ("odds_ratios.csv", "out_of_fold.csv", "test_predictions.csv"):
+    for name in ("odds_ratios.csv", "subgroups.csv", "out_of_fold.csv", "test_predictions.csv"):
         (draft / name).touch()
     REPORTS.mkdir(exist_ok=True)
     for path in sorted(draft.iterdir()):
@@ -126,7 +131,7 @@ def track(settings: Settings) -> int:
     outcome = json.loads((WORK / "outcome.json").read_bytes())
     key = study_key(settings, *outcome["data"])
     is_logged = was_logged(key) or _log(settings, key, outcome)
-    print(f"\n{outcome['summary']}\n\n{next_steps(REPORTS, is_logged)}")
+    print(f"\n{outcome['summary']}\n\n{next_steps(REPORTS, REPORTS / 'model', is_logged)}")
     if warning := push_warning(Path()):
         print(f"\nwarning: {warning}")
     return 0 if is_logged and outcome["has_scores"] else 1

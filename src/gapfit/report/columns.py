@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from gapfit.support.words import tidy
+from gapfit.support.words import shortened, tidy
 
 
 def in_columns(rows: Sequence[Sequence[str]]) -> str:
@@ -15,10 +15,6 @@ def in_columns(rows: Sequence[Sequence[str]]) -> str:
         ).rstrip()
         for row in cells
     )
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
 def _width(text: str) -> int:

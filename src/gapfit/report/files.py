@@ -5,9 +5,9 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gapfit.advice.verdict import ROUTINE
+from gapfit.advice.verdict import is_routine
 from gapfit.model.tables import significant
-from gapfit.report.drawing.canvas import Chart
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.svg import SIGNATURE
 from gapfit.support.words import called, counted, listed
 from gapfit.tables.write.spreadsheet import to_csv
@@ -36,7 +36,7 @@ def rendered(template: str, charts: dict[str, list[Chart]], **values: Any) -> by
         "counted": counted,
         "listed": listed,
     }
-    environment.globals["ROUTINE"] = ROUTINE
+    environment.tests["routine"] = is_routine
     page = environment.get_template(template).render(charts=charts, **values)
     return page.encode(errors="replace")
 

@@ -29,7 +29,7 @@ def short(value: Any, digits: int = 3) -> str:
         return str(value).lower()
     if isinstance(value, str):
         return value
-    text = f"{float(f'{value:.{digits}g}') + 0.0:g}"
+    text = f"{float(f'{value:.{digits}g}') + 0.0:.{max(digits, 6)}g}"
     mantissa, _, exponent = text.partition("e")
     return (f"{mantissa}e{int(exponent)}" if exponent else text).replace("-", "−")
 

@@ -20,13 +20,15 @@ SCORES = {
     "brier": ("Brier score", "squared error of the probabilities; lower is better"),
     "observed_rate": ("Observed rate", "share of rows that are {}"),
     "expected_rate": ("Expected rate", "share that the model expects to be {}"),
+    "positive_rate": ("Positive decisions", "share that it answers {} for"),
     "calibration_intercept": (
         "Calibration intercept",
         "0 is right; below 0, risks of {} are too high",
     ),
     "calibration_slope": ("Calibration slope", "1 is right; below 1, risks are too extreme"),
 }
-OF_ONE_CLASS = ("observed_rate", "expected_rate", "calibration_intercept")  # even among many
+# These are of one class, even among many.
+OF_ONE_CLASS = ("observed_rate", "expected_rate", "positive_rate", "calibration_intercept")
 
 FORMS = {
     "linear": "each number pushes the risk one way, at a steady pace",

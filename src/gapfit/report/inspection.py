@@ -4,9 +4,9 @@ import numpy as np
 
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.datasets.load import survey_source
-from gapfit.report.columns import in_columns, shortened
+from gapfit.report.columns import in_columns
 from gapfit.support.keys import override
-from gapfit.support.words import counted, listed
+from gapfit.support.words import counted, listed, shortened
 from gapfit.tables.columns.survey import Survey
 from gapfit.tables.read.gap_codes import entries
 from gapfit.tables.settings import DataSettings
@@ -50,11 +50,11 @@ def _reading(survey: Survey, settings: DataSettings) -> list[tuple[str, str, str
         for key, title in _READER_KEYS.items()
         if key in guesses
     ]
-    gaps = ", ".join(["empty, ?, NA, NaN, null and the like", *entries(settings)])
+    gaps = ", ".join(["empty, ?, NA, NaN, null and the like", *entries(settings.missing)])
     return [
         ("Reading", "As", "Key"),
         *rows,
-        ("Gaps", gaps, override("data.missing", entries(settings))),
+        ("Gaps", gaps, override("data.missing", entries(settings.missing))),
     ]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gapfit.advice.study.card import study_sections
 from gapfit.advice.study.verdict import AdvisedStudy
+from gapfit.metrics.subgroups import with_ends
 from gapfit.metrics.uncertainty import rounded
 from gapfit.model.tables import significant
 from gapfit.study.ranking.baselines import METRIC_NAMES
@@ -19,6 +20,8 @@ from gapfit.tables.write.spreadsheet import to_csv
 def write_outputs(study: AdvisedStudy, folder: Path) -> None:
     choice = study.choice
     tables = {"leaderboard.csv": study.leaderboard, "stress.csv": study.stress}
+    if choice and choice.groups:
+        tables["subgroups.csv"] = study.subgroups
     for name, ratios in {"odds_ratios.csv": study.odds_ratios, "shift.csv": study.shifted}.items():
         tables[name] = None if ratios is None else significant(ratios, 8)
     (folder / "model").mkdir(parents=True, exist_ok=True)
@@ -26,9 +29,11 @@ def write_outputs(study: AdvisedStudy, folder: Path) -> None:
     if choice:
         choice.model.save(folder / "model", study_sections(study, choice))
         data = study.cv.data
-        tables["out_of_fold.csv"] = _with_kept(choice.out_of_fold, data.train)
+        tables["out_of_fold.csv"] = _with_kept(choice.out_of_fold, data.train, data.copied)
         if data.test and choice.test_predictions is not None:
-            tables["test_predictions.csv"] = _with_kept(choice.test_predictions, data.test)
+            tables["test_predictions.csv"] = _with_kept(
+                choice.test_predictions, data.test, data.copied
+            )
     else:
         card = f"# No model\n\n{markdown_safe(study.verdict)}\n"
         (folder / "model/card.md").write_bytes(card.encode())
@@ -46,9 +51,10 @@ def metrics(study: AdvisedStudy) -> dict[str, Any]:
         return {"best": best, "corrected_log_loss": None}
     expected = study.choice.expected
     return {
-        "best": best | study.choice.best.row,
         "chosen": study.choice.trial.row,
+        "best": best | study.choice.best.row,
         **{f"corrected_{s}": v for s, v in zip(expected["score"], expected["value"], strict=True)},
+        **with_ends(study.choice.comparison.differences if study.choice.comparison else {}),
         "yardsticks": {
             f"{METRIC_NAMES.get(contrast.name, contrast.name)}_log_loss": rounded(contrast.log_loss)
             for contrast in study.choice.baselines
@@ -56,11 +62,11 @@ def metrics(study: AdvisedStudy) -> dict[str, Any]:
     }
 
 
-def _with_kept(predictions: pd.DataFrame, table: Table) -> pd.DataFrame:
+def _with_kept(predictions: pd.DataFrame, table: Table, copied: tuple[str, ...]) -> pd.DataFrame:
     """The columns of `data.keep` come first."""
-    if not table.kept:
+    if not copied:
         return predictions
-    kept = pd.DataFrame(table.kept, index=table.rows)
+    kept = pd.DataFrame(table.kept, index=table.rows).iloc[:, : len(copied)]
     kept = kept[~kept.index.duplicated()].loc[predictions["row"]]  # data.count repeats rows
     kept = kept.rename(columns={name: f"{name} (kept)" for name in predictions})
     return pd.concat([kept.set_axis(predictions.index), predictions], axis=1)

@@ -19,8 +19,10 @@ from gapfit.report.charts.shift import shifts
 from gapfit.report.charts.solvers import convergence, theta_paths
 from gapfit.report.charts.strategies import strategies
 from gapfit.report.charts.stress import stress
+from gapfit.report.charts.subgroups import subgroups
 from gapfit.report.charts.sweep import sweeps
-from gapfit.report.drawing.canvas import Chart, house_style
+from gapfit.report.drawing.canvas import house_style
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.files import write_page
 from gapfit.report.listings import candidates, predictors, scores
 from gapfit.study.records import Choice
@@ -54,9 +56,14 @@ def _charts(study: AdvisedStudy) -> dict[str, list[Chart]]:
         "shift": [*shifts(study)],
     }
     if choice := study.choice:
+        rows, rival = glossary.held_out(study), choice.comparison
         charts |= {
             "predictions": [*_predictions(study, choice)],
-            "thresholds": [*performance.decision_curve(choice.held_out, glossary.held_out(study))],
+            "thresholds": [*performance.decision_curve(choice.held_out, rows)],
+            "subgroups": [*subgroups(choice.groups, choice.held_out)],
+            "against": [*performance.decision_curve(rival.ours, rows, rival.theirs)]
+            if rival
+            else [],
             "predictors": [*importance(study, choice), *shapes(choice)],
             "weights": [*coefficients(choice)],
             "strategies": [*strategies(study, choice)],

@@ -32,7 +32,7 @@ def summary(study: AdvisedStudy) -> str:
     shown = top.filter([*names, "status"]).map(exact)
     for column, (title, style) in FIGURES.items():
         if column in top and top[column].notna().any():
-            shown[title] = ["-" if pd.isna(value) else style.format(value) for value in top[column]]
+            shown[title] = [_figure(value, style) for value in top[column]]
     shown.insert(0, "", ["*" if is_chosen else "" for is_chosen in top["chosen"]])
     splits = f"{cv.n_repeats} x {cv.n_folds} folds"
     if cv.is_forward:
@@ -49,6 +49,11 @@ def summary(study: AdvisedStudy) -> str:
     further = {"With more gaps": study.stress_stories, "With shifted gaps": list(study.tipping)}
     advice = replace(study, sentences=study.sentences | {k: v for k, v in further.items() if v})
     return "\n\n".join([printable("\n".join(lines)), conclusion(advice)])
+
+
+def _figure(value: float, style: str) -> str:
+    """A loss that has blown up gets an exponent."""
+    return "-" if pd.isna(value) else style.format(value) if value < 1e9 else f"{value:.2g}"
 
 
 def conclusion(advice: Advice) -> str:

@@ -30,3 +30,11 @@ def telling_gaps(table: Table) -> list[int]:
     chi_squared = ((gaps[:, tested] - expected) ** 2 / (expected * (1 - share[tested]))).sum(axis=0)
     columns: list[int] = tested[chdtrc(len(sizes) - 1, chi_squared) * len(tested) < 0.05].tolist()
     return columns
+
+
+def candidate_parameters(data: Dataset, with_flags: bool) -> int:
+    """Before any selection: one for each number, further level, suspected code and flag."""
+    columns = data.schema.columns
+    own = sum(max(len(c.levels) - 1, 1) + len(c.gap_codes) + len(c.doubtful) for c in columns)
+    flags = int(np.isnan(data.train.values).any(axis=0).sum()) if with_flags else 0
+    return (own + flags) * (len(data.schema.classes) - 1)

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gapfit.metrics.alarms import Alarm
+from gapfit.metrics.comparison import Comparison
 from gapfit.metrics.performance import Performance
+from gapfit.metrics.subgroups import Subgroup, as_table
 from gapfit.model.model import Model
 from gapfit.study.candidates import Candidate
 from gapfit.study.settings import Settings
@@ -69,10 +71,17 @@ class Choice:
     held_out: Performance  # of the predictions out of fold
     tested: Performance | None  # on the test table
     alarms: list[Alarm]  # there
+    groups: list[Subgroup]  # of the held-out rows, by evaluate.by
+    comparison: Comparison | None  # with evaluate.against
     shapes: Shapes
     importance: Floats  # of each of the table's columns
     out_of_fold: pd.DataFrame  # row, repeat, fold, actual, prediction, p_<class>...
     test_predictions: pd.DataFrame | None  # row, actual, prediction, p_<class>...
+
+    @property
+    def prior(self) -> Contrast:
+        """The baseline that knows only the classes' sizes."""
+        return self.baselines[0]
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,7 @@ class Study:
     settings: Settings  # of the leaderboard's first row
     cv: CrossValidation
     leaderboard: pd.DataFrame
-    swept: tuple[str, ...]  # what a sweep varied besides the candidates, as leaderboard columns
+    tuned: tuple[str, ...]  # what a sweep varied besides the candidates, as leaderboard columns
     peers: list[Trial]  # those that are scored like the first, in their order
     apart: tuple[str, ...]  # the swept keys whose values are ranked apart
     choice: Choice | None  # None if no candidate gives a model that may be saved
@@ -95,6 +104,12 @@ class Study:
     # Of a sweep over inference.shift: shift, amount, then the columns of `odds_ratios`.
     shifted: pd.DataFrame | None = None
     shift_subject: str = ""  # what all those shifts concern, if it is one thing
+
+    @property
+    def subgroups(self) -> pd.DataFrame | None:
+        """What subgroups.csv holds."""
+        choice = self.choice
+        return as_table(choice.groups, choice.held_out) if choice and choice.groups else None
 
     @property
     def has_gaps(self) -> bool:

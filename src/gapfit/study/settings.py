@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Annotated, Any
 
@@ -44,6 +44,8 @@ class EvaluateSettings:
         None, "how many false alarms one missed positive is worth, or null; it sets the threshold"
     )
     boosting: bool = key(True, "whether to score gradient boosting as a baseline: true or false")
+    by: tuple[str, ...] = key((), "a list of columns whose subgroups are scored apart", text=True)
+    against: str | None = key(None, "a column of an existing score to beat, or null", text=True)
     baselines: dict[str, Any] = custom_key(
         "your own classifiers to score on the same folds: {name: {_target_: package.Class}}"
     )
@@ -68,6 +70,13 @@ class Settings:
     train: TrainSettings = field(default_factory=TrainSettings)
     evaluate: EvaluateSettings = field(default_factory=EvaluateSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
+
+    @property
+    def reading(self) -> tuple[DataSettings, tuple[str, ...]]:
+        """How to read the table, and the columns to carry along. A rival is no predictor."""
+        against = tuple(filter(None, [self.evaluate.against]))
+        data = replace(self.data, ignore=(*self.data.ignore, *against))
+        return data, (*self.evaluate.by, *against)
 
     def flat(self) -> dict[str, Any]:
         """Every value by its dotted key."""

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gapfit.study.fitting.effects import Effects
-from gapfit.support.arrays import Floats
+from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.tagged import holds, is_plain_gap
 from gapfit.terms.contract import Rows
 from gapfit.terms.curve import Curve
 
 MOST_LINES, MOST_SHAPES, MOST_PAIRS = 4, 8, 4
-LINE_POINTS, GRID_POINTS, BINS = 21, 8, 40
+LINE_POINTS, GRID_POINTS, GRID_LEVELS, BINS = 21, 10, 16, 40
 LEAST_BEND = 0.15  # log odds, and a third of the whole shape, and twice its own standard error
 
 
@@ -35,6 +35,7 @@ class PairShape:
     columns: tuple[str, ...]
     outcome: str  # the class that it moves most
     grid: pd.DataFrame  # what the two add to their own shapes; NaN where no row is near
+    left_out: int  # rare levels
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,28 @@ def shapes(effects: Effects, form: str) -> Shapes:
     ranked = np.argsort(-effects.importance, kind="stable").tolist()
     most = MOST_LINES if form == "linear" else MOST_SHAPES
     leading = [column for column in ranked if effects.sizes.get((column,))][:most]
+    # Of many classes, each gets the column that moves it most, however little that matters overall.
+    columns = [sources[0] for sources in effects.sizes if len(sources) == 1]
+    moves = np.array([abs(effects.moves((column,))).mean(axis=0) for column in columns]).round(9)
+    favourites = []
+    if columns:  # rather one that moves no other class more
+        moves += moves.max() * (moves == moves.max(axis=1, keepdims=True))
+        favourites = [columns[place] for place in moves.argmax(axis=0)[:MOST_SHAPES]]
+    leading = [own for own in ranked if own in leading or own in favourites]
     pairs = sorted((s for s in effects.sizes if len(s) == 2), key=lambda s: -effects.sizes[s])
     curves = [term for term in model.design.terms if isinstance(term, Curve)]
     return Shapes(
-        [_shape(effects, column) for column in leading],
+        [
+            _shape(effects, own, [k for k, f in enumerate(favourites) if f == own])
+            for own in leading
+        ],
         [_pair(effects, sources) for sources in pairs[:MOST_PAIRS]],
         len(pairs),
         tuple(term.label(model.schema) for term in curves if _is_bent(effects, term)),
     )
 
 
-def _shape(effects: Effects, column: int) -> Shape:
+def _shape(effects: Effects, column: int, outputs: list[int]) -> Shape:
     about, cells = effects.model.schema.columns[column], effects.rows.values[:, column]
     is_gap = np.isnan(cells)
     seen = cells[~is_gap & ~np.isin(cells, about.doubtful)]
@@ -97,7 +109,7 @@ def _shape(effects: Effects, column: int) -> Shape:
         shares, _ = np.histogram(np.interp(seen, points, places).round(9), BINS, (0, 1))
     own, parts = effects.places[column,], []
     spots = {"role": roles, "value": values, "place": np.interp(filled, points, places)}
-    for output in effects.outputs((column,)):
+    for output in dict.fromkeys([*effects.outputs((column,)), *outputs]):
         middle = x[:, own] @ effects.theta[output, own]
         half_width = 2 * np.sqrt(effects.variances(x[:, own], own, output))
         band = {"log_odds": middle, "low": middle - half_width, "high": middle + half_width}
@@ -115,8 +127,8 @@ def _points(effects: Effects, column: int, seen: Floats) -> Floats:
 
 
 def _is_crowded(seen: Floats, points: Floats) -> bool:
-    """Whether most rows would fall into a tenth of an even axis."""
-    return len(points) > 4 and bool(np.ptp(np.quantile(seen, [0.2, 0.8])) < np.ptp(points) / 10)
+    """Whether most rows would fall into a fifth of an even axis."""
+    return len(points) > 4 and bool(np.ptp(np.quantile(seen, [0.2, 0.8])) < np.ptp(points) / 5)
 
 
 def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
@@ -124,16 +136,17 @@ def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
     term = next(term for term in model.design.terms if term.sources == sources)
     output = effects.outputs(sources)[0]
     grid = term.at_points(model.schema) @ (effects.theta[output, own] / model.design.scale[own])
-    kept, nearest, labels = [], [], []
+    kept, nearest, labels, left_out = [], [], [], 0
     for source, axis in zip(sources, term.axes(model.schema), strict=True):
         cells = effects.rows.filled[:, source]
         if model.schema.columns[source].levels:
             counts = np.bincount(cells.astype(int))
-            places = np.argsort(-counts, kind="stable")[: min(GRID_POINTS, (counts > 0).sum())]
+            places = np.argsort(-counts, kind="stable")[: min(GRID_LEVELS, (counts > 0).sum())]
+            left_out += int((counts > 0).sum()) - len(places)
             kept.append(np.sort(places))
             nearest.append(cells[:, None] == kept[-1])
         else:
-            kept.append(np.unique(np.linspace(0, len(axis) - 1, GRID_POINTS).round()).astype(int))
+            kept.append(_where_rows_are(np.array(axis), cells))
             distances = abs(cells[:, None] - np.array(axis)[kept[-1]])
             nearest.append(distances == distances.min(axis=1, keepdims=True))
         labels.append([axis[place] for place in kept[-1]])
@@ -142,7 +155,19 @@ def _pair(effects: Effects, sources: tuple[int, ...]) -> PairShape:
     has_rows = nearest[0].T @ nearest[1]
     shown = np.where(has_rows, grid[np.ix_(*kept)], np.nan).round(5)
     names = tuple(model.schema.columns[source].name for source in sources)
-    return PairShape(names, effects.outcome(output), pd.DataFrame(shown, labels[0], labels[1]))
+    return PairShape(
+        names, effects.outcome(output), pd.DataFrame(shown, labels[0], labels[1]), left_out
+    )
+
+
+def _where_rows_are(knots: Floats, cells: Floats) -> Ints:
+    """The places of a few knots. Again and again, the inner one that fewest rows lie near goes."""
+    places = np.arange(len(knots))
+    while len(places) > GRID_POINTS:
+        middles = (knots[places[1:]] + knots[places[:-1]]) / 2
+        rows = np.bincount(np.searchsorted(middles, cells), minlength=len(places))
+        places = np.delete(places, 1 + rows[1:-1].argmin())
+    return places
 
 
 def _is_bent(effects: Effects, curve: Curve) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gapfit.curves.monotone import check_directions
 from gapfit.inference.settings import Asked
 from gapfit.metrics.folds import stratified_folds
 from gapfit.study.ampute import choose_cells
@@ -14,6 +15,7 @@ from gapfit.study.settings import Settings
 from gapfit.support.arrays import Floats, Ints, Mask
 from gapfit.support.errors import InputError
 from gapfit.support.words import quoted, quoted_list
+from gapfit.tables.columns.bands import numbers_of, of_columns
 from gapfit.tables.table import Dataset, Table
 
 MOST_REPEATS = 5
@@ -93,7 +95,12 @@ class CrossValidation:
 
 def prepare(data: Dataset, settings: Settings) -> CrossValidation:
     _check_decision(data, settings)
-    Asked.of(settings.inference, data.schema)  # refuses a misspelt entry before any work is done
+    # What is asked for at the end is refused now, if it must be, before any work is done.
+    Asked.of(settings.inference, data.schema)
+    check_directions(data.schema, settings.train)
+    of_columns(settings.evaluate.by, data.schema, data.train, settings.data)
+    if settings.evaluate.against:
+        numbers_of(settings.evaluate.against, data.train)
     table, forward = data.train, _forward_splits(data, settings)
     splits = forward or _shuffled_splits(data, settings)
     hidden = choose_cells(table.values, settings.ampute, settings.seed)
@@ -106,7 +113,7 @@ def prepare(data: Dataset, settings: Settings) -> CrossValidation:
 
 
 def _forward_splits(data: Dataset, settings: Settings) -> list[Split]:
-    """None unless they were asked for, or the table drifts."""
+    """Empty unless they were asked for, or the table drifts."""
     table, is_asked = data.train, settings.data.time != "auto"
     if table.times is None:
         return []
@@ -159,7 +166,7 @@ def _check_decision(data: Dataset, settings: Settings) -> None:
             f"evaluate.miss_cost needs two classes, and {data.name} has {len(classes)}. Name the "
             "one that must not be missed with data.positive."
         )
-    if data.is_positive_rarer and evaluate.threshold not in ("auto", 0.5):
+    if data.is_first_class_guessed and evaluate.threshold not in ("auto", 0.5):
         rarer, other = (
             quoted(classes[k]) for k in (data.schema.positive, 1 - data.schema.positive)
         )

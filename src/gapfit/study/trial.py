@@ -83,7 +83,7 @@ def score(cv: CrossValidation, settings: Settings, fit: Fit) -> Trial:
     at_optimum = fit.out_of_fold if fit.at_optimum is None else fit.at_optimum
     losses = held_out_losses(cv, at_optimum, threshold)
     figures["optimum_log_loss"] = losses.log_loss
-    # Stopping short earns no credit where it was lucky, and no pardon where it was not.
+    # An unconverged fit is ranked by the worse of its own loss and the optimum's.
     if fit.status != "converged" and figures["cv_log_loss"] > losses.log_loss:
         losses = held_out_losses(cv, fit.out_of_fold, threshold)
     row |= {name: rounded(float(value)) for name, value in figures.items()}

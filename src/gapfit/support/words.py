@@ -45,8 +45,7 @@ def tidy(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    shown = tidy(text)
-    return f'"{shown if len(shown) <= 60 else shown[:57] + "..."}"'
+    return f'"{shortened(tidy(text), 60)}"'
 
 
 def quoted_list(texts: Iterable[str]) -> str:
@@ -55,3 +54,8 @@ def quoted_list(texts: Iterable[str]) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.001 or not share else f"{100 * share:.1g}%"
+
+
+def shortened(text: str, most: int) -> str:
+    """Without its middle, as names tend to differ at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}...{text[most // 2 + 3 - most :]}"

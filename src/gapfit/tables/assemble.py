@@ -36,7 +36,7 @@ class Training:
         if raw is None:
             return replace(data, digest=_digest(schema, data.train, None))
         raw = labelled_rows(raw, schema, self.target, self.settings)
-        test, _, findings = encode_labelled(raw, schema, self.settings, self._groups_of(raw))
+        test, _, findings, _ = encode_labelled(raw, schema, self.settings, self._groups_of(raw))
         digest = _digest(schema, data.train, test)
         return replace(data, test=test, findings=(*data.findings, *findings), digest=digest)
 
@@ -56,7 +56,8 @@ class Training:
         return groups
 
 
-def assemble(survey: Survey, name: str = "") -> Training:
+def assemble(survey: Survey, carried: tuple[str, ...] = (), name: str = "") -> Training:
+    """The `carried` columns are kept as written, as those of data.keep are, but for no file."""
     raw, target, settings = survey.raw, survey.target, survey.settings
     if target is None or raw.labels is None:
         raise InputError(
@@ -75,17 +76,19 @@ def assemble(survey: Survey, name: str = "") -> Training:
     if "weight" in survey.roles and raw.weights is not None:
         check_not_counts(raw, survey.roles["weight"], raw.weights, values, raw.labels)
     groups, kept = survey.relations.groups, kept_columns(raw, settings.keep)
+    more = kept_columns(raw, carried, "evaluate.by or evaluate.against")
     data = Dataset(
         name or raw.source,
         _schema(survey, target),
-        Table(values, raw.labels, groups, raw.rows, raw.weights, survey.times, kept),
+        Table(values, raw.labels, groups, raw.rows, raw.weights, survey.times, kept | more),
         findings=tuple(survey.findings),
         grouped_by=tuple(raw.names[place] for place in survey.grouped_by),
         timed_by=raw.names[survey.roles["time"]] if "time" in survey.roles else None,
-        is_positive_rarer=settings.positive is None and target.positive == 0,
+        is_first_class_guessed=settings.positive is None and target.positive == 0,
+        copied=tuple(kept),
         as_written={own.name: own.written for own in raw.fields if own.written},
     )
-    codes = survey.types.gap_codes
+    codes = survey.types.declared_codes
     keys = {raw.names[p]: (to_levels(raw, p, codes[p]), codes[p]) for p in survey.grouped_by}
     return Training(data, target, settings, keys)
 

@@ -13,7 +13,7 @@ from gapfit.tables.cells.spelling import fold, matches, name_key, numbered
 from gapfit.tables.cells.text import Text
 from gapfit.tables.columns.survey import surveyed
 from gapfit.tables.columns.target import target_of
-from gapfit.tables.new_rows.align import aligned, with_training_pairs
+from gapfit.tables.new_rows.align import aligned, has_target, with_training_pairs
 from gapfit.tables.new_rows.encode import Encoded, encode_raw, new_rows, refuse_outside
 from gapfit.tables.new_rows.labelled import Labelled, encode_labelled, groups_within, labelled_rows
 from gapfit.tables.read.formats import read_raw
@@ -27,12 +27,17 @@ from gapfit.tables.table import Dataset, Schema
 
 
 def from_frame(
-    frame: pd.DataFrame, settings: DataSettings, test: pd.DataFrame | None = None
+    frame: pd.DataFrame,
+    settings: DataSettings,
+    test: pd.DataFrame | None = None,
+    carried: tuple[str, ...] = (),
 ) -> Dataset:
     """Type a data frame as a file is typed. The frames are left unchanged."""
 
     raw = with_index(raw_frame(frame, "The data frame", settings.decimal), frame)
-    training = assemble(surveyed(with_records_checked(raw, settings), settings), "data frame")
+    training = assemble(
+        surveyed(with_records_checked(raw, settings), settings), carried, "data frame"
+    )
     if test is None:
         return training.with_test(None)
     raw = new_rows(training.data.schema, test, "The test frame", settings.decimal)
@@ -56,7 +61,7 @@ def read_rows(
 def values_to_score(schema: Schema, raw: Raw, settings: DataSettings) -> Encoded:
     """Of `aligned` rows. A batch that lies mostly outside the training range is refused."""
     raw.check_has_rows()
-    encoded = encode_raw(schema, raw, settings, codes_by_column(raw, settings))
+    encoded = encode_raw(schema, raw, settings, codes_by_column(raw, settings.missing))
     as_key = partial(override, "data.allow_shift")
     refuse_outside(schema, raw.source, encoded.shifts, settings.allow_shift, as_key)
     return encoded
@@ -84,8 +89,11 @@ def read_labelled(
     if settings.count:
         schema = replace(schema, count=raw.names[raw.find(settings.count, "data.count")])
     settings = replace(settings, keep=keep, target=None, weight=None, count=None, time=None, use=())
-    raw = labelled_rows(raw, schema, target_of(schema), settings)
-    groups, notes = groups_within(raw, schema, settings)
+    target = target_of(schema) if has_target(schema, raw) else None
+    raw = labelled_rows(raw, schema, target, settings)
+    for name in (own for own in keep if own not in raw.pairs):
+        raw.find(name, "--by or --against")
+    groups, notes = groups_within(raw, schema, settings) if target else (raw.rows, [])
     found = encode_labelled(raw, schema, settings, groups)
     return found._replace(findings=found.findings + notes)
 

@@ -62,7 +62,7 @@ def _frame_column(inference: TypeInference, place: int) -> "NDArray[Any] | pd.Se
             return np.require(values, requirements="W")
     text = raw.text(place)
     words = tidy_all(text.words)
-    is_gap = gap_mask(text, inference.gap_codes[place])
+    is_gap = gap_mask(text, inference.declared_codes[place])
     if is_gap.all():
         return np.full(len(raw.rows), np.nan)
     column = pd.Series(

@@ -8,6 +8,7 @@ from msgspec import Meta
 from gapfit.support.keys import Auto, key
 
 Names = tuple[str, ...]
+Codes = Names | dict[str, Names | str]
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,8 @@ class DataSettings:
     ignore: Names = key((), "a list of columns to leave out", text=True)
     categorical: Names = key((), "a list of columns to read as categories", text=True)
     numeric: Names = key((), "a list of columns to read as numbers", text=True)
-    missing: Names | dict[str, Names | str] = key(
-        (), "further codes for a gap: [999], or by column {pulse: [0]}", text=True
-    )
-    not_missing: Names | dict[str, Names | str] = key(
+    missing: Codes = key((), "further codes for a gap: [999], or by column {pulse: [0]}", text=True)
+    not_missing: Codes = key(
         (), "values that look like gap codes or slips but are real: [dose:0, region:NA]", text=True
     )
     allow_shift: Names = key(

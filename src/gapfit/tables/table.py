@@ -68,7 +68,7 @@ class Schema:
     classes: tuple[str, ...] = saved("classes")  # sorted, by value if all are numbers
     positive: int = saved("positive", 1)  # of two classes, the one that rates and theta refer to
     class_type: Literal["text", "integer", "float", "boolean"] = saved("class_type", "text")
-    # These two place the columns of a file that has no header.
+    # `source_columns` and `target_words` place the columns of a file that has no header.
     # The training table's, in order, used or not.
     source_columns: tuple[str, ...] = saved("source_columns", ())
     # What its target column may hold, if that is a short list.
@@ -93,7 +93,7 @@ class Table:
     rows: Ints  # each row's place among the source's data rows, from 1
     weights: Floats | None = None  # all above 0: rows that weigh nothing are left out
     times: Floats | None = None  # of the training table, without gaps: days, or data.time's numbers
-    kept: dict[str, tuple[str, ...]] = field(default_factory=dict)  # data.keep, as written
+    kept: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as written, in no model
 
     def take(self, rows: Ints | Mask) -> "Table":
         arrays = {
@@ -112,6 +112,7 @@ class Finding:
     why: str
     remedy: str
     cells: str = ""  # quotes single cells, and so is for the terminal alone
+    share: float = 1.0  # of the rows, that it concerns
 
     @property
     def in_terminal(self) -> str:
@@ -129,6 +130,7 @@ class Dataset:
     grouped_by: tuple[str, ...] = ()  # rows that share a value of one of these stay in one fold
     timed_by: str | None = None  # the column behind Table.times
     file_digest: str = ""  # sha256 of the source file; empty for a frame or a built-in set
-    is_positive_rarer: bool = False  # the first class is the positive one only for being rarer
+    is_first_class_guessed: bool = False  # to be the positive one, as it is the rarer
     credit: str = ""  # who made a built-in set
+    copied: tuple[str, ...] = ()  # the kept columns that go beside the predictions
     as_written: dict[str, str] = field(default_factory=dict)  # header cells unlike their names

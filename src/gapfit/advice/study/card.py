@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gapfit.advice.study.methods import methods, sample_size
 from gapfit.advice.study.verdict import AdvisedStudy
 from gapfit.model.card import number, score_table, section, table
 from gapfit.study.records import Choice
@@ -28,6 +29,7 @@ def study_sections(study: AdvisedStudy, choice: Choice) -> list[str]:
         section("Verdict", *verdict),
         _scores("Other scores on held-out rows", others),
         *([_scores("On the test table", choice.tested.scores)] if choice.tested else []),
+        section("Methods", markdown_safe(methods(study, choice))),
         _training(study, choice),
         _settings(choice),
     ]
@@ -51,15 +53,10 @@ def _settings(choice: Choice) -> str:
 def _training(study: AdvisedStudy, choice: Choice) -> str:
     data, trial, model = study.cv.data, choice.trial, choice.model
     classes, counts = data.schema.classes, np.bincount(data.train.labels)
-    # One level of each category adds nothing to the intercept.
-    weights = sum(term.width - (term.KIND == "levels") for term in model.design.terms)
-    parameters = max(weights * (len(classes) - 1), 1)
     about = (
         f"Fitted on {trial.row['rows_used']:,} rows of {markdown_safe(data.name)} with "
-        f"l2 = {trial.figure('l2'):g} (status: {trial.fit.status}). The rarest class, "
-        f'"{markdown_safe(classes[counts.argmin()])}", has {counted(counts.min(), "row")}, and the '
-        f"model has {counted(parameters, 'parameter')}, before the penalty shrinks them: "
-        f"{counts.min() / parameters:.1f} events for each parameter."
+        f"l2 = {trial.figure('l2'):g} (status: {trial.fit.status}). "
+        + markdown_safe(sample_size(study, choice))
     )
     shown = model.schema.columns[: MOST_CELLS // (3 * len(classes))]
     values = model.narrow(data.train.values, data.schema)[:, : len(shown)]

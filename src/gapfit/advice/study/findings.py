@@ -1,18 +1,20 @@
 """What a careful colleague would point out: about the table, and about the fits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from gapfit.advice.alarms import alarm_findings
 from gapfit.advice.study.odds import odds_findings
+from gapfit.advice.subgroups import difference_findings, risk_findings
 from gapfit.study.checks import shared_with_test, telling_gaps
 from gapfit.study.records import Choice, Study
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation
 from gapfit.study.trial import Trial
 from gapfit.support.words import called, counted, listed
-from gapfit.tables.table import Dataset, Finding
+from gapfit.tables.table import Dataset, Finding, Schema
 
 MOSTLY_EMPTY = 0.5
 RARE_SHARE = 0.2  # of an even share
@@ -26,6 +28,7 @@ def findings(study: Study) -> list[Finding]:
     unused = [column.name for column, size in importance if not size]
     return [
         *(broken_promises(choice) if choice else ()),
+        *(chain(*subgroup_findings(choice)) if choice else ()),
         *_ranked_apart(settings, study.apart),
         *_drift(cv, settings),
         *_shared_with_test(data),
@@ -49,6 +52,13 @@ def broken_promises(choice: Choice) -> Iterator[Finding]:
         )
 
 
+def subgroup_findings(choice: Choice) -> tuple[list[Finding], list[Finding]]:
+    """Those on risks that are off, and those on scores that differ."""
+    remedy = "Add a predictor that tells those subgroups apart, or recalibrate for each."
+    groups, found = choice.groups, choice.held_out
+    return list(risk_findings(groups, found, remedy)), list(difference_findings(groups, found))
+
+
 def _drift(cv: CrossValidation, settings: Settings) -> Iterator[Finding]:
     if cv.is_forward and settings.data.time == "auto":
         yield Finding(
@@ -57,10 +67,6 @@ def _drift(cv: CrossValidation, settings: Settings) -> Iterator[Finding]:
             "Shuffled folds would let the model see the future, and promise too much.",
             "If new rows will come from the same period as these, set data.time=null.",
         )
-
-
-def _quoted(data: Dataset, columns: list[int]) -> str:
-    return listed([called(data.schema.columns[column].name, "column") for column in columns])
 
 
 def _shared_with_test(data: Dataset) -> Iterator[Finding]:
@@ -136,7 +142,7 @@ def _telling_gaps(data: Dataset, trials: list[Trial]) -> Iterator[Finding]:
         is_tried = any(trial.candidate.indicator for trial in trials)
         yield Finding(
             "telling_gaps",
-            f"Whether a cell is missing predicts the class, in {_quoted(data, columns)}.",
+            f"Whether a cell is missing predicts the class, in {named(columns, data.schema)}.",
             "That clue holds only while data is recorded in the same way.",
             "Ask why these cells are missing."
             + ("" if is_tried else " To let the model use it, try impute.indicator=[false,true]."),
@@ -205,3 +211,7 @@ def _ranked_apart(first: Settings, keys: tuple[str, ...]) -> Iterator[Finding]:
             "Their scores cannot be compared: one could win by luck, by a leak or by a lower cost.",
             "For another value's model, list that value first.",
         )
+
+
+def named(columns: Sequence[int], schema: Schema) -> str:
+    return listed([called(schema.columns[place].name, "column") for place in columns])

@@ -1,9 +1,10 @@
 """The verdict's first part: how good the model is, in the user's classes and counts."""
 
+import math
+
 import numpy as np
 
-from gapfit.study.ranking.baselines import PRIOR
-from gapfit.study.records import Choice, Contrast
+from gapfit.study.records import Choice
 from gapfit.study.splits import CrossValidation
 from gapfit.support.arrays import Floats
 from gapfit.support.words import called, counted
@@ -13,12 +14,12 @@ NEAR_PERFECT = 0.25  # of the prior's loss: about 4% errors between even classes
 
 
 def has_skill(choice: Choice) -> bool:
-    prior = _prior(choice)
+    prior = choice.prior
     return prior.standing == "worse" and bool(choice.expected["value"][0] < prior.log_loss)
 
 
 def is_near_perfect(choice: Choice) -> bool:
-    return bool(choice.expected["value"][0] < NEAR_PERFECT * _prior(choice).log_loss)
+    return bool(choice.expected["value"][0] < NEAR_PERFECT * choice.prior.log_loss)
 
 
 def is_missing_most(choice: Choice, schema: Schema) -> bool:
@@ -32,7 +33,7 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
     confusion = _confusion(choice, schema)
     sizes = confusion.sum(axis=1)
     (loss, _, _), (errors, low, high) = choice.expected[["value", "low", "high"]].to_numpy()
-    losses = f"log loss {loss:.3f} against {_prior(choice).log_loss:.3f}; lower is better"
+    losses = f"log loss {loss:.3f} against {choice.prior.log_loss:.3f}; lower is better"
     likely = f"likely {low:.0%} to {high:.0%}"
     if high - low > 0.5:
         likely = "the table is too small or too changeable to give a range"
@@ -46,18 +47,21 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
     guessing = "guessing from the class sizes"
     if has_skill(choice):
         sentences.append(f"Its probabilities beat {guessing} ({losses}).")
-    elif loss < _prior(choice).log_loss:
+    elif loss < choice.prior.log_loss:
         doubt = f"its lead over {guessing} may be chance"
         sentences.insert(0, f"The model shows no skill that can be trusted: {doubt} ({losses}).")
     else:
         sentences.insert(0, f"The model shows no skill: it does not beat {guessing} ({losses}).")
     if cv.is_forward:
         sentences.append("These figures come from predicting later rows from earlier ones.")
+    if tested := choice.tested:
+        errors, low, high = tested["error_rate"][:3]
+        auc = "" if math.isnan(tested["auc"].value) else f", AUC {tested['auc'].value:.2f}"
+        sentences.append(
+            f"On the test table's {counted(tested.rows, 'row')} it makes {errors:.1%} errors "
+            f"(likely {low:.0%} to {high:.0%}; log loss {tested['log_loss'].value:.3f}{auc})."
+        )
     return sentences
-
-
-def _prior(choice: Choice) -> Contrast:
-    return next(contrast for contrast in choice.baselines if contrast.name == PRIOR)
 
 
 def _confusion(choice: Choice, schema: Schema) -> Floats:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gapfit.advice.study.findings import broken_promises, findings
+from gapfit.advice import comparison
+from gapfit.advice.study.findings import broken_promises, findings, named, subgroup_findings
 from gapfit.advice.study.odds import tipping_points
 from gapfit.advice.study.skill import (
     cases_found,
@@ -16,8 +17,8 @@ from gapfit.advice.study.skill import (
 )
 from gapfit.advice.study.stress import story
 from gapfit.advice.study.treatment import treatment
+from gapfit.advice.subgroups import on_subgroups
 from gapfit.advice.verdict import Advice
-from gapfit.study.ranking.baselines import PRIOR
 from gapfit.study.records import Choice, Study
 from gapfit.study.splits import CrossValidation
 from gapfit.study.sweeps import deciding_keys
@@ -49,10 +50,13 @@ def advised(study: Study) -> AdvisedStudy:
 
 
 def _parts(study: Study, choice: Choice) -> dict[str, Sequence[str | Finding]]:
-    cv, swept = study.cv, deciding_keys(study.peers, study.swept)
+    cv, swept = study.cv, deciding_keys(study.peers, study.tuned)
     alarm = next(broken_promises(choice), None)
+    misfits, differences = subgroup_findings(choice)
     return {
         "How good it is": [*([alarm] if alarm else []), *how_good(choice, cv)],
+        comparison.HEADING: comparison.on_comparison(choice.comparison),
+        "Subgroups": [*misfits, *on_subgroups(choice.groups, differences)],
         "What it rests on": [*_columns(choice, cv), *_form(choice), *_better_models(choice)],
         "The gaps": treatment(choice, cv.data),
         "The settings": [*_tuned(choice, swept), *_solver(choice)],
@@ -83,13 +87,9 @@ def _leading(choice: Choice) -> list[int]:
     return [int(column) for column in leading if importance[column] >= importance.max() / 4]
 
 
-def _named(columns: Sequence[int], schema: Schema) -> str:
-    return listed([called(schema.columns[place].name, "column") for place in columns])
-
-
 def _columns(choice: Choice, cv: CrossValidation) -> list[str]:
     schema, leakage = cv.data.schema, choice.leakage
-    leans = [f"The model leans most on {_named(_leading(choice), schema)}."] * has_skill(choice)
+    leans = [f"The model leans most on {named(_leading(choice), schema)}."] * has_skill(choice)
     if not leakage:
         return leans
     is_one = len(leakage.columns) == 1
@@ -98,7 +98,7 @@ def _columns(choice: Choice, cv: CrossValidation) -> list[str]:
     found = cases_found(leakage.confusion, schema)
     return [
         *(leans if {*_leading(choice)} - {*leakage.columns} else []),
-        f"This score rests on {_named(leakage.columns, schema)}{gaps}.",
+        f"This score rests on {named(leakage.columns, schema)}{gaps}.",
         f"Without {'it' if is_one else 'them'}, expect {leakage.error_rate:.1%} errors "
         f"(log loss {leakage.log_loss:.3f}): {found[0].lower()}{found[1:]}",
     ]
@@ -120,11 +120,10 @@ def _form(choice: Choice) -> list[str]:
 
 
 def _better_models(choice: Choice) -> list[str]:
-    prior = next(contrast for contrast in choice.baselines if contrast.name == PRIOR)
     better = [
         f"{contrast.name} (log loss {contrast.log_loss:.3f})"
         for contrast in choice.baselines
-        if contrast.standing == "better" and contrast.log_loss < prior.log_loss
+        if contrast.standing == "better" and contrast.log_loss < choice.prior.log_loss
     ]
     return [f"It misses a pattern that is found by {listed(better)}."] if better else []
 
@@ -162,7 +161,7 @@ def _question(choice: Choice, schema: Schema) -> list[str]:
     ignored = override("data.ignore", [*choice.trial.settings.data.ignore, *names])
     return [
         *(["A score this good is rare."] if is_near_perfect(choice) else []),
-        f"Check that {_named(columns, schema)} will be known when you predict. "
+        f"Check that {named(columns, schema)} will be known when you predict. "
         f"If not, set {ignored}.",
     ]
 
@@ -176,6 +175,8 @@ def _next_step(choice: Choice, cv: CrossValidation) -> str:
     schema, evaluate = cv.data.schema, choice.trial.settings.evaluate
     if not has_skill(choice):
         return "Do not rely on this model. Look for more rows, or for more telling columns."
+    if misfits := subgroup_findings(choice)[0]:
+        return misfits[0].remedy
     if is_missing_most(choice, schema) and evaluate.miss_cost is None and evaluate.cutoff == 0.5:
         positive = called(schema.classes[schema.positive], "class")
         return (

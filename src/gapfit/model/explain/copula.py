@@ -79,6 +79,13 @@ class Copula:
         steps = ((hidden + _LIMIT) * _STEPS_PER_UNIT).astype(np.int64)
         return np.asarray(_QUANTILE_AT.take(steps, mode="clip"))
 
+    def simulated(self, rows: int) -> Floats:
+        """Complete rows like those of training."""
+        covariance = np.linalg.inv(self._precision) - np.diag(self._readings.variances - 1)
+        noise = np.random.default_rng(0).normal(size=(rows, len(covariance)))
+        places = np.searchsorted(_EDGES, noise @ np.linalg.cholesky(covariance).T)
+        return np.take_along_axis(self.quantiles, places, axis=0)
+
     @cached_property
     def _readings(self) -> "_Readings":
         return _Readings(self.quantiles)

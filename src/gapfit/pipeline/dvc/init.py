@@ -20,7 +20,7 @@ GIT_FILES = (".gitattributes", ".gitignore")  # added to the user's own, if ther
 
 
 def init(folder: Path, settings: Settings) -> None:
-    prepare(load(settings.data), settings)  # a table that cannot be studied is refused up front
+    prepare(load(*settings.reading), settings)  # a table that cannot be studied is refused up front
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the project a folder.")
     for name in (*WRITTEN, *COPIED):

@@ -11,6 +11,7 @@ import filecmp
 import json
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from gapfit.datasets.builtin import BUILTIN
@@ -33,8 +34,8 @@ def make_links(settings: Settings) -> None:
         refresh(settings, stage)
 
 
-def mend_links(settings: Settings) -> None:
-    if changes := [change for stage in STAGES for change in refresh(settings, stage)]:
+def mend_links(settings: Settings, stages: Sequence[str] = STAGES) -> None:
+    if changes := [change for stage in stages for change in refresh(settings, stage)]:
         raise InputError(
             f"The results are out of date: DVC missed a change to {changes[0]}, because {LINKS} "
             "did not show it. That is mended. Run `dvc repro` again."
@@ -62,6 +63,8 @@ def _tables(settings: Settings) -> tuple[dict[str, Path], str]:
     sources = {"source": settings.data.source, "test_source": settings.data.test_source}
     targets = {key: located(name) for key, name in sources.items() if name and name not in BUILTIN}
     unseen: dict[str, object] = {**misread_names(settings)}
+    if carried := settings.reading[1]:  # the stages of an older project do not list these keys
+        unseen["carried"] = [carried, settings.evaluate.against]
     for key, target in targets.items():
         if not target.is_file():
             from gapfit.tables.read.formats import existing_file, files_of  # slow to import

@@ -64,7 +64,7 @@ class FolderChannel:
         with chdir(self.working_folder):  # a reused worker may have started elsewhere
             allow_imports(self.working_folder)
             allow_imports(project_root())
-            return load(job.settings.data)
+            return load(*job.settings.reading)
 
     def deliver(self, key: str, outcome: bytes) -> None:
         write_whole(self.path(key), outcome)
@@ -116,7 +116,7 @@ def _shared_fills(cv: CrossValidation, settings: Settings) -> Callable[[str, Spl
 
     def fill(method: str, split: Split) -> Filled:
         filled = kept.get((method, split.name)) or fill_split(cv, settings, method, split)
-        if (len(filled.gaps) + len(filled.rows)) * (len(cv.splits) + 1) < KEPT_GAPS:
+        if (len(filled.fills) + len(filled.rows)) * (len(cv.splits) + 1) < KEPT_GAPS:
             kept[method, split.name] = filled
         return filled
 

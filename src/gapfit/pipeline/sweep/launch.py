@@ -30,56 +30,56 @@ WORKER_DEATHS = {
 
 
 def launch(
-    plan: Grid, jobs: list[Job], tables: dict[str, Dataset], home: FolderChannel, collect: Collect
+    grid: Grid, jobs: list[Job], tables: dict[str, Dataset], outbox: FolderChannel, collect: Collect
 ) -> None:
-    """Returns once every job has an outcome in `home`. Calls `collect` as they arrive."""
-    if not jobs or plan.hydra.hydra.launcher._target_.endswith("BasicLauncher"):
+    """Returns once every job has an outcome in `outbox`. Calls `collect` as they arrive."""
+    if not jobs or grid.hydra.hydra.launcher._target_.endswith("BasicLauncher"):
         # Hydra's basic launcher would do the same, but spend 0.1 s on composing each job.
         for job in jobs:
-            run_job(job, home, tables[repr(job.settings.data)], progress=len(plan.jobs) == 1)
+            run_job(job, outbox, tables[repr(job.settings.reading)], progress=len(grid.jobs) == 1)
             collect([job.key])
         return
 
     def collect_arrivals(is_over: threading.Event) -> None:
-        collect(takewhile(lambda _: not is_over.is_set(), home.delivered()))
+        collect(takewhile(lambda _: not is_over.is_set(), outbox.delivered()))
 
     deaths: dict[str, str] = {}
-    with _channel(plan.hydra.hydra, tables, home) as channel, repeating(collect_arrivals):
+    with _channel(grid.hydra.hydra, tables, outbox) as channel, repeating(collect_arrivals):
         # A launcher keeps every job's config until its batch ends, so batches keep memory flat.
-        size = plan.hydra.hydra.sweeper.max_batch_size or len(jobs)
+        size = grid.hydra.hydra.sweeper.max_batch_size or len(jobs)
         for start in range(0, len(jobs), size):
-            deaths |= _launch_batch(plan, jobs[start : start + size], channel, home)
-    for job in _undelivered(jobs, home):
-        home.deliver(job.key, Outcome([], deaths.get(job.key, "it delivered nothing")).packed())
+            deaths |= _launch_batch(grid, jobs[start : start + size], channel, outbox)
+    for job in _undelivered(jobs, outbox):
+        outbox.deliver(job.key, Outcome([], deaths.get(job.key, "it delivered nothing")).packed())
 
 
 def _channel(
-    hydra: DictConfig, tables: dict[str, Dataset], home: FolderChannel
+    hydra: DictConfig, tables: dict[str, Dataset], outbox: FolderChannel
 ) -> AbstractContextManager[Channel]:
     if hydra.launcher._target_.endswith("RayLauncher"):
         from gapfit.pipeline.sweep.ray_channel import ray_channel
 
         init: Any = OmegaConf.to_container(hydra.launcher.ray.init, resolve=True)
-        return ray_channel(init, tables, home)
+        return ray_channel(init, tables, outbox)
     with read_write(hydra):  # submitit keeps its scripts and logs there
-        hydra.sweep.dir = str(home.folder.parent / "launcher").replace("${", r"\${")
-    return nullcontext(home)
+        hydra.sweep.dir = str(outbox.folder.parent / "launcher").replace("${", r"\${")
+    return nullcontext(outbox)
 
 
 def _launch_batch(
-    plan: Grid, jobs: list[Job], channel: Channel, home: FolderChannel
+    grid: Grid, jobs: list[Job], channel: Channel, outbox: FolderChannel
 ) -> dict[str, str]:
     """Returns the reason for each job that took its worker down."""
-    if not (jobs := _undelivered(jobs, home)):
+    if not (jobs := _undelivered(jobs, outbox)):
         return {}
     try:
         launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(plan.loader, Callback()),  # type: ignore[arg-type]
+            hydra_context=HydraContext(grid.loader, Callback()),  # type: ignore[arg-type]
             task_function=partial(_task, jobs, channel, os.getpid()),
-            config=plan.hydra,
+            config=grid.hydra,
         )
         # Hydra composes each job's config anew, and needs the presets again to do so.
-        overrides = [[*plan.hydra.hydra.overrides.task, f"+job={n}"] for n in range(len(jobs))]
+        overrides = [[*grid.hydra.hydra.overrides.task, f"+job={n}"] for n in range(len(jobs))]
         for result in launcher.launch(overrides, initial_job_idx=0):
             _ = result.return_value  # raises what the task raised
     except OSError:  # such as a full disk
@@ -94,15 +94,15 @@ def _launch_batch(
         if len(jobs) == 1:
             return {jobs[0].key: reason}
         # A dead worker ends the whole batch. Halve what is left until its job stands alone.
-        left = _undelivered(jobs, home)
+        left = _undelivered(jobs, outbox)
         middle = len(left) // 2
-        first = _launch_batch(plan, left[:middle], channel, home)
-        return first | _launch_batch(plan, left[middle:], channel, home)
+        first = _launch_batch(grid, left[:middle], channel, outbox)
+        return first | _launch_batch(grid, left[middle:], channel, outbox)
     return {}
 
 
-def _undelivered(jobs: list[Job], home: FolderChannel) -> list[Job]:
-    return [job for job in jobs if not home.path(job.key).exists()]
+def _undelivered(jobs: list[Job], outbox: FolderChannel) -> list[Job]:
+    return [job for job in jobs if not outbox.path(job.key).exists()]
 
 
 def _task(jobs: list[Job], channel: Channel, driver: int, config: DictConfig) -> None:

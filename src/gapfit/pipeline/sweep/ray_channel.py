@@ -25,7 +25,7 @@ class RayChannel:
     outcomes: Queue
 
     def data(self, job: Job) -> Dataset:
-        data: Dataset = ray.get(self.tables[repr(job.settings.data)])
+        data: Dataset = ray.get(self.tables[repr(job.settings.reading)])
         return data
 
     def deliver(self, key: str, outcome: bytes) -> None:
@@ -34,9 +34,9 @@ class RayChannel:
 
 @contextmanager
 def ray_channel(
-    init: dict[str, Any], tables: dict[str, Dataset], home: Channel
+    init: dict[str, Any], tables: dict[str, Dataset], outbox: Channel
 ) -> Iterator[Channel]:
-    """Outcomes come `home` one by one, so that a worker's death takes no finished job with it."""
+    """Outcomes reach the `outbox` one by one, so that a worker's death loses no finished job."""
     _connect(init)
     try:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
@@ -44,7 +44,7 @@ def ray_channel(
 
         def bring_home(is_over: object = None) -> None:
             for _ in range(outcomes.size()):
-                home.deliver(*outcomes.get())
+                outbox.deliver(*outcomes.get())
 
         with repeating(bring_home):
             yield RayChannel({key: ray.put(data) for key, data in tables.items()}, outcomes)

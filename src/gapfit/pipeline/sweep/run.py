@@ -20,21 +20,21 @@ from gapfit.report.terminal import summary
 from gapfit.support.errors import complain
 
 
-def run(plan: Grid, root: Path, out: Path | None, writer: Writer, force: bool = False) -> int:
-    sweep = Sweep(plan.jobs)
+def run(grid: Grid, root: Path, out: Path | None, writer: Writer, force: bool = False) -> int:
+    sweep = Sweep(grid.jobs)
     key = fingerprint(list(sweep.jobs))
     first = next(iter(sweep.tables.values()))
     files = [table.file_digest for table in sweep.tables.values()]
     with (
         claim(out, Path(os.path.relpath(root / "reports/runs")), key, force=force) as folder,
-        Tracker(writer, fingerprint(key, files, folder.identity()), first, plan.jobs) as tracker,
+        Tracker(writer, fingerprint(key, files, folder.identity()), first, grid.jobs) as tracker,
     ):
-        home = FolderChannel(folder.jobs.resolve())
-        with sweep.collecting(home, tracker) as (pending, collect):
-            launch(plan, pending, sweep.tables, home, collect)
+        outbox = FolderChannel(folder.jobs.resolve())
+        with sweep.collecting(outbox, tracker) as (pending, collect):
+            launch(grid, pending, sweep.tables, outbox, collect)
         is_logged = succeeded = False
         if sweep.finished:
-            study = advised(sweep.conclude(home))
+            study = advised(sweep.conclude(outbox))
             chosen = study.choice.trial if study.choice else None
             with folder.publishing() as draft:
                 write_outputs(study, draft)
@@ -43,7 +43,8 @@ def run(plan: Grid, root: Path, out: Path | None, writer: Writer, force: bool = 
                 write_report(study, draft)
             succeeded = study.has_scores and not sweep.failures
             is_logged = tracker.finish(folder.path, study.verdict, chosen, succeeded)
-            print(f"{summary(study)}\n\n{next_steps(folder.path, is_logged)}", flush=True)
+            steps = next_steps(folder.path, folder.path / "model", is_logged)
+            print(f"{summary(study)}\n\n{steps}", flush=True)
         if warning := push_warning(root):
             print(f"\nwarning: {warning}")
         for failure in sweep.described_failures():
@@ -52,5 +53,5 @@ def run(plan: Grid, root: Path, out: Path | None, writer: Writer, force: bool = 
             return 1
         folder.unfinished.unlink()
         if len(sweep.jobs) == 1:  # nothing is left to resume, and a large table's outcome is large
-            home.path(next(iter(sweep.jobs))).unlink()
+            outbox.path(next(iter(sweep.jobs))).unlink()
     return 0

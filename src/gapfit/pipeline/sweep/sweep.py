@@ -44,25 +44,25 @@ class Sweep:
 
     @contextmanager
     def collecting(
-        self, home: FolderChannel, tracker: Tracker
+        self, outbox: FolderChannel, tracker: Tracker
     ) -> Iterator[tuple[list[Job], Collect]]:
         """The jobs still to run, and a function that takes in and logs jobs' outcomes, by key."""
         for key, reason in self.failures.items():
             settings = self.jobs[key].settings
-            is_read = repr(settings.data) in self.tables  # if not, the reason may quote a cell
+            is_read = repr(settings.reading) in self.tables  # if not, the reason may quote a cell
             tracker.log_failure(settings, reason if is_read else "The table could not be read.")
         waiting = {key: job for key, job in self.jobs.items() if key not in self.failures}
         pending = []
         for key, job in waiting.items():
-            if not home.trials(key):
-                home.path(key).unlink(missing_ok=True)  # a failed job gets another try
+            if not outbox.trials(key):
+                outbox.path(key).unlink(missing_ok=True)  # a failed job gets another try
                 pending.append(job)
         if done := len(waiting) - len(pending):
             print(f"Skipping {counted(done, 'finished job')} of {len(self.jobs):,}.", flush=True)
 
         def collect(keys: Iterable[str]) -> None:
             for key in keys:
-                if key in waiting and (outcome := home.outcome(key)):
+                if key in waiting and (outcome := outbox.outcome(key)):
                     settings = waiting.pop(key).settings
                     if outcome.failure:
                         self.failures[key] = outcome.failure
@@ -77,15 +77,15 @@ class Sweep:
             yield pending, collect
             collect(self.jobs)
 
-    def conclude(self, home: FolderChannel) -> Study:
+    def conclude(self, outbox: FolderChannel) -> Study:
         def in_full(trial: Trial) -> Trial:
             key, number = origins[id(trial)]
-            return home.trials(key)[number]
+            return outbox.trials(key)[number]
 
         trials, origins = [], {}
         # In the order of the plan, not of arrival, so that ties always fall the same way.
         for key in filter(self.finished.__contains__, self.jobs):
-            for number, trial in enumerate(map(lightened, home.trials(key))):
+            for number, trial in enumerate(map(lightened, outbox.trials(key))):
                 trials.append(trial)
                 origins[id(trial)] = key, number
         return evaluate(trials, self._cross_validation, self._swept, in_full)
@@ -98,8 +98,8 @@ class Sweep:
                 yield f"the job{name} failed: {self.failures[key]}"
 
     def _data(self, settings: Settings) -> Dataset:
-        if (key := repr(settings.data)) not in self.tables:
-            self.tables[key] = load(settings.data)
+        if (key := repr(settings.reading)) not in self.tables:
+            self.tables[key] = load(*settings.reading)
         return self.tables[key]
 
     def _cross_validation(self, settings: Settings) -> CrossValidation:

@@ -105,10 +105,10 @@ def connect() -> tuple["MlflowClient", str]:
         return client, _experiment(client, (file.resolve().parent / ARTIFACTS).as_uri())
 
 
-def next_steps(folder: Path, is_logged: bool) -> str:
+def next_steps(folder: Path, model: Path | None, is_logged: bool) -> str:
     lines = [f"Report:  {folder / 'report.html'}"]
-    if (folder / "model/model.json").exists():
-        lines.append(f"Predict: gapfit predict {shlex.quote(str(folder / 'model'))} TABLE")
+    if model and (model / "model.json").exists():
+        lines.append(f"Predict: gapfit predict {shlex.quote(str(model))} TABLE")
     lines.append("Runs:    gapfit ui" if is_logged else "Runs:    not logged; see the error above")
     return "\n".join(lines)
 

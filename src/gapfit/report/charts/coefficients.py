@@ -6,7 +6,8 @@ import numpy as np
 
 from gapfit.model.predictions import output_names
 from gapfit.report.drawing import marks
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.limits import commonest, cut, largest
 from gapfit.report.drawing.palette import BLUE, GREY, RED

@@ -8,7 +8,8 @@ import pandas as pd
 
 from gapfit.model.model import Model
 from gapfit.report.drawing import palette
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.limits import commonest_classes, cut, evenly
 from gapfit.report.formats import class_name, for_display

@@ -9,7 +9,8 @@ from gapfit.filling.draws import Draws
 from gapfit.filling.fills import Fill
 from gapfit.filling.gaps import Gaps
 from gapfit.report.drawing import marks, scales
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.limits import largest
 from gapfit.report.drawing.palette import BLUE, ORANGE, Look
 from gapfit.report.formats import column_name, short

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gapfit.report.drawing import marks
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.limits import cut, largest
 from gapfit.report.drawing.palette import BLUE, FAINT
 from gapfit.report.formats import column_name

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from gapfit.inference.support import BENT, DIRECTION_ONLY, FEW_CASES
 from gapfit.report.drawing import marks, scales
-from gapfit.report.drawing.canvas import INSET, Canvas, Chart
+from gapfit.report.drawing.canvas import INSET, Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.limits import cut, largest
 from gapfit.report.drawing.palette import BLUE, ORANGE, WHITE, Look, dots

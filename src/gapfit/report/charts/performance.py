@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 
 from gapfit.metrics.performance import Performance
 from gapfit.report.drawing import marks, palette, scales
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted_apart
 from gapfit.report.drawing.limits import MOST_CLASSES, commonest, cut
 from gapfit.report.formats import class_name, score
+from gapfit.support.arrays import Floats
 
 FEWEST_JOINED = 10  # rows of a point; a line through smaller ones draws the eye to noise
 SHARED_LOOK: palette.Look = {"color": palette.BLUE, "marker": "o", "alpha": 0.45}
@@ -80,7 +82,9 @@ def calibration(found: Performance, rows: str, name: str = "calibration") -> Ite
     )
 
 
-def decision_curve(found: Performance, rows: str) -> Iterator[Chart]:
+def decision_curve(
+    found: Performance, rows: str, rival: Performance | None = None
+) -> Iterator[Chart]:
     if found.thresholds is None or not found.counts.all():
         return
     table, rate = found.thresholds, found["observed_rate"].value
@@ -90,12 +94,17 @@ def decision_curve(found: Performance, rows: str) -> Iterator[Chart]:
         "on every row": {"color": palette.ORANGE, "linewidth": 1.2},
         "on none": {"color": palette.INK, "linewidth": 1},
     }
+    columns = ["net_benefit", "net_benefit_all", "none"]
+    if rival and rival.thresholds is not None:
+        table = table.assign(net_benefit_rival=rival.thresholds["net_benefit"])
+        looks["on what you have"] = {"color": palette.GREEN, "linestyle": (0, (3, 1.5))}
+        columns.append("net_benefit_rival")
     canvas = Canvas("Does it pay to act on it? (decision curve)", f"{rows}; to find {name}")
     canvas.legend(looks.items())
     axes = canvas.panel(240, "net benefit per 100 rows")
     last_gain = table["threshold"][table["net_benefit"] > rate / 50].max()
     right = min(1.2 * np.nanmax([last_gain, 2 * rate, found.threshold]), 1)
-    benefits = table.assign(none=0.0)[["net_benefit", "net_benefit_all", "none"]].to_numpy().T
+    benefits = table.assign(none=0.0)[columns].to_numpy().T
     for benefit, look in zip(benefits, looks.values(), strict=True):
         axes.plot(table["threshold"], 100 * np.clip(benefit, -rate, None), **look)
     axes.axvline(found.threshold, **marks.GUIDE)
@@ -103,7 +112,7 @@ def decision_curve(found: Performance, rows: str) -> Iterator[Chart]:
     scales.percent(axes.xaxis)
     canvas.x_label("threshold: the risk from which you would act")
     yield canvas.chart(
-        "decision_curve",
+        "decision_curve_against" if rival else "decision_curve",
         "Net benefit counts the rows found, less a charge for each false alarm: whoever acts from "
         "a risk of 20% takes four false alarms to cancel one find. The model is worth using "
         "where its line is the highest. The dashed line is its own threshold.",
@@ -161,3 +170,18 @@ def _square(canvas: Canvas, x_label: str, y_label: str, top: float = 1) -> Axes:
 
 def _left_out(found: Performance) -> str:
     return cut(MOST_CLASSES, len(found.counts), "classes, the commonest")
+
+
+def spread(p: Floats, name: str, threshold: float | None) -> Iterator[Chart]:
+    """Of the predicted risks of a class, for rows whose class is not known."""
+    counts, edges = np.histogram(p, 20, (0, 1))
+    canvas = Canvas("The spread of the risks", f"of {class_name(name)}")
+    axes = canvas.panel(180, "share of the rows")
+    axes.stairs(counts / len(p), edges, fill=True, color=palette.BLUE)
+    if threshold:
+        axes.axvline(threshold, color=palette.INK, linewidth=0.8, linestyle="dashed")
+    for axis in axes.xaxis, axes.yaxis:
+        scales.percent(axis)
+    canvas.x_label("predicted probability")
+    table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "rows": counts})
+    yield canvas.chart("risks", "The dashed line is the threshold." * bool(threshold), table)

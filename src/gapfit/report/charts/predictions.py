@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gapfit.report.drawing import marks, scales
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.limits import commonest_classes, cut, evenly
 from gapfit.report.drawing.palette import BLUE, GREY, RED, RULE, dots
 from gapfit.report.formats import class_name

@@ -1,6 +1,7 @@
 """What the chosen model leans on: the columns by importance, their shapes, and their pairs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gapfit.report.drawing import marks, palette
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.limits import cut, evenly, largest
 from gapfit.report.formats import class_name, column_name, short, two_places
 from gapfit.study.records import Choice, Study
 from gapfit.study.shapes import PairShape, Shape
+from gapfit.support.words import counted
 
 MOST_COLUMNS, MOST_LEVELS, TICKS = 20, 12, 6
 MARKS = {"gap": "D", "code": "s"}
@@ -60,7 +63,7 @@ def _shape(shape: Shape, number: int, classes: tuple[str, ...], least_extent: fl
     keys = keys if len(looks) > 1 else []
     is_category, note = table["role"].iloc[0] == "level", ""
     if not is_category:
-        codes = _labels(table.loc[table["role"] == "code", "value"].unique().tolist())
+        codes = [f"{code:.15g}" for code in table.loc[table["role"] == "code", "value"].unique()]
         texts = {"gap": "a gap", "code": f"exactly {' or '.join(codes)}"}
         keys += [(texts[r], _mark(r, palette.INK)) for r in MARKS if (table["role"] == r).any()]
     if keys:
@@ -72,7 +75,8 @@ def _shape(shape: Shape, number: int, classes: tuple[str, ...], least_extent: fl
     reading = (
         "What the column adds against the average row, with the others held as they are, and a "
         "band of two standard errors, which is wide where another column says the same. "
-        "It describes the model, and is no proof of a cause."
+        "It may run off the frame. "
+        "The shape describes the model, and is no proof of a cause."
     )
     if len(looks) > 1:
         reading += " Only the class that a number moves most has its band drawn."
@@ -92,6 +96,7 @@ def _line(canvas: Canvas, shape: Shape, looks: dict[str, palette.Look], least: f
     )
     floor = low - 0.2 * (high - low)
     axes.set(ylim=(floor, high + margin / 5), xlim=(-0.03, 1.03))
+    axes.spines["top"].set_visible(table["high"].max() > high + margin / 5)
     axes.axhline(0, **marks.GUIDE)
     heights = floor + 0.85 * (low - floor) * shape.shares / (shape.shares.max() or 1)
     edges = np.linspace(0, 1, len(heights) + 1)
@@ -100,8 +105,9 @@ def _line(canvas: Canvas, shape: Shape, looks: dict[str, palette.Look], least: f
         own, colour = table[table["class"] == name], look["color"]
         line = own[own["role"] == "point"]
         if name == table["class"].iloc[0]:  # several bands would blur into one
-            band = line["low"].clip(lower=low), line["high"]
-            axes.fill_between(line["place"], *band, color=colour, alpha=0.15, linewidth=0)
+            axes.fill_between(
+                line["place"], line["low"], line["high"], color=colour, alpha=0.15, linewidth=0
+            )
         axes.plot(line["place"], line["log_odds"], color=colour, marker="o" * (len(line) < 8))
         for role in MARKS:
             spots = own[own["role"] == role]
@@ -110,7 +116,7 @@ def _line(canvas: Canvas, shape: Shape, looks: dict[str, palette.Look], least: f
     for place, log_odds, value in (
         codes[["place", "log_odds", "value"]].values if len(codes) > 1 else ()
     ):
-        axes.annotate(short(value, 9), (place, log_odds), (6, -3), textcoords="offset points")
+        axes.annotate(f"{value:.15g}", (place, log_odds), (6, -3), textcoords="offset points")
     _label_values(axes, line, shape.is_stretched)
     canvas.x_label(
         "grey bars: the rows" + "; the axis is stretched where they crowd" * shape.is_stretched
@@ -121,6 +127,9 @@ def _label_values(axes: Axes, line: pd.DataFrame, is_stretched: bool) -> None:
     values, places = line["value"].to_numpy(float), line["place"].to_numpy()
     if is_stretched or len(values) <= TICKS:
         ticks = values[np.append(evenly(len(values) - 1, TICKS - 1), -1)]
+        rounded = np.array([float(f"{tick:.2g}") for tick in ticks])
+        is_near = abs(np.interp(rounded, values, places) - np.interp(ticks, values, places)) < 0.03
+        ticks = np.where(is_near & (values[0] <= rounded) & (rounded <= values[-1]), rounded, ticks)
     else:
         ticks = np.array(axes.xaxis.get_major_locator().tick_values(values[0], values[-1]))
         ticks = ticks[(ticks >= values[0]) & (ticks <= values[-1])]
@@ -150,6 +159,8 @@ def _levels(canvas: Canvas, shape: Shape, looks: dict[str, palette.Look]) -> str
 
 
 def _pair(pair: PairShape, number: int, left_out: str) -> Chart:
+    if pair.grid.shape[1] > max(pair.grid.shape[0], 10):  # a long list reads better downwards
+        pair = replace(pair, columns=pair.columns[::-1], grid=pair.grid.T)
     down, across = map(column_name, pair.columns)
     canvas = Canvas(f"{down} × {across}", f"further log odds of {class_name(pair.outcome)}")
     canvas.line(f"rows: {down}")
@@ -163,8 +174,9 @@ def _pair(pair: PairShape, number: int, left_out: str) -> Chart:
         "What two columns add together, on top of their own shapes. Blue makes the class likelier "
         f"and orange less likely. A cell is empty where no row lies near it.{left_out}"
     )
+    rare = f" Left out: the {counted(pair.left_out, 'rarest level')}." * bool(pair.left_out)
     table = pair.grid.rename_axis(pair.columns[0]).reset_index()
-    return canvas.chart(f"pair_{number}", reading * (number == 1), table)
+    return canvas.chart(f"pair_{number}", (reading * (number == 1) + rare).strip(), table)
 
 
 def _labels(values: list[Any]) -> list[str]:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from gapfit.inference.tipping import conclusions
 from gapfit.report.drawing import marks, scales
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted_apart
 from gapfit.report.drawing.limits import evenly
 from gapfit.report.drawing.palette import BLUE, WHITE, dots

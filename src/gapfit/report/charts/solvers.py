@@ -7,7 +7,8 @@ import pandas as pd
 
 from gapfit.model.predictions import output_names
 from gapfit.report.drawing import marks, palette, scales
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.limits import cut, largest
 from gapfit.report.formats import class_name, for_display

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gapfit.report.drawing import marks
-from gapfit.report.drawing.canvas import RIGHT_EDGE, Canvas, Chart
+from gapfit.report.drawing.canvas import RIGHT_EDGE, Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.palette import BLUE, GREEN, GREY, RED, SKY, dots
 from gapfit.report.formats import score
 from gapfit.report.listings import candidates

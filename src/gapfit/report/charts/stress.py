@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gapfit.report.drawing import marks, palette, scales
-from gapfit.report.drawing.canvas import INSET, Canvas, Chart
+from gapfit.report.drawing.canvas import INSET, Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import FONT_SIZE
 from gapfit.report.drawing.limits import evenly
 from gapfit.report.formats import short

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from gapfit.report.charts.solvers import LARGEST_GAP, SMALLEST_GAP
 from gapfit.report.drawing import palette, scales
-from gapfit.report.drawing.canvas import Canvas, Chart
+from gapfit.report.drawing.canvas import Canvas
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import fitted
 from gapfit.report.drawing.limits import cut, evenly
 from gapfit.report.formats import exact
@@ -32,7 +33,7 @@ def sweeps(study: Study) -> Iterator[Chart]:
     rows = board[["impute", "indicator", "solver", "form"]].itertuples(index=False)
     names = [Candidate(*row).strategy for row in rows] if study.has_gaps else board["form"]
     board = board.assign(strategy=names)
-    for key in study.swept:
+    for key in study.tuned:
         has_own_figure = key == "inference.shift" or (study.stress is not None and "ampute." in key)
         if not has_own_figure:
             yield from _against(key, board)

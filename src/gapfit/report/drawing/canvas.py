@@ -4,10 +4,10 @@ Places are given in points from the top left corner. No layout engine runs, beca
 """
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -18,10 +18,12 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
 from gapfit.report.drawing import scales, svg
+from gapfit.report.drawing.chart import Chart
 from gapfit.report.drawing.labels import FONT_SIZE, fitted, fitted_apart, width
 from gapfit.report.drawing.palette import FAINT, GREY, INK, RULE, WHITE, Look
 
 WIDTH, MARGIN, LINE = 380, 6, 15
+TITLE_LETTERS = 50
 RIGHT_EDGE = WIDTH - MARGIN
 MAX_HEIGHT = 5000  # the SVG is cropped to the part that is drawn on
 
@@ -51,14 +53,6 @@ STYLE = {
 INSET: dict[str, Any] = {"color": GREY, "bbox": {"facecolor": WHITE, "linewidth": 0, "pad": 1}}
 
 
-@dataclass(frozen=True)
-class Chart:
-    name: str  # of its files
-    svg: str
-    caption: str  # how to read it; empty if the page says that for several
-    table: pd.DataFrame  # the numbers behind it
-
-
 @contextmanager
 def house_style() -> Iterator[None]:
     """Draw inside this. It sets the user's own Matplotlib settings aside, and puts them back."""
@@ -73,9 +67,15 @@ class Canvas:
     def __init__(self, title: str, subtitle: str = "") -> None:
         self.figure = Figure(figsize=(WIDTH / 72, MAX_HEIGHT / 72), dpi=72, frameon=False)
         self.points = Affine2D().scale(1, -1).translate(0, MAX_HEIGHT)
-        self.title = fitted(title, WIDTH - 2 * MARGIN, 13)
-        self.text(MARGIN, 12, self.title, size=13, weight="bold")
-        self.bottom = 24.0  # of what is drawn so far
+        # A long title, such as a pair's, takes two lines.
+        lines = [title] if width(title, 13) < RIGHT_EDGE else textwrap.wrap(title, TITLE_LETTERS)
+        lines = [
+            fitted(own, WIDTH - 2 * MARGIN, 13) for own in (lines[0], " ".join(lines[1:])) if own
+        ]
+        self.title, self.bottom = " ".join(lines), 8.0  # the bottom of what is drawn so far
+        for line in lines:
+            self.text(MARGIN, self.bottom + 4, line, size=13, weight="bold")
+            self.bottom += 16
         if subtitle:
             self.line(subtitle)
 

@@ -1,7 +1,8 @@
 """Fit text to a width, as measured in Matplotlib's own font, which every machine has."""
 
+import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, takewhile
@@ -12,6 +13,7 @@ from matplotlib.ft2font import LoadFlags
 
 FONT = Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # wider than the Arial that is shown
 FONT_SIZE = 11
+WORD = re.compile(r"[^\W\d_]{3,}")
 LONGEST = 200  # characters; no label has room for more
 
 
@@ -30,7 +32,11 @@ def fitted(text: str, room: float, size: float = FONT_SIZE) -> str:
 
 
 def fitted_apart(texts: Sequence[str], room: float, size: float = FONT_SIZE) -> list[str]:
-    """Texts that would be shortened alike show where they differ, or else get a number."""
+    """Long texts lose the words that they share first. Any still alike show where they differ."""
+    shares = Counter(word for text in set(texts) for word in set(WORD.findall(text[:LONGEST])))
+    short = {text: _without_shared(text, shares, room, size) for text in texts}
+    if len(set(short.values())) == len(short):
+        texts = [short[text] for text in texts]
     alike: dict[str, list[str]] = defaultdict(list)
     for text in dict.fromkeys(texts):
         alike[fitted(text, room, size)].append(text)
@@ -44,6 +50,18 @@ def fitted_apart(texts: Sequence[str], room: float, size: float = FONT_SIZE) -> 
             is_taken = label in labels.values()
             labels[text] = fitted(f"{len(labels) + 1}: {text}", room, size) if is_taken else label
     return [labels[text] for text in texts]
+
+
+def _without_shared(text: str, shares: Counter[str], room: float, size: float) -> str:
+    """The words that most other texts have go first, for as long as it is too wide."""
+    words, shorter = WORD.findall(text[:LONGEST]), text
+    rarest = min((shares[word] for word in words), default=0)
+    common = sorted(dict.fromkeys(w for w in words if shares[w] > rarest), key=lambda w: -shares[w])
+    for word in common:
+        if width(shorter[:LONGEST], size) > room:
+            shorter = re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_])", "…", shorter)
+            shorter = re.sub(r"…(?:[\W_]*…)+", "…", shorter)
+    return shorter
 
 
 def _start(text: str, ems: float) -> str:

@@ -10,6 +10,7 @@ SIGNATURE = 'class="gapfit"'
 _GEOMETRY = ("d", "x", "y", "width", "height", "transform", "style")
 _DECIMAL = re.compile(r"-?\d+\.\d{2,}")
 _FONT_FAMILY = re.compile(r"font-family:[^;]*;? ?")
+_NO_TURN = re.compile(r"rotate\(-?0 [^)]*\)")
 _REFERENCE = re.compile(r"(?<=#)[mp][0-9a-f]{10}\b")
 
 
@@ -28,6 +29,8 @@ def tidied(source: str, name: str, title: str, width: float, height: float) -> s
             element.text = None
         attributes = {}
         for key, value in element.attrib.items():
+            if key == "transform" and _NO_TURN.fullmatch(value):
+                continue
             if key in _GEOMETRY:
                 value = _FONT_FAMILY.sub("", " ".join(value.split()))
                 attributes[key] = _DECIMAL.sub(_rounded, value) if key != "style" else value

@@ -24,15 +24,15 @@ HEADINGS = {
     "indicator": Noted("indicator", "gaps flagged"),
     "form": Noted("form", "lines or curves"),
     "solver": Noted("solver", "how it is fitted"),
-    "cv log loss": Noted("log loss", "lower is better"),
-    "cv error rate": Noted("errors", "wrong answers"),
-    "cv cost": Noted("cost", "of errors, a row"),
-    "cv auc": Noted("AUC", "1 ranks perfectly"),
-    "test error rate": Noted("test errors", "on the test table"),
+    "cv_log_loss": Noted("log loss", "lower is better"),
+    "cv_error_rate": Noted("errors", "wrong answers"),
+    "cv_cost": Noted("cost", "of errors, a row"),
+    "cv_auc": Noted("AUC", "1 ranks perfectly"),
+    "test_error_rate": Noted("test errors", "on the test table"),
     "status": Noted("status", "of the fit"),
-    "optimality gap": Noted("to optimum", "cost still to lose"),
+    "optimality_gap": Noted("to optimum", "cost still to lose"),
     "epochs": Noted("epochs", "solver’s passes"),
-    "rows used": Noted("rows", "fitted on"),
+    "rows_used": Noted("rows", "fitted on"),
 }
 
 
@@ -45,10 +45,10 @@ def distinct(study: Study) -> tuple[pd.DataFrame, list[str]]:
     board = study.leaderboard.assign(chosen=False)
     if study.choice:
         trial = study.choice.trial
-        own = trial.candidate.cells | {key: trial.settings.as_cells()[key] for key in study.swept}
+        own = trial.candidate.cells | {key: trial.settings.as_cells()[key] for key in study.tuned}
         is_own = np.all([board[key].map(exact) == exact(own[key]) for key in own], axis=0)
         board["chosen"] = np.arange(len(board)) == is_own.argmax()
-    names = ["form", "solver", *study.swept]
+    names = ["form", "solver", *study.tuned]
     if board["solver"].nunique() == 1 and (board["status"] == "converged").all():
         board = board.drop(columns=SOLVING)
         names.remove("solver")
@@ -71,10 +71,9 @@ def leaderboard(study: Study) -> Listing:
     formats |= {"epochs": exact, "rows_used": exact}
     formats = {name: style for name, style in formats.items() if name in board}
     top = leading(board, MOST_CANDIDATES)
-    listing = of_frame(top, formats, len(names), MOST_CANDIDATES)
+    listing = of_frame(top, formats, len(names), MOST_CANDIDATES, HEADINGS)
     return replace(
         listing,
-        header=[HEADINGS.get(str(name), name) for name in listing.header],
         left_out=len(board) - len(top),
         marked=[row for row, is_chosen in enumerate(top["chosen"]) if is_chosen],
     )

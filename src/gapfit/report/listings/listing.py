@@ -1,6 +1,6 @@
 """A table of text, ready for a page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -32,10 +32,16 @@ class KeyFigure(NamedTuple):
     meaning: str
 
 
-def of_frame(table: pd.DataFrame, formats: Formats, words: int, most: int) -> Listing:
+def of_frame(
+    table: pd.DataFrame,
+    formats: Formats,
+    words: int,
+    most: int,
+    headings: Mapping[str, Noted] | None = None,
+) -> Listing:
     """The first rows of the columns in `formats`, but for figures that no row has."""
     names = [n for place, n in enumerate(formats) if place < words or table[n].notna().any()]
     columns = ([formats[name](cell) for cell in table[name].head(most)] for name in names)
     rows = list(zip(*columns, strict=True))
-    header = [name.rpartition(".")[2].replace("_", " ") for name in names]
+    header = [(headings or {}).get(n) or n.rpartition(".")[2].replace("_", " ") for n in names]
     return Listing(header, rows, words, len(table) - len(rows))

@@ -1,12 +1,14 @@
-"""What only a validation has: the promise beside its scores, subgroups, and shifted columns."""
+"""What only a validation has: the promise beside its scores, and shifted columns."""
+
+from functools import partial
 
 from gapfit.advice.validation import CHANGES
 from gapfit.report import glossary
-from gapfit.report.formats import NO_FIGURE, column_name, score, short, span
-from gapfit.report.listings.listing import KeyFigure, Listing, Noted
-from gapfit.report.listings.scores import answers, key_figure, with_interval
+from gapfit.report.formats import column_name, score, short, span
+from gapfit.report.listings.listing import Formats, KeyFigure, Listing, Noted, of_frame
+from gapfit.report.listings.scores import answers, key_figure
 from gapfit.support.words import called
-from gapfit.validation.records import Validation
+from gapfit.validation.records import Check, Screening, Validation
 
 MOST_COLUMNS = 200
 
@@ -31,23 +33,7 @@ def key_figures(validation: Validation) -> list[KeyFigure]:
     ]
 
 
-def subgroups(validation: Validation) -> Listing:
-    found = validation.performance
-    names = ["observed_rate", "expected_rate", "error_rate", "log_loss", "auc"]
-    if found.thresholds is not None:
-        names += ["sensitivity", "specificity", "calibration_slope"]
-    rows: list[list[str | Noted]] = []
-    for group in validation.groups:
-        rows.append([Noted(group.name, "differs" if group.differs else ""), f"{group.rows:,}"])
-        own = group.estimates
-        rows[-1] += [with_interval(name, own[name]) if own else NO_FIGURE for name in names]
-    header: list[str | Noted] = ["Subgroup", "Rows"]
-    header += [Noted(*glossary.score(name, found)) for name in names]
-    marked = [row for row, group in enumerate(validation.groups) if group.differs]
-    return Listing(header, rows, 1, marked=marked)
-
-
-def shifts(validation: Validation) -> Listing:
+def shifts(validation: Check) -> Listing:
     shown = sorted(validation.shifts, key=lambda shift: not shift.problem)[:MOST_COLUMNS]
     rows: list[list[str | Noted]] = [
         [
@@ -60,3 +46,9 @@ def shifts(validation: Validation) -> Listing:
     times = [Noted(what, when) for what in ("Gaps", "Mean") for when in ("in training", "here")]
     marked = [row for row, shift in enumerate(shown) if shift.problem]
     return Listing(["Column", *times], rows, 1, len(validation.shifts) - len(rows), marked)
+
+
+def predicted(screening: Screening) -> Listing:
+    formats: Formats = {"by": str, "subgroup": str, "rows": "{:,}".format}
+    formats |= dict.fromkeys(["expected_rate", "positive_rate"], partial(score, name="rate"))
+    return of_frame(screening.subgroups, formats, 2, MOST_COLUMNS)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from gapfit.metrics.comparison import Comparison
 from gapfit.metrics.performance import Performance
+from gapfit.metrics.subgroups import Subgroup
 from gapfit.report import glossary
-from gapfit.report.formats import score, short, span
+from gapfit.report.formats import NO_FIGURE, column_name, score, short, span
 from gapfit.report.listings.listing import KeyFigure, Listing, Noted
 from gapfit.study.records import Choice
 from gapfit.support.words import called
@@ -89,3 +91,30 @@ def thresholds(found: Performance) -> Listing:
     header: list[str | Noted] = ["Act from", "Found", "Missed", "False alarms"]
     header += [Noted("PPV", "alarms right"), Noted("NPV", "all-clears right")]
     return Listing(header, rows, 1, marked=[table["threshold"].tolist().index(own)])
+
+
+def subgroups(groups: Sequence[Subgroup], found: Performance) -> Listing:
+    names = ["observed_rate", "expected_rate", "positive_rate", "error_rate", "log_loss", "auc"]
+    if found.thresholds is not None:
+        names += ["sensitivity", "specificity", "calibration_slope"]
+    rows: list[list[str | Noted]] = []
+    for group in groups:
+        note, own = f"risks {group.risks}" * group.is_off, group.estimates
+        rows.append([Noted(f"{column_name(group.by)}: {group.name}", note), f"{group.rows:,}"])
+        rows[-1] += [with_interval(name, own[name]) if own else NO_FIGURE for name in names]
+    header: list[str | Noted] = ["Subgroup", "Rows"]
+    header += [Noted(*glossary.score(name, found)) for name in names]
+    return Listing(header, rows, 1, marked=[row for row, g in enumerate(groups) if g.is_off])
+
+
+def differences(comparison: Comparison) -> Listing:
+    rows = [
+        [
+            glossary.SCORES[name][0],
+            *(with_interval(name, own[name]) for own in (comparison.ours, comparison.theirs)),
+            with_interval(name, difference),
+        ]
+        for name, difference in {"log_loss": comparison.log_loss, "auc": comparison.auc}.items()
+    ]
+    titles = "This model", "What you have", "Difference"
+    return Listing(["Score", *(Noted(title, "95% interval") for title in titles)], rows, 1)

@@ -16,7 +16,7 @@ from gapfit.support.arrays import Floats, Ints
 from gapfit.terms.contract import Rows
 
 MOST_ROWS, MOST_CELLS = 10_000, 4_000_000
-MOST_CLASSES, MOST_UNCERTAIN = 4, 300
+MOST_CLASSES, MOST_UNCERTAIN = 6, 300
 
 
 class Effects:
@@ -27,7 +27,7 @@ class Effects:
         count = min(len(table.values), MOST_ROWS, MOST_CELLS // len(model.design.center))
         picked = np.arange(count) * len(table.values) // count
         values, weights = table.values[picked], table.weights
-        filled = model.filler.fill(values)
+        filled = model.filled(values)
         self.rows = Rows(values, filled, None if weights is None else weights[picked])
         x = model.design.matrix(self.rows)
         self._probabilities = np.exp(log_probabilities(scores(x, model.theta)))

@@ -1,10 +1,12 @@
 """Fill the gaps of one split, with a strategy that has seen only its training rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
+from gapfit.curves.monotone import directions
 from gapfit.impute.contract import BaseFiller, fit_filler
 from gapfit.model.model import Model
 from gapfit.study.fitting.plan import narrowed
@@ -31,12 +33,14 @@ def map_splits(work: Callable[[Split], T], cv: CrossValidation) -> Iterator[T]:
 
 
 @one_blas_thread()
-def fill_split(cv: CrossValidation, settings: Settings, method: str, split: Split) -> Filled:
+def fill_split(
+    cv: CrossValidation, settings: Settings, method: str, split: Split, unseen: Sequence[int] = ()
+) -> Filled:
     values, test = cv.data.train.values, cv.data.test
     filler = _learn(cv, settings, method, split)
-    test_gaps = _gaps(filler, test.values) if test and split.is_final else np.empty(0)
+    test_fills = _fills(filler, test.values, unseen) if test and split.is_final else np.empty(0)
     rows, columns = filler.usable(values)
-    return Filled(_gaps(filler, values), test_gaps, rows & split.training, columns)
+    return Filled(_fills(filler, values, unseen), test_fills, rows & split.training, columns)
 
 
 def _learn(cv: CrossValidation, settings: Settings, method: str, split: Split) -> BaseFiller:
@@ -46,9 +50,9 @@ def _learn(cv: CrossValidation, settings: Settings, method: str, split: Split) -
     return filler.for_new_rows(values, levels) if split.is_final else filler
 
 
-def _gaps(filler: BaseFiller, values: Floats) -> Floats:
+def _fills(filler: BaseFiller, values: Floats, unseen: Sequence[int]) -> Floats:
     cells = np.flatnonzero(np.isnan(values))
-    return filler.fill(values).take(cells) if len(cells) else np.empty(0)
+    return filler.fill_without(values, unseen).take(cells) if len(cells) else np.empty(0)
 
 
 def final_model(cv: CrossValidation, settings: Settings, fit: Fit) -> Model:
@@ -57,4 +61,5 @@ def final_model(cv: CrossValidation, settings: Settings, fit: Fit) -> Model:
     own, method = narrowed(cv, fit.columns), fit.candidate.method
     filler = _learn(own, settings, method, cv.final)
     fitted = own.data.schema, method, filler, fit.design, fit.theta, settings.evaluate.cutoff
-    return Model.build(*fitted, own.data.train.values)
+    held = tuple(directions(own.data.schema, settings.train))
+    return replace(Model.build(*fitted, own.data.train.values), monotone=held)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gapfit.curves import additive, linear
+from gapfit.curves.monotone import directions
 from gapfit.curves.recipe import Recipe
 from gapfit.curves.sample import Sample
 from gapfit.curves.selection import best_columns
@@ -48,7 +49,14 @@ def narrowed(cv: CrossValidation, columns: Ints | None) -> CrossValidation:
 def _plan(cv: CrossValidation, settings: Settings, split: Split, form: str) -> Plan:
     def sample(columns: Ints | None) -> Sample:
         data = narrowed(cv, columns).data
-        return Sample(data.schema, data.train, split.training, settings.seed)
+        # A flag for one value would let the score jump there, either way.
+        held = directions(data.schema, settings.train)
+        plain = [
+            replace(c, doubtful=()) if p in held else c for p, c in enumerate(data.schema.columns)
+        ]
+        return Sample(
+            replace(data.schema, columns=tuple(plain)), data.train, split.training, settings.seed
+        )
 
     began, module, columns = time.perf_counter(), MODULES[form], None
     if (most := settings.train.max_columns) and most < len(cv.data.schema.columns):

@@ -14,8 +14,8 @@ Cell = str | bool | int | float | None
 class Filled:
     """One strategy's answer for one split, learned from that split's training rows alone."""
 
-    gaps: Floats  # a value for each gap of the training table, row by row
-    test_gaps: Floats  # the same for the test table; empty but in the final split
+    fills: Floats  # a value for each gap of the training table, row by row
+    test_fills: Floats  # the same for the test table; empty but in the final split
     rows: Mask  # the rows to fit on
     columns: Mask  # the columns to fit on
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from gapfit.curves.monotone import Steps, constrained, directions
 from gapfit.curves.recipe import Recipe
 from gapfit.logistic.fit import fit_optimum
 from gapfit.logistic.newton import Start
@@ -43,9 +44,9 @@ class SplitFit:
     is_separable: bool = False
 
 
-def with_gaps_filled(table: Table, gaps: Floats) -> Rows:
+def with_gaps_filled(table: Table, fills: Floats) -> Rows:
     filled = table.values.copy()
-    filled.reshape(-1)[np.flatnonzero(np.isnan(table.values))] = gaps
+    filled.reshape(-1)[np.flatnonzero(np.isnan(table.values))] = fills
     return Rows(table.values, filled, table.weights)
 
 
@@ -81,6 +82,10 @@ def fit_split(
         problem, optimum = fit_optimum(
             x, labels, n_classes, options, groups, weights, None if start is None else Start(start)
         )
+        held = None
+        if signs := directions(data.schema, train):
+            held = constrained(problem, optimum, Steps(data.schema, design, signs))
+            problem, optimum = held.problem, held.optimum
     except FloatingPointError as error:
         return dict.fromkeys(solvers, SplitFit("not_fitted", str(error)))
     shared_seconds = time.perf_counter() - began
@@ -95,14 +100,16 @@ def fit_split(
     elif len(rows) < len(table.values):
         x = design.matrix(table)
     if is_final and data.test:
-        x_test = design.matrix(with_gaps_filled(data.test, filled.test_gaps))
-    at_optimum = predict(x, optimum.theta)
+        x_test = design.matrix(with_gaps_filled(data.test, filled.test_fills))
+    at_optimum = predict(x, held.allowed(optimum.theta) if held else optimum.theta)
     fits = {}
     for solver in solvers:
         began = time.perf_counter()
         solution = solve(problem, solver, options, optimum)
+        is_optimum = solution.steps[-1].theta is optimum.theta
+        solution = held.whole(solution) if held else solution
         theta = solution.steps[-1].theta
-        predicted = at_optimum if theta is optimum.theta else predict(x, theta)
+        predicted = at_optimum if is_optimum else predict(x, theta)
         fits[solver] = SplitFit(
             solution.status,
             solution.reason,

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from gapfit.curves.monotone import directions
 from gapfit.logistic.fit import unscaled
 from gapfit.logistic.solve import STATUSES
 from gapfit.model.predictions import toward_positive
@@ -77,9 +78,13 @@ def _fit_method(
     for form, plan in plans[split.name].items():
         own = narrowed(cv, plan.columns)
         if filled is None or own is not cv:
-            # A model of few columns fills from only those, so the whole table's fills do not serve.
-            filled = fills(method, split) if own is cv else fill_split(own, settings, method, split)
-            table = with_gaps_filled(own.data.train, filled.gaps)
+            # The whole table's fills serve neither a model of few columns, nor a constrained one.
+            held = list(directions(own.data.schema, settings.train))
+            is_whole = own is cv and not held
+            filled = (
+                fills(method, split) if is_whole else fill_split(own, settings, method, split, held)
+            )
+            table = with_gaps_filled(own.data.train, filled.fills)
             has_flags = (np.isnan(table.values)[filled.rows].any(axis=0) & filled.columns).any()
             errors = _recovery_errors(own, split, table.filled)
         flags_matter = bool(has_flags) and plan.recipe.uses_flags

@@ -9,7 +9,9 @@ import numpy as np
 from gapfit.datasets.builtin import BUILTIN
 from gapfit.impute.contract import filler_class
 from gapfit.metrics.alarms import alarms
+from gapfit.metrics.comparison import Comparison, ExistingScore, compared
 from gapfit.metrics.performance import performance
+from gapfit.metrics.subgroups import subgroups
 from gapfit.model.promise import Interval, Promise
 from gapfit.study import diagnostics
 from gapfit.study.fitting.effects import Effects
@@ -25,9 +27,12 @@ from gapfit.study.ranking.evidence import (
 )
 from gapfit.study.ranking.leakage import find_leakage
 from gapfit.study.records import Choice
+from gapfit.study.settings import EvaluateSettings
 from gapfit.study.shapes import shapes
 from gapfit.study.splits import CrossValidation
 from gapfit.study.trial import Trial
+from gapfit.support.arrays import Floats
+from gapfit.tables.columns.bands import of_columns
 
 # These keys change how the optimum is approached, not where it is.
 SOLVER_KEYS = {
@@ -68,7 +73,9 @@ def choose(
     if data.test and fit.on_test is not None:
         tested = performance(data.schema, data.test, fit.on_test, settings.evaluate.cutoff)
     log_loss, errors = expected[["value", "low", "high"]].to_numpy().tolist()
-    promise = Promise(Interval(*log_loss), Interval(*errors), held_out.rows)
+    rates = tuple(held_out.rates["observed"].tolist())
+    columns = of_columns(settings.evaluate.by, data.schema, cv.scored, settings.data)
+    promise = Promise(Interval(*log_loss), Interval(*errors), held_out.rows, rates)
     model = replace(final_model(cv, settings, fit), promise=promise)
     effects = Effects(cv, fit, model)
     importances = np.zeros(len(data.schema.columns))
@@ -86,6 +93,8 @@ def choose(
         held_out=held_out,
         tested=tested,
         alarms=list(alarms(tested, model.promise)) if tested else [],
+        groups=subgroups(columns, cv.scored, fit.out_of_fold, held_out, widening=1),
+        comparison=_against_score(cv, fit.out_of_fold, settings.evaluate),
         shapes=shapes(effects, fit.candidate.form),
         importance=importances,
         leakage=find_leakage(cv, trial, importances, references[PRIOR]),
@@ -99,7 +108,7 @@ def choose(
 
 
 def _may_be_saved(trial: Trial, is_alone: bool) -> bool:
-    """A model that holds a user's rows travels with them, so it needs leave."""
+    """One that stores training rows is saved only if asked for, or for a built-in set."""
     filler, settings = filler_class(trial.candidate.method), trial.settings
     has_leave = is_alone or settings.impute.save_rows or settings.data.source in BUILTIN
     return filler.can_be_saved and (has_leave or not filler.holds_rows)
@@ -127,3 +136,15 @@ def _simplest_equivalent(ranked: list[Trial], test_ratio: float) -> Trial:
 
 def _setup(trial: Trial) -> dict[str, Any]:
     return {key: value for key, value in trial.settings.flat().items() if key not in SOLVER_KEYS}
+
+
+def _against_score(
+    cv: CrossValidation, out_of_fold: Floats, settings: EvaluateSettings
+) -> Comparison | None:
+    if not (name := settings.against):
+        return None
+    schema, score = cv.data.schema, ExistingScore(cv.data.schema, cv.data.train, name)
+    theirs = cv.out_of_fold(score.log_proba(own.training, own.held_out) for own in cv.splits)
+    return compared(
+        schema, cv.scored, out_of_fold, theirs, settings.cutoff, name, not score.are_risks
+    )

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from gapfit.metrics.scores import row_losses
-from gapfit.metrics.uncertainty import LEVEL, holm
+from gapfit.metrics.uncertainty import ALPHA, holm
 from gapfit.model.predictions import decide
 from gapfit.study.ranking.baselines import PRIOR
 from gapfit.study.records import Contrast, Standing
@@ -48,7 +48,7 @@ def paired_by_group(other: Losses, chosen: Losses) -> Difference:
 def _student(value: float, variance: float, freedom: int) -> Difference:
     error = float(np.sqrt(variance))
     p_value = 2 * stdtr(freedom, -abs(value) / max(error, 1e-12))
-    return Difference(value, float(stdtrit(freedom, 1 - LEVEL / 2)) * error, float(p_value))
+    return Difference(value, float(stdtrit(freedom, 1 - ALPHA / 2)) * error, float(p_value))
 
 
 def is_equivalent(difference: Difference, loss: float) -> bool:
@@ -106,7 +106,7 @@ def expected_scores(contenders: Sequence[Losses], own: Floats, seed: int) -> pd.
     # A simpler candidate may have been chosen, and is not credited with the winner's loss.
     resampled[:, 0] += max(own[0] - resampled[:, 0].mean(), 0)
     value = resampled.mean(axis=0)
-    low, high = np.quantile(resampled, [LEVEL / 2, 1 - LEVEL / 2], axis=0)
+    low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
     # Resampling cannot show errors that never happened. The rule of three allows for them.
     high[1] = max(high[1], min(3 / rows.sum(), 1))
     figures = {"value": value, "low": low, "high": high}
@@ -128,7 +128,7 @@ def for_next_period(expected: pd.DataFrame, cv: CrossValidation, trial: Trial) -
         [np.bincount(cv.folds[0], weights * v) for v in (row_losses(log_p, table.labels), is_wrong)]
     ) / np.bincount(cv.folds[0], weights)
     spread = by_period.std(axis=1, ddof=1) * np.sqrt(1 + 1 / periods)
-    half_width = stdtrit(periods - 1, 1 - LEVEL / 2) * spread
+    half_width = stdtrit(periods - 1, 1 - ALPHA / 2) * spread
     return expected.assign(
         low=np.minimum(expected["low"], expected["value"] - half_width).clip(0),
         high=np.minimum(np.maximum(expected["high"], expected["value"] + half_width), [np.inf, 1]),
@@ -144,7 +144,7 @@ def _contrast(name: str, other: Losses, difference: Difference, p_value: float) 
     standing: Standing = "tied"
     if is_equivalent(difference, min(other.log_loss, other.log_loss - value)):
         standing = "equivalent"
-    elif p_value < LEVEL:
+    elif p_value < ALPHA:
         standing = "worse" if value > 0 else "better"
     low, high = value - half_width, value + half_width
     return Contrast(name, other.log_loss, value, low, high, float(p_value), standing)

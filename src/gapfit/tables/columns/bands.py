@@ -1,6 +1,6 @@
 """A column's cells as subgroups: its values, or bands of its numbers, or periods of its dates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from gapfit.tables.cells.dates import DATE, days_of_words
 from gapfit.tables.cells.numbers import guess_mark, parse
 from gapfit.tables.cells.spelling import level_key, matches, tidy_all
 from gapfit.tables.cells.text import Text
+from gapfit.tables.cells.words import sort_words
 from gapfit.tables.columns.values import gap_mask
+from gapfit.tables.read.raw import half_names
 from gapfit.tables.settings import DataSettings
 from gapfit.tables.table import GAP, Schema, Table
 
@@ -31,13 +33,44 @@ class Bands(NamedTuple):
     of_row: Ints  # places in `names`
 
 
-def of_column(schema: Schema, table: Table, reading: DataSettings) -> Bands:
-    """Of the one column that `table` has kept."""
-    if len(table.kept) > 1:  # cells such as 120/80 are read as two columns
-        halves = " or ".join(map(quoted, table.kept))
-        raise InputError(f"That column holds pairs of numbers. Make subgroups by {halves}.")
-    [(name, cells)] = table.kept.items()
-    is_category = bool(matches(name, reading.categorical))
+def of_columns(
+    names: Iterable[str], schema: Schema, table: Table, reading: DataSettings
+) -> dict[str, Bands]:
+    """By each column's own name. `table` has kept them."""
+    found = [kept_name(name, table) for name in names]
+    return {name: _of_column(name, schema, table, reading) for name in found}
+
+
+def of_predictors(schema: Schema, values: Floats) -> dict[str, Bands]:
+    return {
+        own.name: _of_levels(own.levels, cells) if own.levels else _of_numbers(own.untamed(cells))
+        for own, cells in zip(schema.columns, values.T, strict=True)
+    }
+
+
+def kept_name(name: str, table: Table) -> str:
+    names = list(table.kept)
+    if places := matches(name, names):
+        return names[places[0]]
+    halves = " or ".join(map(quoted, half_names(name)))  # cells such as 120/80 are two columns
+    raise InputError(f"{quoted(name)} holds pairs of numbers. Go by {halves}.")
+
+
+def numbers_of(name: str, table: Table) -> Floats:
+    """A column that `table` has kept, as numbers."""
+    text = Text.of(np.array(table.kept[kept_name(name, table)], object))
+    words = sort_words(text, guess_mark(text.words), ())
+    if words.is_stray.any():
+        row, word = text.first(words.is_stray)
+        raise InputError(
+            f"Row {table.rows[row]}, column {quoted(name)}: {quoted(word)} is not a number, but a "
+            "score must be one. Fix or empty the cell."
+        )
+    return words.numbers.take(text.codes)
+
+
+def _of_column(name: str, schema: Schema, table: Table, reading: DataSettings) -> Bands:
+    cells, is_category = table.kept[name], bool(matches(name, reading.categorical))
     for place in matches(name, [column.name for column in schema.columns]):
         is_category |= bool(schema.columns[place].levels)
         if not is_category:

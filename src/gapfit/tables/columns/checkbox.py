@@ -25,7 +25,7 @@ def is_checkbox(name: str, levels: Categories) -> bool:
 
 def read_checkbox(name: str, levels: Categories, mark: str) -> tuple[Floats, Ints]:
     """0 for the mark and 1 for any other cell, and the rows whose meaning is unknown."""
-    marks, blanks = _spellings(name, level_key(mark))
+    marks, blanks = spellings(name, level_key(mark))
     unknown = np.flatnonzero(
         recode(levels, [key not in marks | blanks for key in levels.keys]) == 1
     )
@@ -33,7 +33,7 @@ def read_checkbox(name: str, levels: Categories, mark: str) -> tuple[Floats, Int
     return np.nan_to_num(is_blank, nan=1), unknown
 
 
-def _spellings(name: str, mark: str) -> tuple[set[str], set[str]]:
+def spellings(name: str, mark: str) -> tuple[set[str], set[str]]:
     """The words that mean the same as the mark, and those that mean the opposite."""
     if mark in _NO_TICKS:
         return _NO_TICKS, _TICKS

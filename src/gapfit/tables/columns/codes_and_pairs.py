@@ -25,7 +25,7 @@ _MOST_JUDGED = 500  # of a column's distinct words
 def with_codes(raw: Raw, settings: DataSettings) -> Raw:
     """With the columns of codes declared to be categories, whose levels are as they are written."""
     spared, coded = _places(raw, settings.target, *settings.numeric), {}
-    for place, gap_codes in enumerate(codes_by_column(raw, settings)):
+    for place, gap_codes in enumerate(codes_by_column(raw, settings.missing)):
         if isinstance(text := raw.columns[place], Text) and place not in spared:
             words = _values(text, gap_codes)
             may_be_decimals = raw.decimal == "," and all(word.count(",") < 2 for word in words)
@@ -38,7 +38,7 @@ def with_codes(raw: Raw, settings: DataSettings) -> Raw:
 
 def _with_real_words(raw: Raw, settings: DataSettings) -> Raw:
     """NA among words is a level if the file writes its gaps otherwise, or the user says so."""
-    real = codes_by_column(raw, replace(settings, missing=settings.not_missing))
+    real = codes_by_column(raw, settings.not_missing, "data.not_missing")
     texts = {p: own for p, own in enumerate(raw.columns) if isinstance(own, Text)}
     if not (holders := [p for p, own in texts.items() if "NA" in own.words]) and not any(real):
         return raw
@@ -46,7 +46,7 @@ def _with_real_words(raw: Raw, settings: DataSettings) -> Raw:
     # R writes NA for every gap but leaves empty text empty, so only numbers show the file's way.
     gap_words = raw.origin.gap_words
     has_other_gaps = bool(gap_words) and "NA" not in gap_words and wordy == holders
-    declared = codes_by_column(raw, settings)
+    declared = codes_by_column(raw, settings.missing)
     for place, text in texts.items():
         words = GAPS.intersection(real[place]) - {""}
         if (
@@ -70,7 +70,7 @@ def with_pairs_split(raw: Raw, settings: DataSettings) -> tuple[Raw, DataSetting
     roles = settings.target, settings.group, settings.time, settings.weight, settings.count
     spared = _places(raw, *roles, *settings.ignore, *settings.categorical)
     whole, found = raw.names, {}
-    for place, gap_codes in enumerate(codes_by_column(raw, settings)):
+    for place, gap_codes in enumerate(codes_by_column(raw, settings.missing)):
         text = raw.columns[place]
         is_pairs = isinstance(text, Text) and place not in spared and _are_pairs(text, gap_codes)
         if is_pairs and set(half_names(whole[place])).isdisjoint(whole):
@@ -103,7 +103,7 @@ def with_pairs_split(raw: Raw, settings: DataSettings) -> tuple[Raw, DataSetting
         settings,
         use=names(settings.use),
         numeric=names(settings.numeric),
-        missing=codes(entries(settings)),
+        missing=codes(entries(settings.missing)),
     )
 
 

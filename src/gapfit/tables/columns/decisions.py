@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
@@ -214,7 +214,7 @@ class Decisions:
             items.append(f"{what} in {quoted(name)} ({where})")
             pairs.append(f"{name}:{word}" if word else name)  # a name stands for all its values
             cells += [] if word else [own.word for own in odd]
-        trusted = entries(replace(settings, missing=settings.not_missing))
+        trusted = list(entries(settings.not_missing))
         names = [raw.names[odd.place] for odd in self.odd[kind]]
         remedy = remedy.format(
             missing=as_missing(settings, [own for own in pairs if own not in names][:MOST_NAMED]),

@@ -68,7 +68,7 @@ class TypeInference:
         self.spares_used = 0
         self._odd_numbers: dict[int, OddNumbers] = {}
         self._file_codes: list[float] = []
-        self.gap_codes = codes_by_column(raw, settings)
+        self.declared_codes = codes_by_column(raw, settings.missing)
         self.trusted = _trusted(raw, settings)
         self.days: dict[int, Floats] = {}  # of the columns that hold dates
         self.ignored = {raw.find(name, "data.ignore") for name in settings.ignore}
@@ -96,7 +96,11 @@ class TypeInference:
 
     def _read(self, place: int) -> Typed | Categories | str:
         """A first reading of the column, or the reason to set it aside."""
-        name, cells, codes = self.raw.names[place], self.raw.columns[place], self.gap_codes[place]
+        name, cells, codes = (
+            self.raw.names[place],
+            self.raw.columns[place],
+            self.declared_codes[place],
+        )
         numeric, reason = self.as_numbers(place), None
         if numeric:
             low, high = span_of(numeric.values)
@@ -135,8 +139,8 @@ class TypeInference:
                 self._odd_numbers[own.place] = odd_numbers(own.values, trusted)
         self._file_codes = [code for odd in self._odd_numbers.values() for code in odd.gap_codes]
 
-    def predictor(self, place: int, reading: Typed | Categories, is_checked: bool) -> Typed:
-        """The column as the model takes it. Its numbers are trusted unless it `is_checked`."""
+    def predictor(self, place: int, reading: Typed | Categories, is_own_table: bool) -> Typed:
+        """The column as the model takes it. A built-in set's numbers are trusted."""
         name = self.raw.names[place]
         if isinstance(reading, Categories):
             typed = self._categories(place, reading)
@@ -147,9 +151,9 @@ class TypeInference:
             says_identifier(name) and place not in self.numeric and not has_fraction(reading.values)
         ):
             self.decisions.add("codes", place)
-            typed = self._categories(place, to_levels(self.raw, place, self.gap_codes[place]))
+            typed = self._categories(place, to_levels(self.raw, place, self.declared_codes[place]))
         else:
-            typed = self._measurements(reading, is_checked)
+            typed = self._measurements(reading, is_own_table)
         figures = summarise(typed.values, len(typed.column.levels))
         return replace(typed, column=replace(typed.column, summary=figures))
 
@@ -163,7 +167,7 @@ class TypeInference:
         if isinstance(cells, Text):
             if not is_forced and is_wordy(cells):
                 return None
-            words = sort_words(cells, raw.decimal, self.gap_codes[place])
+            words = sort_words(cells, raw.decimal, self.declared_codes[place])
             if not is_forced and not is_numeric(words):
                 if not np.isnan(words.numbers).all():
                     self.decisions.add("mixed", place)
@@ -173,7 +177,7 @@ class TypeInference:
             return None
         if words:
             self._note_words(place, words)
-        column = Column(name, missing=self.gap_codes[place], unit=words.unit if words else "")
+        column = Column(name, missing=self.declared_codes[place], unit=words.unit if words else "")
         return Typed(place, column, to_numbers(raw, place, column, self.settings, words, is_forced))
 
     def _numeric_dates(self, place: int, values: Floats, low: float, high: float) -> str | None:
@@ -186,9 +190,9 @@ class TypeInference:
             self.decisions.add("days", place)
         return None
 
-    def _measurements(self, typed: Typed, is_checked: bool) -> Typed:
+    def _measurements(self, typed: Typed, is_own_table: bool) -> Typed:
         place, column, values = typed.place, typed.column, typed.values
-        if not is_checked or (trusted := self.trusted[place]) is None:
+        if not is_own_table or (trusted := self.trusted[place]) is None:
             return Typed(place, replace(column, span=span_of(values)), values)
         odd = self._odd_numbers[place]
         if np.isin(values, self._file_codes).any():
@@ -209,7 +213,7 @@ class TypeInference:
         return Typed(place, column, column.tamed(values))
 
     def _categories(self, place: int, levels: Categories) -> Typed:
-        name, codes = self.raw.names[place], self.gap_codes[place]
+        name, codes = self.raw.names[place], self.declared_codes[place]
         if meanings := self.level_names.get(name):
             names = tuple(meanings.get(key, key) for key in levels.keys)
             column = Column(name, names, codes=tuple(levels.keys), missing=codes)
@@ -258,16 +262,12 @@ def _are_integers(cells: Cells) -> bool:
 
 def _trusted(raw: Raw, settings: DataSettings) -> list[list[float] | None]:
     """Each column's values in data.not_missing, or None if the entry is its name alone."""
-    given = replace(settings, missing=settings.not_missing)
-    given = replace(
-        given,
-        missing=tuple(
-            own for own in entries(given) if own.rpartition(":")[2] not in GAPS or own in raw.names
-        ),
-    )
-    names = [own for own in entries(given) if not is_plain_number(own.rpartition(":")[2])]
+    given = entries(settings.not_missing)
+    # Words such as NA are levels, and no numbers to trust.
+    given = tuple(own for own in given if own.rpartition(":")[2] not in GAPS or own in raw.names)
+    names = [own for own in given if not is_plain_number(own.rpartition(":")[2])]
     whole = {raw.find(name, "data.not_missing") for name in names}
-    codes = codes_by_column(raw, replace(given, missing=tuple({*entries(given)} - {*names})))
+    codes = codes_by_column(raw, tuple(own for own in given if own not in names))
     for code in (code for own in codes for code in own if not is_plain_number(code)):
         raw.find(code.rpartition(":")[0], "data.not_missing")  # refuses the misspelt column
     return [None if place in whole else list(map(float, own)) for place, own in enumerate(codes)]

@@ -17,16 +17,16 @@ _LAST_PART = re.compile(r"[-_./ ][^\W_]{1,10}$")
 
 
 def relate(
-    types: TypeInference, readings: Readings, roles: Mapping[str, int], is_checked: bool = True
+    types: TypeInference, readings: Readings, roles: Mapping[str, int], is_own_table: bool = True
 ) -> tuple[Relations, dict[int, str]]:
-    """The groups, and why each identifier is set aside. Unless it `is_checked`, by data.group."""
+    """The groups, and why each identifier is set aside. A built-in set has only data.group."""
     raw, decisions = types.raw, types.decisions
     columns = {place: cells_of(own) for place, own in readings.usable.items()}
-    keys = _keys(types, readings, columns) if is_checked else {}
+    keys = _keys(types, readings, columns) if is_own_table else {}
     given = None
     if (group := roles.get("group")) is not None:
-        given = indices(to_levels(raw, group, types.gap_codes[group]))
-        columns = columns if is_checked else {}
+        given = indices(to_levels(raw, group, types.declared_codes[group]))
+        columns = columns if is_own_table else {}
     numeric = {place for place, own in readings.usable.items() if isinstance(own, Typed)}
     # A model stores its levels, so text that may be names is no predictor unless it is listed.
     unasked = keys.keys() & columns.keys() - {raw.find(n, "data.use") for n in types.settings.use}
@@ -68,7 +68,7 @@ def _repeating(types: TypeInference, place: int, reason: str) -> Key | None:
         return None
     if days is not None and np.isnan(days).mean() < 0.5:
         return Key(raw.names[place], days)  # so that a day's neighbour is the next day
-    levels = to_levels(raw.with_fields(cells={place: cells}), place, types.gap_codes[place])
+    levels = to_levels(raw.with_fields(cells={place: cells}), place, types.declared_codes[place])
     return Key(raw.names[place], indices(levels), levels.keys) if levels.keys else None
 
 

@@ -1,5 +1,6 @@
 """Columns that serve a study but are no predictors: weights, counts, times, and those to keep."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -76,6 +77,7 @@ def weighted(raw: Raw, place: int) -> Raw:
             "Such a row counts neither in a fit nor in a score.",
             "Use gapfit predict to classify such rows.",
             kind="rows",
+            rows=int((~counts).sum()),
         )
         raw = raw.take(counts)
     return replace(raw, weights=weights[counts])
@@ -136,8 +138,10 @@ def read_times(raw: Raw, place: int, gap_codes: tuple[str, ...]) -> Floats:
     return times
 
 
-def kept_columns(raw: Raw, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+def kept_columns(
+    raw: Raw, names: Iterable[str], key: str = "data.keep"
+) -> dict[str, tuple[str, ...]]:
     """These columns as they are written."""
     names = tuple(part for name in names for part in raw.pairs.get(name, (name,)))
-    texts = {raw.names[p]: raw.text(p) for p in (raw.find(name, "data.keep") for name in names)}
+    texts = {raw.names[p]: raw.text(p) for p in (raw.find(name, key) for name in names)}
     return {name: tuple(np.array(t.words, object)[t.codes]) for name, t in texts.items()}

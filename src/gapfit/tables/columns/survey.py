@@ -57,7 +57,7 @@ def surveyed(raw: Raw, settings: DataSettings, builtin: Codebook | None = None) 
     """A built-in set's columns are known, and so are taken as they are."""
     raw.check_has_rows()
     whole, settings = with_pairs_split(raw.without_blank_tail(), settings)
-    whole, is_checked = with_codes(whole, settings), builtin is None
+    whole, is_own_table = with_codes(whole, settings), builtin is None
     roles = find_roles(whole, settings)
     raw, target = _cases(whole, roles, settings, builtin)
 
@@ -71,16 +71,16 @@ def surveyed(raw: Raw, settings: DataSettings, builtin: Codebook | None = None) 
 
     readings = types.read(candidates)  # one that is not used may yet relate or order the rows
     timed, times = _times(types, roles.get("time"))
-    relations, identifiers = relate(types, readings, roles, is_checked)
+    relations, identifiers = relate(types, readings, roles, is_own_table)
     aside = _kept_identifiers(types, readings) | readings.aside | identifiers
     for place, reason in aside.items():
-        if reason == useless.EMPTY and to_levels(whole, place, types.gap_codes[place]).keys:
+        if reason == useless.EMPTY and to_levels(whole, place, types.declared_codes[place]).keys:
             aside[place] = useless.UNLABELLED
 
     places, typed = sorted(used & readings.usable.keys() - aside.keys()), {}
-    types.look_for_codes(readings.usable[place] for place in places if is_checked)
+    types.look_for_codes(readings.usable[place] for place in places if is_own_table)
     for place in places:  # each reading is let go once it is typed, to spare memory
-        own = types.predictor(place, readings.usable.pop(place), is_checked)
+        own = types.predictor(place, readings.usable.pop(place), is_own_table)
         typed[place] = replace(own, column=replace(own.column, may_shift=place in may_shift))
     return Survey(
         raw,
@@ -119,7 +119,7 @@ def _times(types: TypeInference, place: int | None) -> tuple[dict[str, int], Flo
     """The role of the column that orders the rows, if one does, and each row's time."""
     raw, days = types.raw, {types.raw.names[p]: own for p, own in types.days.items()}
     if place is not None:
-        times = read_times(raw, place, types.gap_codes[place])
+        times = read_times(raw, place, types.declared_codes[place])
     elif types.settings.time == "auto" and (name := ordering_date(days)):
         place, times = raw.names.index(name), days[name]
         types.decisions.add("time", place)

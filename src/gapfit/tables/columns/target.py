@@ -47,7 +47,7 @@ def with_class_names(raw: Raw, place: int, names: Mapping[str, str]) -> Raw:
 
 
 def find_classes(raw: Raw, place: int, settings: DataSettings) -> tuple[Raw, Target]:
-    """The rows that have a class, and the classes. Of two, the second is positive by default."""
+    """The rows that have a class, and the classes. Without data.positive, see `usual_positive`."""
     raw, gap_codes = _spare_classes(raw, place, settings)
     levels = to_levels(raw, place, gap_codes)
     where = f"{raw.source}, column {quoted(raw.names[place])}"
@@ -115,17 +115,22 @@ def _spare_classes(raw: Raw, place: int, settings: DataSettings) -> tuple[Raw, t
 
     data.missing=[0] is meant for measurements, and must not delete the class 0.
     """
-    if not (codes := codes_by_column(raw, settings)[place]):
+    if not (codes := codes_by_column(raw, settings.missing)[place]):
         return raw, ()
     keys = to_levels(raw, place, ()).keys
-    general = set(entries(settings)) & set(codes)
+    general = set(entries(settings.missing)) & set(codes)
     others = [key for key in keys if key not in set(map(level_key, codes))]
     largest = max((abs(float(key)) for key in others if is_plain_number(key)), default=0)
+
+    def could_be_a_class(code: str) -> bool:
+        """Classes are small numbers like the others. Codes lie far above them, or at −7 to −9."""
+        return len(others) < 2 or not is_plain_number(code) or -7 < float(code) < 10 + 5 * largest
+
     spared = [
         code
         for code in codes
         if code in general and codes.count(code) == 1 and level_key(code) in keys
-        if len(others) < 2 or not is_plain_number(code) or -7 < float(code) < 10 + 5 * largest
+        if could_be_a_class(code)
     ]
     if spared:
         raw = raw.noting(
@@ -166,6 +171,7 @@ def labelled(raw: Raw, place: int, target: Target, settings: DataSettings) -> Ra
             "A row without a class can be neither learnt from nor scored.",
             "Use gapfit predict to classify such rows.",
             kind="rows",
+            rows=int((~has_label).sum()),
         )
         raw = raw.take(has_label)
     classes = np.array([target.class_of[key] for key in levels.keys], np.int64)

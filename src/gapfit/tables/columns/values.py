@@ -54,7 +54,7 @@ def to_numbers(
         values: Floats = words.numbers[cells.codes]
     else:
         values = cells.astype(np.float64, copy=False)
-    if coded := [number for code in column.missing if not math.isnan(number := _code_value(code))]:
+    if coded := [number for code in column.missing if not math.isnan(number := code_value(code))]:
         values = np.where(np.isin(values, coded), np.nan, values)
     if (too_large := abs(values) > LARGEST_NUMBER).any():
         row = int(too_large.argmax())
@@ -104,7 +104,7 @@ def recode(levels: Categories, values: list[float] | Floats) -> Floats:
     return np.append(values, np.nan)[levels.codes]
 
 
-def _code_value(code: str) -> float:
+def code_value(code: str) -> float:
     try:
         return float(code.replace(",", "."))
     except ValueError:

@@ -62,13 +62,13 @@ def find_columns(schema: Schema, raw: Raw, names: list[str]) -> list[int]:
 def with_training_pairs(schema: Schema, raw: Raw) -> Raw:
     """With the columns of pairs, such as 120/80, split, unless they come in two already."""
     gap_codes, found = {column.name: column.missing for column in schema.columns}, {}
-    for half, name in reversed(_whole_names(schema).items()):
+    for half, name in reversed(whole_names(schema).items()):
         if half not in raw.names and len(places := matches(name, raw.names)) == 1:
             found[places[0]] = gap_codes.get(half, ())
     return halved(raw, found)
 
 
-def _whole_names(schema: Schema) -> dict[str, str]:
+def whole_names(schema: Schema) -> dict[str, str]:
     """For each half of a pair, the name of the column that held both."""
     known = set(schema.source_columns)
     names = [name[:-2] for name in schema.source_columns if name[:-2] not in known]
@@ -77,7 +77,7 @@ def _whole_names(schema: Schema) -> dict[str, str]:
 
 def level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, Ints]:
     """Each cell's level, and the rows that have none of the column's."""
-    index, levels = _level_of_key(column), to_levels(raw, place, column.missing)
+    index, levels = level_of_key(column), to_levels(raw, place, column.missing)
     if column.is_checkbox:
         return read_checkbox(column.name, levels, column.levels[0])
     otherwise = len(column.levels) - 1.0 if column.pooled else np.nan
@@ -85,7 +85,7 @@ def level_indices(column: Column, raw: Raw, place: int) -> tuple[Floats, Ints]:
     return recode(levels, [index.get(key, otherwise) for key in levels.keys]), unknown
 
 
-def _level_of_key(column: Column) -> dict[str, float]:
+def level_of_key(column: Column) -> dict[str, float]:
     index = {level_key(code): float(level) for level, code in enumerate(column.codes)}
     index |= {level_key(name): float(level) for level, name in enumerate(column.levels)}
     index |= {key: float(level) for level, key in enumerate(level_keys(column.levels).values())}
@@ -100,7 +100,7 @@ def _respelled(column: Column, raw: Raw, place: int) -> Cells:
             return replace(cells, words=[_AS_NUMBER.get(w.lower(), w) for w in cells.words])
         return cells
     text = raw.text(place)
-    if text.values and _level_of_key(column).keys().isdisjoint(map(level_key, text.values)):
+    if text.values and level_of_key(column).keys().isdisjoint(map(level_key, text.values)):
         text = Text(text.codes, [text.values.get(word, word) for word in text.words])
     # In training, the source may have declared a level that looks like a gap or a number.
     return replace(text, declared=frozenset(() if column.is_checkbox else column.levels))
@@ -108,7 +108,7 @@ def _respelled(column: Column, raw: Raw, place: int) -> Cells:
 
 def _named(schema: Schema, raw: Raw, needs_target: bool) -> Raw:
     """Give the columns of a table without a header the names that they had in training."""
-    whole = _whole_names(schema)
+    whole = whole_names(schema)
     predictors = list(dict.fromkeys(whole.get(own.name, own.name) for own in schema.columns))
     source = list(dict.fromkeys(whole.get(name, name) for name in schema.source_columns))
     source = source or [*predictors, schema.target]
@@ -147,3 +147,12 @@ def _may_hold_target(schema: Schema, raw: Raw, order: list[str]) -> bool:
     levels = to_levels(raw, order.index(schema.target), ())
     is_class = [key in schema.target_words for key in levels.keys]
     return bool(levels.counts[is_class].sum() >= 0.8 * levels.counts.sum())
+
+
+def has_target(schema: Schema, raw: Raw) -> bool:
+    """Whether some row has a value in the target's column."""
+    try:
+        raw = raw if raw.has_header else _named(schema, raw, needs_target=True)
+    except InputError:
+        return False
+    return any(to_levels(raw, place, ()).keys for place in matches(schema.target, raw.names))

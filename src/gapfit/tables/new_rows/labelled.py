@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from gapfit.support.arrays import Ints
 from gapfit.support.words import listed, quoted
 from gapfit.tables.cells.spelling import matches
@@ -24,17 +26,19 @@ class Labelled(NamedTuple):
     table: Table
     shifts: list[ColumnShift]  # one for each of the schema's columns
     findings: list[Finding]
+    has_labels: bool = True  # if not, all of the table's are 0
 
 
-def labelled_rows(raw: Raw, schema: Schema, target: Target, settings: DataSettings) -> Raw:
-    """A row for each case that has a class and weighs something, aligned with training."""
+def labelled_rows(raw: Raw, schema: Schema, target: Target | None, settings: DataSettings) -> Raw:
+    """A row for each case that weighs something and, given a `target`, has a class."""
     raw.check_has_rows()
-    raw = aligned(schema, raw, needs_target=True)
-    [place] = find_columns(schema, raw, [schema.target])
+    raw = aligned(schema, raw, needs_target=target is not None)
     for count_place in matches(schema.count, raw.names)[:1] if schema.count else []:
         raw = raw.take(cases_of(raw, count_place))
-    raw = with_class_names(raw, place, target.names)
-    raw = labelled(raw, place, target, replace(settings, target=schema.target))
+    if target:
+        [place] = find_columns(schema, raw, [schema.target])
+        raw = with_class_names(raw, place, target.names)
+        raw = labelled(raw, place, target, replace(settings, target=schema.target))
     if not schema.weight:
         return raw
     if places := matches(schema.weight, raw.names):
@@ -47,13 +51,11 @@ def labelled_rows(raw: Raw, schema: Schema, target: Target, settings: DataSettin
 
 
 def encode_labelled(raw: Raw, schema: Schema, settings: DataSettings, groups: Ints) -> Labelled:
-    assert raw.labels is not None
-    # As a list, data.missing may name columns that this table lacks.
-    listed_codes = replace(settings, missing=tuple(entries(settings)))
-    encoded = encode_raw(schema, raw, settings, codes_by_column(raw, listed_codes))
+    labels = np.zeros(len(groups), np.int64) if raw.labels is None else raw.labels
+    encoded = encode_raw(schema, raw, settings, codes_by_column(raw, entries(settings.missing)))
     kept = kept_columns(raw, settings.keep)
-    table = Table(encoded.values, raw.labels, groups, raw.rows, raw.weights, kept=kept)
-    return Labelled(table, encoded.shifts, encoded.findings)
+    table = Table(encoded.values, labels, groups, raw.rows, raw.weights, kept=kept)
+    return Labelled(table, encoded.shifts, encoded.findings, raw.labels is not None)
 
 
 def groups_within(raw: Raw, schema: Schema, settings: DataSettings) -> tuple[Ints, list[Finding]]:

@@ -28,6 +28,11 @@ class ColumnShift:
     mean_now: float = math.nan
     problem: Problem = ""
 
+    @property
+    def is_broken(self) -> bool:
+        """Whether the column must be put right before the rows can show anything."""
+        return self.problem in ("unit", "absent")
+
 
 def compare(column: Column, cells: Floats) -> ColumnShift:
     """`cells` are not tamed yet."""

@@ -40,7 +40,7 @@ class FirstRows:
 
     def __init__(self, sample: list[Record], settings: DataSettings, levels: Set[str]) -> None:
         self.width, self.levels = usual_width(sample), levels
-        self.gaps = NUMERIC_GAPS | set(map(fold, entries(settings)))
+        self.gaps = NUMERIC_GAPS | set(map(fold, entries(settings.missing)))
         self.rows = [record.cells for record in sample if len(record.cells) == self.width]
         columns = list(zip(*self.rows, strict=True))
         middle = len(self.rows) // 2  # well below any title

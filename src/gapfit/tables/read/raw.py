@@ -18,6 +18,7 @@ from gapfit.tables.cells.spelling import matches
 from gapfit.tables.cells.text import Cells, Text, spell
 from gapfit.tables.table import Finding
 
+UNNAMED = "Unnamed: "
 _THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -50,6 +51,11 @@ class Field:
     is_index: bool = False  # from a frame's index: it may relate rows, and never predicts
     half_of: str = ""  # the column of pairs, such as 120/80, that it was split from
 
+    @property
+    def is_unnamed(self) -> bool:
+        """It may have got its name from pandas, before the table was saved."""
+        return self.name.startswith(UNNAMED)
+
 
 @dataclass(frozen=True)
 class Raw:
@@ -67,7 +73,7 @@ class Raw:
         cls, origin: Origin, header: list[str], columns: list[Cells], rows: int, mark: Mark | None
     ) -> "Raw":
         """Blank and repeated names get the ones that pandas would give them."""
-        names = [tidy(cell) or f"Unnamed: {place}" for place, cell in enumerate(header)]
+        names = [tidy(cell) or f"{UNNAMED}{place}" for place, cell in enumerate(header)]
         repeated = {name for name, count in Counter(names).items() if count > 1}
         taken, fields = set(names), dict[str, Field]()
         for name, cell, cells in zip(names, header, columns, strict=True):
@@ -134,8 +140,8 @@ class Raw:
     def blank_tail(self) -> int:
         """How many last columns have neither name nor content, as trailing separators leave."""
         count = 0
-        for name, cells in zip(self.names[::-1], self.columns[::-1], strict=True):
-            is_named = self.has_header and not name.startswith("Unnamed: ")
+        for own in reversed(self.fields):
+            is_named, cells = self.has_header and not own.is_unnamed, own.cells
             if is_named or not isinstance(cells, Text) or any(map(str.strip, cells.words)):
                 break
             count += 1
@@ -184,9 +190,11 @@ class Raw:
         return self.with_origin(guesses={**self.origin.guesses, **guesses})
 
     def noting(
-        self, seen: str, why: str, remedy: str, kind: str = "file", cells: str = ""
+        self, seen: str, why: str, remedy: str, kind: str = "file", cells: str = "", rows: int = 0
     ) -> "Raw":
-        finding = Finding(kind, f"{self.source}: {seen}", why, remedy, cells)
+        """`rows` counts those that it concerns, if not all."""
+        share = rows / len(self.rows) if rows else 1.0
+        finding = Finding(kind, f"{self.source}: {seen}", why, remedy, cells, share)
         return replace(self, findings=(*self.findings, finding))
 
     def noting_doubtful_point(self, words: Iterable[str]) -> "Raw":

@@ -44,11 +44,7 @@ def _has_spacers(raw: Raw) -> bool:
 
 def _without_repeated_header(raw: Raw) -> Raw:
     """Files that were joined end to end each bring their own."""
-    named = [
-        (name, cells)
-        for name, cells in zip(raw.names, raw.columns, strict=True)
-        if not name.startswith("Unnamed: ") and not is_plain_number(name)
-    ]
+    named = [(f.name, f.cells) for f in raw.fields if not (f.is_unnamed or is_plain_number(f.name))]
     holds_name = []
     for name, cells in named:
         if not isinstance(cells, Text) or name not in (words := tidy_all(cells.words)):

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -24,13 +24,18 @@ def formulas(source: Raw) -> dict[int, Text]:
 
 
 def rewritten(source: Raw, changes: list[Change]) -> Iterator[bytes]:
+    return with_words(source, _by_row(source, changes))
+
+
+def with_words(source: Raw, rows: Iterable[tuple[int, dict[int, str]]]) -> Iterator[bytes]:
+    """The file with new words, given in order by row and column."""
     assert source.origin.records
     body, indices = source.origin.records
     file, encode = body.file, codecs.getincrementalencoder(body.file.encoding)().encode
     if file.source.start().startswith(codecs.BOM_UTF8) and file.encoding != "utf-8-sig":
         yield codecs.BOM_UTF8
     lines, records, done = file.lines(), enumerate(body.records()), 0
-    for row, words in _by_row(source, changes):
+    for row, words in rows:
         wanted = int(indices[row - 1])
         record = next(record for index, record in records if index == wanted)
         yield from map(encode, islice(lines, record.line - 1 - done))

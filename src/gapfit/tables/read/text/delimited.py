@@ -73,7 +73,7 @@ def read_delimited(file: TextFile, settings: DataSettings, expected: Expected) -
             f"If they are not, set {override('data.decimal', '.')}.",
         )
     elif raw.decimal is None:
-        codes = {entry.rpartition(":")[2] for entry in entries(settings)}
+        codes = {entry.rpartition(":")[2] for entry in entries(settings.missing)}
         _refuse_likely_thousands(raw, rows, expected.gap_codes | codes)
         raw = raw.noting_doubtful_point(cell for record in rows for cell in record.filled)
     return raw

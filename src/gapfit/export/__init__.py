@@ -1,0 +1,1 @@
+"""`gapfit export`: a model that runs without Python."""
