@@ -1,4 +1,5 @@
-# Each stage is the function of that name in gapfit/pipeline/stages.py.
+# Each stage is the function of that name in gapfit/pipeline/stages.py, and depends on what
+# that function imports.
 # data/work holds the table's rows. It stays out of DVC's cache, so that no push can send it.
 stages:
   download:
@@ -10,15 +11,15 @@ stages:
       - src/gapfit/support
       - src/gapfit/tables
       - src/gapfit/datasets
-      - src/gapfit/impute
-      - src/gapfit/logistic
-      - src/gapfit/terms
-      - src/gapfit/model
-      - src/gapfit/curves
-      - src/gapfit/metrics
-      - src/gapfit/inference
-      - src/gapfit/study
-      - src/gapfit/pipeline
+      - src/gapfit/impute/settings.py
+      - src/gapfit/logistic/settings.py
+      - src/gapfit/inference/settings.py
+      - src/gapfit/study/settings.py
+      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline/params.py
+      - src/gapfit/pipeline/project.py
+      - src/gapfit/pipeline/dvc/links.py
+      - src/gapfit/pipeline/dvc/work.py
     outs:
       - data/work/download: {cache: false}
       - data/links: {cache: false}
@@ -35,15 +36,20 @@ stages:
       - src/gapfit/support
       - src/gapfit/tables
       - src/gapfit/datasets
-      - src/gapfit/impute
-      - src/gapfit/logistic
-      - src/gapfit/terms
-      - src/gapfit/model
-      - src/gapfit/curves
-      - src/gapfit/metrics
-      - src/gapfit/inference
-      - src/gapfit/study
-      - src/gapfit/pipeline
+      - src/gapfit/impute/settings.py
+      - src/gapfit/logistic/settings.py
+      - src/gapfit/curves/directions.py
+      - src/gapfit/metrics/folds.py
+      - src/gapfit/inference/settings.py
+      - src/gapfit/study/settings.py
+      - src/gapfit/study/forward.py
+      - src/gapfit/study/splits.py
+      - src/gapfit/study/ampute.py
+      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline/params.py
+      - src/gapfit/pipeline/project.py
+      - src/gapfit/pipeline/dvc/links.py
+      - src/gapfit/pipeline/dvc/work.py
     outs:
       - data/work/dataset.npz: {cache: false}
 
@@ -57,16 +63,21 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
-      - src/gapfit/datasets
+      - src/gapfit/datasets/builtin.py
       - src/gapfit/impute
-      - src/gapfit/logistic
-      - src/gapfit/terms
-      - src/gapfit/model
-      - src/gapfit/curves
-      - src/gapfit/metrics
-      - src/gapfit/inference
-      - src/gapfit/study
-      - src/gapfit/pipeline
+      - src/gapfit/logistic/settings.py
+      - src/gapfit/curves/directions.py
+      - src/gapfit/metrics/folds.py
+      - src/gapfit/inference/settings.py
+      - src/gapfit/study/settings.py
+      - src/gapfit/study/fitting/fill.py
+      - src/gapfit/study/splits.py
+      - src/gapfit/study/ampute.py
+      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline/params.py
+      - src/gapfit/pipeline/project.py
+      - src/gapfit/pipeline/dvc/links.py
+      - src/gapfit/pipeline/dvc/work.py
     outs:
       - data/work/filled: {cache: false}
 
@@ -81,16 +92,24 @@ stages:
       - src/gapfit/__init__.py
       - src/gapfit/support
       - src/gapfit/tables
-      - src/gapfit/datasets
+      - src/gapfit/datasets/builtin.py
       - src/gapfit/impute
       - src/gapfit/logistic
       - src/gapfit/terms
-      - src/gapfit/model
       - src/gapfit/curves
-      - src/gapfit/metrics
-      - src/gapfit/inference
-      - src/gapfit/study
-      - src/gapfit/pipeline
+      - src/gapfit/model
+      - src/gapfit/metrics/folds.py
+      - src/gapfit/inference/settings.py
+      - src/gapfit/study/settings.py
+      - src/gapfit/study/splits.py
+      - src/gapfit/study/ampute.py
+      - src/gapfit/study/candidates.py
+      - src/gapfit/study/fitting
+      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline/params.py
+      - src/gapfit/pipeline/project.py
+      - src/gapfit/pipeline/dvc/links.py
+      - src/gapfit/pipeline/dvc/work.py
     outs:
       - data/work/fits.npz: {cache: false}
 
@@ -102,19 +121,52 @@ stages:
       - data/work/fits.npz
       - data/links
       - src/stage.py
-      - src/gapfit
+      - src/gapfit/__init__.py
+      - src/gapfit/support
+      - src/gapfit/tables
+      - src/gapfit/datasets/builtin.py
+      - src/gapfit/impute
+      - src/gapfit/logistic
+      - src/gapfit/terms
+      - src/gapfit/curves
+      - src/gapfit/model
+      - src/gapfit/metrics
+      - src/gapfit/inference
+      - src/gapfit/study
+      - src/gapfit/advice
+      - src/gapfit/report/outputs.py
+      - src/gapfit/pipeline/stages.py
+      - src/gapfit/pipeline/params.py
+      - src/gapfit/pipeline/project.py
+      - src/gapfit/pipeline/dvc/links.py
+      - src/gapfit/pipeline/dvc/work.py
+      - src/gapfit/pipeline/dvc/facts.py
+      - src/gapfit/pipeline/dvc/plots.py
     outs:
-      - data/work/outcome.json: {cache: false}
       - reports/leaderboard.csv: {cache: false}
       - reports/metrics.json: {cache: false}
-      - reports/report.html
-      - reports/figures
       - reports/model
       - reports/odds_ratios.csv
       - reports/subgroups.csv
       - reports/out_of_fold.csv
       - reports/test_predictions.csv
       - reports/plots
+
+  report:
+    cmd: python src/stage.py report
+    params: [seed, data, split, ampute, impute, train, evaluate, inference]
+    deps:
+      - data/work/dataset.npz
+      - data/work/fits.npz
+      - data/links
+      - reports/metrics.json
+      - reports/model
+      - src/stage.py
+      - src/gapfit
+    outs:
+      - data/work/outcome.json: {cache: false}
+      - reports/report.html
+      - reports/figures
 
   # A skipped stage logs nothing, so this one always runs. It skips what is logged already.
   track:

@@ -29,6 +29,7 @@ data:
 split:
   folds: 5                      # the number of folds, 2 to 100
   repeats: auto                 # how often to split: 1 to 100, or auto for 5 and fewer on large tables
+  sample: auto                  # on how many rows candidates are compared: from 100, null for all, or auto
 
 ampute:
   mechanism: mcar               # how further cells are hidden: mcar, mar or mnar

@@ -4,12 +4,12 @@ import os
 import sys
 import warnings
 
-from benchmarks import commands, everyday, filling, growth, quality, steps, studies
+from benchmarks import commands, everyday, filling, growth, large, quality, steps, studies
 from gapfit.pipeline.tracking.store import ENVIRONMENT
 
 BENCHMARKS = [
     *(steps.knn, steps.model, steps.newton, steps.epochs, steps.pooling, steps.shapes),
-    *(studies.linear, studies.sweep, studies.dvc),
+    *(studies.linear, large.large, studies.sweep, studies.dvc),
     *(everyday.files, everyday.predict, everyday.outputs),
     *(commands.small_run, commands.every_command, growth.growth, growth.donors),
     *(quality.quality, filling.filling),

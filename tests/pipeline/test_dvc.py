@@ -1,5 +1,6 @@
 """Real DVC on a copy of this repository. It is run once, and each test changes its own copy."""
 
+import ast
 import json
 import shutil
 import sys
@@ -64,7 +65,15 @@ def test_the_default_study_converges_everywhere_and_scores_well(finished):
 
 def test_a_forced_rerun_on_one_thread_gives_the_same_bytes_and_no_second_run(project):
     result = call("dvc", "repro", "--force", cwd=project, env={"OMP_NUM_THREADS": "1"})
-    assert stages_run(result) == ["download", "prepare", "impute", "train", "evaluate", "track"]
+    assert stages_run(result) == [
+        "download",
+        "prepare",
+        "impute",
+        "train",
+        "evaluate",
+        "report",
+        "track",
+    ]
     assert call("git", "status", "--porcelain", cwd=project).stdout == ""
     assert [len(runs) for runs in logged_runs(project)] == [1, 20]
 
@@ -79,7 +88,7 @@ def test_gapfit_run_gives_the_same_leaderboard_and_yardsticks(finished, workplac
 
 def test_a_change_reruns_only_what_follows_it(project):
     set_params(project, l2=3, solver="newton", boosting="false", imputations=0)
-    assert stages_run(call("dvc", "repro", cwd=project)) == ["train", "evaluate", "track"]
+    assert stages_run(call("dvc", "repro", cwd=project)) == ["train", "evaluate", "report", "track"]
     assert len(logged_runs(project)[0]) == 2
     changes = json.loads(call("dvc", "metrics", "diff", "--json", cwd=project).stdout)
     assert changes["reports/metrics.json"]["best.l2"]["new"] == 3
@@ -95,13 +104,43 @@ def test_a_deleted_store_is_filled_again(project):
     assert [len(runs) for runs in logged_runs(project)] == [1, 20]
 
 
+@pytest.mark.parametrize(
+    ("module", "stages"),
+    [
+        ("logistic/newton.py", ["train", "evaluate", "report", "track"]),
+        ("impute/mean.py", ["impute", "train", "evaluate", "report", "track"]),
+        ("report/charts/shapes.py", ["report", "track"]),
+    ],
+)
+def test_an_edit_reruns_only_the_stages_that_run_it(project, module, stages):
+    with (project / "src/gapfit" / module).open("a") as file:
+        file.write("EDITED = True\n")
+    stale = json.loads(call("dvc", "status", "--json", cwd=project).stdout)
+    assert list(stale) == stages
+
+
+def test_an_edited_chart_is_drawn_from_the_facts_that_were_kept(project):
+    chart, title = project / "src/gapfit/report/charts/shapes.py", "Which predictors matter most"
+    chart.write_text(chart.read_text("utf-8").replace(title, "What counts"), "utf-8")
+    [facts] = (project / "data/work/facts").iterdir()
+    kept, before = facts.stat().st_mtime_ns, (project / "reports/report.html").read_text("utf-8")
+    assert stages_run(call("dvc", "repro", "report", cwd=project)) == ["report"]
+    after = (project / "reports/report.html").read_text("utf-8")
+    assert before != after == before.replace(title, "What counts")
+    assert facts.stat().st_mtime_ns == kept
+
+
+def holds_code(path):
+    return len(ast.parse(path.read_text("utf-8")).body) > 1
+
+
 def test_each_stage_depends_on_every_module_that_it_imports(finished, imports):
     stages = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
     for name in stages.keys() - {"track"}:
         imported = [finished / file for file in (imports / name).read_text().splitlines()]
         deps = [finished / dep for dep in stages[name]["deps"]]
         assert len(imported) > 5
-        for path in imported:
+        for path in filter(holds_code, imported):
             assert any(map(path.is_relative_to, deps)), (name, path)
 
 

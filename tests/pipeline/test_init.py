@@ -90,16 +90,12 @@ def test_experiments_are_logged_by_name_and_only_their_results_are_shared(projec
         [run] = [run for run in logged_runs(project)[0] if name in run.info.run_name]
         return run, printed
 
-    remote, origin, clone = tmp_path / "remote", tmp_path / "origin", tmp_path / "clone"
+    remote, origin = tmp_path / "remote", tmp_path / "origin"
     with (project / ".dvc/config").open("a") as config:
         config.write(f"    remote = team\n['remote \"team\"']\n    url = {remote}\n")
     commit(project)
     call("dvc", "push", "--run-cache", cwd=project)
     call("git", "clone", "--bare", project, origin, cwd=tmp_path)
-    call("git", "clone", origin, clone, cwd=tmp_path)
-    call("dvc", "pull", cwd=clone)
-    assert {"reports/report.html", "reports/model/model.json"} < reports(clone).keys()
-    assert reports(clone) == reports(project)
 
     run, printed = experiment("repeat")
     assert run.data.tags["dvc_experiment"] == "repeat"
@@ -122,6 +118,28 @@ def test_experiments_are_logged_by_name_and_only_their_results_are_shared(projec
     assert in_git.count(" params.yaml") == 3
     assert "data/work" not in in_git
     assert "clinic.csv" not in in_git
+
+
+def test_a_teammate_gets_the_results_and_with_a_shared_table_reruns_them(project, tmp_path):
+    remote, clone, table = tmp_path / "remote", tmp_path / "clone", "my clinic.csv"
+    with (project / ".dvc/config").open("a") as config:
+        config.write(f"    remote = team\n['remote \"team\"']\n    url = {remote}\n")
+    commit(project)
+    call("dvc", "push", cwd=project)
+    call("git", "clone", project, clone, cwd=tmp_path)
+    call("dvc", "pull", cwd=clone)
+    assert {"reports/report.html", "reports/model/model.json"} < reports(clone).keys()
+    refusal = call("dvc", "repro", cwd=clone, status=255).stderr
+    assert "`dvc add`" in refusal and "set data.source to your own copy" in refusal
+    assert reports(clone) == reports(project)
+
+    call("dvc", "add", table, cwd=project)
+    commit(project)
+    call("dvc", "push", cwd=project)
+    call("git", "pull", cwd=clone)
+    call("dvc", "pull", cwd=clone)
+    assert "report" in stages_run(call("dvc", "repro", "report", cwd=clone))
+    assert reports(clone) == reports(project)
 
 
 def test_a_table_that_is_late_moved_or_copied_is_still_followed(gapfit, tmp_path, monkeypatch):
@@ -160,13 +178,13 @@ def test_a_change_to_the_users_code_is_never_served_an_old_result(project, stage
         project, method="own", custom="{own: {_target_: own_filler.Constant}}", form="linear"
     )
     call("dvc", "repro", "impute", cwd=project)
-    stage("train", "evaluate", "track")
+    stage("train", "evaluate", "report", "track")
     before = (project / "data/work/filled/own-final.npz").read_bytes()
 
     (project / "own_helper.py").write_text("VALUE = 1000")
     assert stages_run(call("dvc", "repro", "impute", cwd=project))[-1] == "impute"
     assert (project / "data/work/filled/own-final.npz").read_bytes() != before
-    stage("train", "evaluate", "track")
+    stage("train", "evaluate", "report", "track")
     assert len(logged_runs(project)[0]) == 3
 
 
@@ -180,7 +198,7 @@ def test_a_name_that_changes_unseen_by_dvc_is_noticed(project, stage):
 
 def test_a_study_without_a_usable_candidate_fails_once_its_outputs_are_kept(project, stage):
     set_params(project, solver="sgd", learning_rate=1e6, form="linear")
-    stage("train", "evaluate")
+    stage("train", "evaluate", "report")
     stage("track", status=1)
     assert (
         json.loads((project / "reports/metrics.json").read_text())["best"]["status"] == "diverged"

@@ -10,12 +10,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gapfit.advice.study.verdict import advised
 from gapfit.advice.verdict import Advice
+from gapfit.pipeline.dvc.facts import facts_of
 from gapfit.report import glossary
 from gapfit.report.charts.sweep import sweeps
 from gapfit.report.drawing.canvas import house_style
 from gapfit.report.page import write_report
 from gapfit.report.terminal import conclusion, summary
+from gapfit.study.records import Study
+from gapfit.support import archive
 from gapfit.tables.table import Finding
 
 ALWAYS = {
@@ -263,3 +267,13 @@ def test_an_earlier_studys_figures_go_and_other_files_stay(report, tmp_path):
     (figures / "logo.svg").write_text("<svg/>")
     write_report(report("diverged").study, tmp_path)
     assert {path.name for path in figures.iterdir()} == {"gaps.svg", "gaps.csv", "logo.svg"}
+
+
+@pytest.mark.parametrize("name", ["curves", "hostile", "diverged"])
+def test_facts_that_were_kept_on_disk_give_the_same_page(report, name, tmp_path):
+    study = report(name).study
+    archive.save(facts_of(study), tmp_path / "facts.npz")
+    kept = archive.load(Study, tmp_path / "facts.npz")
+    choice = kept.choice and replace(kept.choice, model=study.model)
+    write_report(advised(replace(kept, cv=study.cv, choice=choice)), tmp_path)
+    assert (tmp_path / "report.html").read_text("utf-8") == report(name).page

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gapfit.curves.directions import directions
 from gapfit.curves.linear import Linear
-from gapfit.curves.monotone import directions
 from gapfit.curves.pairs import add_pairs
 from gapfit.curves.pool import Pool
 from gapfit.curves.recipe import Layout, Recipe

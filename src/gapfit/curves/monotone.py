@@ -15,12 +15,8 @@ from scipy.linalg import block_diag, cho_solve, cholesky, null_space, solve_tria
 from gapfit.logistic.curvature import information
 from gapfit.logistic.newton import Optimum, Start, find_optimum
 from gapfit.logistic.objective import Problem
-from gapfit.logistic.settings import TrainSettings
 from gapfit.logistic.solve import Solution
 from gapfit.support.arrays import Floats
-from gapfit.support.errors import InputError, suggest
-from gapfit.support.words import quoted
-from gapfit.tables.cells.spelling import matches
 from gapfit.tables.table import Schema
 from gapfit.terms.curve import Curve
 from gapfit.terms.design import Design
@@ -29,32 +25,6 @@ from gapfit.terms.pair import Pair
 
 LEAST_STEP = 1e-6  # so that rounding θ cannot make a flat stretch fall
 MOST_ROUNDS, MOST_CUTS = 6, 200
-
-
-def directions(schema: Schema, settings: TrainSettings) -> dict[int, int]:
-    """For each constrained column that the schema has: 1 if θ's score must rise with it, or −1."""
-    names = [column.name for column in schema.columns]
-    signs = {1: settings.rising, -1: settings.falling}
-    turn = 1 if schema.positive else -1
-    return {p: turn * s for s, given in signs.items() for n in given for p in matches(n, names)[:1]}
-
-
-def check_directions(schema: Schema, settings: TrainSettings) -> None:
-    names, seen = [column.name for column in schema.columns], set()
-    for key, given in ("train.rising", settings.rising), ("train.falling", settings.falling):
-        for name in given:
-            if len(schema.classes) > 2:
-                raise InputError(f"{key} needs two classes. Name one with data.positive.")
-            if not (places := matches(name, names)):
-                raise InputError(f"{key}: {quoted(name)} is no predictor. {suggest(name, names)}")
-            if schema.columns[places[0]].levels:
-                raise InputError(
-                    f"{key}: {quoted(name)} is a category, which has no order. Write it as "
-                    "numbers, and list it in data.numeric."
-                )
-            if places[0] in seen:
-                raise InputError(f"{quoted(name)} cannot both rise and fall. Name it once.")
-            seen.add(places[0])
 
 
 class Steps:

@@ -50,7 +50,8 @@ def fingerprint(*parts: object) -> str:
 
 
 @cache
-def code_digest() -> str:
+def code_digest(with_report: bool = True) -> str:
     modules = {*PACKAGE.glob("*/**/*.py"), *PACKAGE.glob("report/templates/*")}
     modules -= {*PACKAGE.glob("pipeline/template/**/*.py")}  # only a wheel has these
+    modules -= set() if with_report else {*PACKAGE.glob("report/**/*")}
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(modules))).hexdigest()

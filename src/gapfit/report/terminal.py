@@ -37,6 +37,8 @@ def summary(study: AdvisedStudy) -> str:
     splits = f"{cv.n_repeats} x {cv.n_folds} folds"
     if cv.is_forward:
         splits = counted(cv.n_folds, "forward split")
+    if cv.sample is not None:
+        splits += f" of {len(cv.sample):,} rows"
     lines = [
         f"{cv.data.name}: {len(cv.data.train.labels):,} rows, "
         f"{counted(len(cv.data.schema.columns), 'predictor')}, "

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from gapfit.logistic.newton import find_optimum
-from gapfit.logistic.objective import Problem, log_probabilities, scores
-from gapfit.study.plain import plain_matrices
 from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.support.kernels import column_moments
 from gapfit.support.threads import one_blas_thread
 from gapfit.tables.table import Schema, Table
 
@@ -45,23 +43,28 @@ def drifts(schema: Schema, table: Table, seed: int) -> bool:
     """Whether a quick model does clearly worse on forward splits than with the times shuffled.
 
     It is told each row's period. That helps only under shuffling, and only if the classes drift, so
-    it stands for any column from which a more flexible model could read the date.
+    it stands for any column from which a more flexible model could read the date. It is
+    scikit-learn's, so that the splits depend on no strategy or solver that they are to judge.
     """
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import OneHotEncoder
+
     random = np.random.default_rng([seed, 4])
     table = table.take(np.sort(random.permutation(len(table.labels))[:PROBE_ROWS]))
     assert table.times is not None
     period = _periods(table.times, np.arange(1, PERIODS) / PERIODS)
-    x, _ = plain_matrices(schema, table.values, table.values[:1])
-    x = np.hstack([x, np.eye(PERIODS)[period]])
+    _, center, spread = column_moments(table.values)
+    numbers = np.nan_to_num((table.values - center) / spread)[:, schema.levels == 0]
+    categories = np.column_stack([table.values[:, schema.levels > 0], period])
+    x = np.hstack([numbers, OneHotEncoder(sparse_output=False).fit_transform(categories)])
+    labels = np.unique(table.labels, return_inverse=True)[1]
 
     def row_losses(times: Floats) -> Floats:
         losses = np.full(len(x), np.nan)
         for training, held_out in forward_splits(table, times, PROBE_FOLDS):
-            problem = Problem(
-                x[training], table.labels[training], len(schema.classes), PROBE_PENALTY
-            )
-            log_p = log_probabilities(scores(x[held_out], find_optimum(problem, None, 1e-5).theta))
-            losses[held_out] = -log_p[np.arange(len(log_p)), table.labels[held_out]]
+            probe = LogisticRegression(C=1 / PROBE_PENALTY, solver="newton-cg", tol=1e-3)
+            log_p = probe.fit(x[training], labels[training]).predict_log_proba(x[held_out])
+            losses[held_out] = -log_p[np.arange(len(log_p)), labels[held_out]]
         return losses
 
     shuffles = [random.permutation(table.times) for _ in range(SHUFFLES)]
@@ -74,6 +77,5 @@ def drifts(schema: Schema, table: Table, seed: int) -> bool:
 
 def _periods(times: Floats, shares: Floats) -> Ints:
     """Each row's period, from 0, if new ones begin at these shares of the rows."""
-
     starts = np.sort(times)[(shares * len(times)).astype(int)]
     return np.searchsorted(starts, times, "right")

@@ -17,4 +17,4 @@ def run_trials(
 
 def run_study(data: Dataset, settings: Settings) -> Study:
     cv = prepare(data, settings)
-    return evaluate(run_trials(cv, settings), lambda _: cv)
+    return evaluate(run_trials(cv.compared, settings), lambda _: cv)

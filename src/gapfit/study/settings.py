@@ -23,6 +23,9 @@ class SplitSettings:
     repeats: Annotated[int, Meta(ge=1, le=100)] | Auto = key(
         "auto", "how often to split: 1 to 100, or auto for 5 and fewer on large tables"
     )
+    sample: Annotated[int, Meta(ge=100)] | Auto | None = key(
+        "auto", "on how many rows candidates are compared: from 100, null for all, or auto"
+    )
 
 
 @dataclass(frozen=True)

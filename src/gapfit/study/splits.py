@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gapfit.curves.monotone import check_directions
+from gapfit.curves.directions import check_directions
 from gapfit.inference.settings import Asked
 from gapfit.metrics.folds import stratified_folds
 from gapfit.study.ampute import choose_cells
@@ -20,6 +20,8 @@ from gapfit.tables.table import Dataset, Table
 
 MOST_REPEATS = 5
 ROWS_TO_SCORE = 10_000  # repeats beyond this many held-out rows add time but little precision
+# A sample that tells log losses 1% apart: its rows, and those outside the commonest class.
+SAMPLE_ROWS, SAMPLE_EVENTS, EVENTS_PER_TERM = 20_000, 4_000, 20
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,31 @@ class CrossValidation:
     hidden_cells: Ints  # flat positions in the training values that `ampute` emptied
     hidden_values: Floats  # what stood there
     is_forward: bool = False  # each split trains on the past, and holds out what follows
+    sample: Ints | None = None  # the rows on which candidates are compared; None for all
+
+    @cached_property
+    def compared(self) -> "CrossValidation":
+        """The same splits of the sample alone. Only the chosen candidate sees the other rows."""
+        if (sample := self.sample) is None:
+            return self
+        width = len(self.data.schema.columns)
+        rows, columns = np.divmod(self.hidden_cells, width)
+        stays = np.isin(rows, sample)
+        return CrossValidation(
+            replace(self.data, train=self.data.train.take(sample)),
+            tuple(
+                Split(s.repeat, s.fold, s.training[sample], s.held_out[sample]) for s in self.splits
+            ),
+            sample.searchsorted(rows[stays]) * width + columns[stays],
+            self.hidden_values[stays],
+            self.is_forward,
+        )
+
+    @cached_property
+    def for_baselines(self) -> "CrossValidation":
+        """Of a table that is long enough to be sampled, one split is evidence enough."""
+        is_long = self.sample is not None and not self.is_forward
+        return replace(self, splits=self.splits[:1]) if is_long else self
 
     @property
     def n_repeats(self) -> int:
@@ -75,7 +102,7 @@ class CrossValidation:
     @cached_property
     def scored(self) -> Table:
         """The rows that have predictions out of fold."""
-        return self.data.train.take(self.is_scored) if self.is_forward else self.data.train
+        return self.data.train if self.is_scored.all() else self.data.train.take(self.is_scored)
 
     @cached_property
     def folds(self) -> Ints:
@@ -109,7 +136,23 @@ def prepare(data: Dataset, settings: Settings) -> CrossValidation:
         values = table.values.copy()
         values.reshape(-1)[hidden] = np.nan
         data = replace(data, train=replace(table, values=values))
-    return CrossValidation(data, tuple(splits), hidden, truth, is_forward=bool(forward))
+    sample = _sample(data, splits, settings)
+    return CrossValidation(data, tuple(splits), hidden, truth, bool(forward), sample)
+
+
+def _sample(data: Dataset, splits: list[Split], settings: Settings) -> Ints | None:
+    labels, size = data.train.labels, settings.split.sample
+    if size == "auto":
+        events = max(SAMPLE_EVENTS, EVENTS_PER_TERM * np.maximum(data.schema.levels, 1).sum())
+        size = max(SAMPLE_ROWS, int(events / (1 - np.bincount(labels).max() / len(labels))))
+        size = size if 2 * size <= len(labels) else None  # or the refit costs what it saves
+    if size is None or size >= len(labels):
+        return None
+    order = np.random.default_rng([settings.seed, 5]).permutation(len(labels))
+    # However rare a class is, each split must keep a row of it on either side.
+    sides = [order[side[order]] for split in splits for side in (split.training, split.held_out)]
+    firsts = [rows[np.unique(labels[rows], return_index=True)[1]] for rows in sides]
+    return np.unique(np.concatenate([order[:size], *firsts]))
 
 
 def _forward_splits(data: Dataset, settings: Settings) -> list[Split]:
@@ -117,7 +160,7 @@ def _forward_splits(data: Dataset, settings: Settings) -> list[Split]:
     table, is_asked = data.train, settings.data.time != "auto"
     if table.times is None:
         return []
-    from gapfit.study.forward import drifts, forward_splits  # brings the solvers
+    from gapfit.study.forward import drifts, forward_splits  # brings Numba
 
     periods = forward_splits(table, table.times, settings.split.folds)
     if len(periods) < 2 and is_asked:

@@ -1,6 +1,7 @@
 """Dataclasses as JSON and plain arrays: no pickle, and the same bytes for the same values."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import MISSING, Field, field, fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,12 @@ def split(value: object) -> tuple[Any, dict[str, Any]]:
     arrays: dict[str, Any] = {}
 
     def visit(item: Any, path: str) -> Any:
+        if _is_frame(type(item)):
+            columns = [
+                own.values if own.dtype == float else own.tolist() for _, own in item.items()
+            ]
+            axes, types = [item.index.tolist(), item.columns.tolist()], map(str, item.dtypes)
+            item = [*axes, list(types), columns]
         if is_dataclass(item):
             kind = {"kind": item.KIND} if hasattr(item, "KIND") else {}
             item = kind | {_name(own): getattr(item, own.name) for own in fields(item)}
@@ -42,12 +49,18 @@ def join(kind: type[T], tree: Any, arrays: Any) -> T:
     hint: Any = kind
     if tree is None:
         return cast(T, None)
+    if _is_frame(hint):
+        index, names, types, columns = tree
+        cells = (arrays[own] if isinstance(own, str) else own for own in columns)
+        frame = hint(dict(enumerate(cells)), index, dtype=object).astype(dict(enumerate(types)))
+        return cast(T, frame.set_axis(names, axis=1))
     if not _holds_records(hint):
         return msgspec.convert(tree, kind, dec_hook=lambda _, name: arrays[name])
     if not is_dataclass(hint):  # a list or a tuple of records, or an optional one
         inner, container = get_args(hint)[0], get_origin(hint)
-        if container in (list, tuple):
-            return cast(T, container(join(inner, part, arrays) for part in tree))
+        if container in (list, tuple, Sequence):
+            parts = [join(inner, part, arrays) for part in tree]
+            return cast(T, tuple(parts) if container is tuple else parts)
         return cast(T, join(inner, tree, arrays))
     record: Any = hint.of_kind(tree["kind"]) if hasattr(hint, "of_kind") else hint
     given: list[Any] = [own for own in fields(record) if _name(own) in tree]
@@ -73,4 +86,8 @@ def _name(own: Field[Any]) -> str:
 
 @cache
 def _holds_records(hint: Any) -> bool:
-    return is_dataclass(hint) or any(map(_holds_records, get_args(hint)))
+    return is_dataclass(hint) or _is_frame(hint) or any(map(_holds_records, get_args(hint)))
+
+
+def _is_frame(kind: object) -> bool:
+    return getattr(kind, "__name__", "") == "DataFrame"  # by name, as pandas is slow to import

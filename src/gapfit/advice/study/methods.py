@@ -71,9 +71,12 @@ def methods(study: Study, choice: Choice) -> str:
         "repeated in each training set."
     )
     if len(study.peers) > 1:
+        how = ", and its log loss and error rate were corrected for that choice"
+        how += " (Tsamardinos et al. 2018)"
+        if cv.sample is not None:
+            how = f" on a random {len(cv.sample):,} rows, and then fitted and scored on all"
         sentences.append(
-            f"The model was chosen from {len(study.peers)} candidates by log loss, and its log "
-            "loss and error rate were corrected for that choice (Tsamardinos et al. 2018)."
+            f"The model was chosen from {len(study.peers)} candidates by log loss{how}."
         )
     if choice.tested:
         sentences.append(f"A test table of {counted(choice.tested.rows, 'row')} was only scored.")

@@ -34,7 +34,7 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
     sizes = confusion.sum(axis=1)
     (loss, _, _), (errors, low, high) = choice.expected[["value", "low", "high"]].to_numpy()
     losses = f"log loss {loss:.3f} against {choice.prior.log_loss:.3f}; lower is better"
-    likely = f"likely {low:.0%} to {high:.0%}"
+    likely = _likely(low, high)
     if high - low > 0.5:
         likely = "the table is too small or too changeable to give a range"
     sentences = [
@@ -103,3 +103,8 @@ def _cost(choice: Choice, confusion: Floats, schema: Schema) -> list[str]:
         f"100 rows; treating all costs {per_100[1 - k].sum():.1f}, and treating none "
         f"{evaluate.miss_cost * per_100[k].sum():.1f}.",
     ]
+
+
+def _likely(low: float, high: float) -> str:
+    digits = int(high - low < 0.03)  # whole percents would hide a narrow range
+    return f"likely {low:.{digits}%} to {high:.{digits}%}"

@@ -60,10 +60,19 @@ def _parts(study: Study, choice: Choice) -> dict[str, Sequence[str | Finding]]:
         "What it rests on": [*_columns(choice, cv), *_form(choice), *_better_models(choice)],
         "The gaps": treatment(choice, cv.data),
         "The settings": [*_tuned(choice, swept), *_solver(choice)],
+        "The sample": [sampling(cv)] * (cv.sample is not None),
         "What to do next": [alarm.remedy, *_question(choice, cv.data.schema)]
         if alarm
         else _next_steps(choice, cv),
     }
+
+
+def sampling(cv: CrossValidation) -> str:
+    return (
+        f"The candidates were compared on a random {len(cv.compared.data.train.labels):,} of the "
+        f"{len(cv.data.train.labels):,} rows. The chosen one was then fitted and scored on all. "
+        "To compare on all, set split.sample=null."
+    )
 
 
 def _no_model(first: Trial) -> dict[str, Sequence[str | Finding]]:
@@ -148,7 +157,7 @@ def _solver(choice: Choice) -> list[str]:
         f"with least work ({least.figure('work'):.0f} passes over the rows)."
     )
     return [sentence] + [f"The model comes from {own}, the most exact."] * (
-        least is not choice.trial
+        least.candidate != choice.trial.candidate
     )
 
 

@@ -19,7 +19,7 @@ from gapfit.pipeline.params import misread_names
 from gapfit.pipeline.project import PACKAGE, located
 from gapfit.study.settings import Settings
 from gapfit.support import custom
-from gapfit.support.errors import InputError
+from gapfit.support.errors import InputError, suggest
 from gapfit.support.files import write_whole
 from gapfit.support.written import file_digest
 
@@ -66,10 +66,11 @@ def _tables(settings: Settings) -> tuple[dict[str, Path], str]:
     if carried := settings.reading[1]:  # the stages of an older project do not list these keys
         unseen["carried"] = [carried, settings.evaluate.against]
     for key, target in targets.items():
+        if not target.exists():
+            raise InputError(_absent(key, target))
         if not target.is_file():
             from gapfit.tables.read.formats import existing_file, files_of  # slow to import
 
-            # A missing table must fail here, or DVC would record the stage as done without it.
             parts = files_of(existing_file(target, tuple(BUILTIN)))
             unseen[key] = {part.relative_to(target).as_posix(): file_digest(part) for part in parts}
     if "source" not in targets:  # dvc.yaml names it, so it must exist
@@ -78,6 +79,17 @@ def _tables(settings: Settings) -> tuple[dict[str, Path], str]:
     if not Path("src/gapfit").exists():
         targets["gapfit"] = PACKAGE / "__init__.py"
     return targets, json.dumps(unseen) if unseen else ""
+
+
+def _absent(key: str, table: Path) -> str:
+    """A missing table must fail at once, or DVC would record the stage as done without it."""
+    near = suggest(str(table), [*BUILTIN, *map(str, table.parent.glob("*"))], "Is it a teammate's?")
+    return (
+        f"There is no file {table}, which params.yaml names as data.{key}. {near}\n"
+        "A table is not shared with its project unless its owner keeps it inside and runs "
+        f"`dvc add` on it; then `dvc pull` fetches it. Otherwise set data.{key} to your own copy. "
+        "To read the results, `dvc pull` is enough."
+    )
 
 
 def _relink(link: Path, target: Path) -> bool:

@@ -12,8 +12,7 @@ from typing import Protocol
 from gapfit.datasets.load import load
 from gapfit.pipeline.params import study_key
 from gapfit.pipeline.project import allow_imports, project_root
-from gapfit.study.fitting.fill import fill_split
-from gapfit.study.fitting.records import Filled
+from gapfit.study.fitting.fill import Filled, fill_split
 from gapfit.study.run import run_trials
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split, prepare
@@ -96,7 +95,7 @@ def run_job(
             raise InputError(
                 "this worker's table or code differs from the one that began the sweep"
             )
-        cv = prepare(data, settings)
+        cv = prepare(data, settings).compared
         outcome = Outcome(run_trials(cv, settings, _shared_fills(cv, settings), progress))
     except Exception as error:
         outcome = Outcome([], reason_of(error))

@@ -108,7 +108,7 @@ def subgroups(groups: Sequence[Subgroup], found: Performance) -> Listing:
 
 
 def differences(comparison: Comparison) -> Listing:
-    rows = [
+    rows: list[list[str | Noted]] = [
         [
             glossary.SCORES[name][0],
             *(with_interval(name, own[name]) for own in (comparison.ours, comparison.theirs)),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gapfit.curves import additive, linear
-from gapfit.curves.monotone import directions
+from gapfit.curves.directions import directions
 from gapfit.curves.recipe import Recipe
 from gapfit.curves.sample import Sample
 from gapfit.curves.selection import best_columns

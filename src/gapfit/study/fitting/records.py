@@ -3,21 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from gapfit.study.candidates import Candidate
-from gapfit.support.arrays import Floats, Ints, Mask
+from gapfit.support.arrays import Floats, Ints
 from gapfit.tables.table import Schema
 from gapfit.terms.design import Design
 
 Cell = str | bool | int | float | None
-
-
-@dataclass(frozen=True)
-class Filled:
-    """One strategy's answer for one split, learned from that split's training rows alone."""
-
-    fills: Floats  # a value for each gap of the training table, row by row
-    test_fills: Floats  # the same for the test table; empty but in the final split
-    rows: Mask  # the rows to fit on
-    columns: Mask  # the columns to fit on
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gapfit.curves.monotone import Steps, constrained, directions
+from gapfit.curves.directions import directions
+from gapfit.curves.monotone import Steps, constrained
 from gapfit.curves.recipe import Recipe
 from gapfit.logistic.fit import fit_optimum
 from gapfit.logistic.newton import Start
 from gapfit.logistic.objective import log_probabilities, scores
 from gapfit.logistic.solve import Solution, solve
 from gapfit.logistic.steps import Options
-from gapfit.study.fitting.records import Filled
+from gapfit.study.fitting.fill import Filled
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats

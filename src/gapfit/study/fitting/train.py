@@ -7,14 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from gapfit.curves.monotone import directions
+from gapfit.curves.directions import directions
 from gapfit.logistic.fit import unscaled
 from gapfit.logistic.solve import STATUSES
+from gapfit.model.model import Model
 from gapfit.model.predictions import toward_positive
 from gapfit.study.candidates import Candidate, candidates
-from gapfit.study.fitting.fill import fill_split, map_splits
+from gapfit.study.fitting.fill import Filled, fill_split, learned_filler, map_splits
 from gapfit.study.fitting.plan import Plan, narrowed, plan_forms
-from gapfit.study.fitting.records import Cell, Filled, Fit, History
+from gapfit.study.fitting.records import Cell, Fit, History
 from gapfit.study.fitting.split_fit import SplitFit, fit_split, settled, with_gaps_filled
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
@@ -174,3 +175,13 @@ def _recovery_figures(errors: Floats | int) -> dict[str, Cell]:
         "recovery_error": round((squared / numbers) ** 0.5, 6) if numbers else None,
         "recovery_wrong": round(misses / categories, 6) if categories else None,
     }
+
+
+def final_model(cv: CrossValidation, settings: Settings, fit: Fit) -> Model:
+    """A candidate's fit on all training rows, as a model of raw rows."""
+    assert fit.design and fit.theta is not None
+    own, method = narrowed(cv, fit.columns), fit.candidate.method
+    filler = learned_filler(own, settings, method, cv.final)
+    fitted = own.data.schema, method, filler, fit.design, fit.theta, settings.evaluate.cutoff
+    held = tuple(directions(own.data.schema, settings.train))
+    return replace(Model.build(*fitted, own.data.train.values), monotone=held)

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from gapfit.impute.contract import fit_filler
+from gapfit.impute.settings import ImputeSettings
 from gapfit.metrics.folds import stratified_folds
-from gapfit.study.plain import plain_matrices
 from gapfit.study.settings import Settings
 from gapfit.study.splits import CrossValidation, Split
 from gapfit.study.trial import Losses, held_out_losses
 from gapfit.support import custom
 from gapfit.support.arrays import Floats
 from gapfit.support.threads import parallel_map
-from gapfit.tables.table import Dataset, Table
+from gapfit.tables.table import Dataset, Schema, Table
+from gapfit.terms.contract import Rows
+from gapfit.terms.design import LINEAR, fit_design, learn_terms
 
 PRIOR, BOOSTING = "class prior", "gradient boosting"
 METRIC_NAMES = {PRIOR: "prior", BOOSTING: "boosting"}
@@ -42,8 +45,9 @@ def baselines(cv: CrossValidation, settings: Settings) -> dict[str, Losses]:
         return np.log(np.maximum(p, 1e-15))
 
     def losses(predict: Classifier) -> Losses:
-        by_split = parallel_map(partial(log_p, predict), cv.splits, data.train.values.size)
-        return held_out_losses(cv, cv.out_of_fold(by_split), settings.evaluate.cutoff)
+        own = cv if predict is _prior else cv.for_baselines
+        by_split = parallel_map(partial(log_p, predict), own.splits, data.train.values.size)
+        return held_out_losses(own, own.out_of_fold(by_split), settings.evaluate.cutoff)
 
     return {name: losses(predict) for name, predict in predictors.items()}
 
@@ -120,3 +124,18 @@ def _baseline(
 def _takes_gaps(model: Any) -> bool:
     first = model.steps[0][1] if hasattr(model, "steps") else model
     return hasattr(first, "__sklearn_tags__") and first.__sklearn_tags__().input_tags.allow_nan
+
+
+def plain_matrices(
+    schema: Schema, training: Floats, new: Floats, with_gaps: bool = False
+) -> tuple[Floats, Floats]:
+    """Standardised numbers and one-hot levels. A gap is at its column's mean, or stays NaN."""
+    filler = fit_filler("mean", training, schema.levels, ImputeSettings())
+    rows = Rows(training, filler.fill(training))
+    terms = learn_terms(LINEAR, schema, rows, list(range(training.shape[1])))
+    design, x = fit_design(terms, rows, standardize=True)
+    x_new = design.matrix(Rows(new, filler.fill(new)))
+    if with_gaps:
+        sources = np.repeat([term.column for term in terms], [term.width for term in terms])
+        x[np.isnan(training)[:, sources]] = x_new[np.isnan(new)[:, sources]] = np.nan
+    return x, x_new

@@ -15,7 +15,7 @@ from gapfit.metrics.subgroups import subgroups
 from gapfit.model.promise import Interval, Promise
 from gapfit.study import diagnostics
 from gapfit.study.fitting.effects import Effects
-from gapfit.study.fitting.fill import final_model
+from gapfit.study.fitting.train import final_model, train
 from gapfit.study.ranking.baselines import PRIOR, baselines
 from gapfit.study.ranking.evidence import (
     contrast_baseline,
@@ -30,7 +30,7 @@ from gapfit.study.records import Choice
 from gapfit.study.settings import EvaluateSettings
 from gapfit.study.shapes import shapes
 from gapfit.study.splits import CrossValidation
-from gapfit.study.trial import Trial
+from gapfit.study.trial import Trial, score
 from gapfit.support.arrays import Floats
 from gapfit.tables.columns.bands import of_columns
 
@@ -56,16 +56,19 @@ def choose(
     for peer in (chosen, *peers):
         if peer.candidate.solver not in solvers and _setup(peer) == _setup(chosen):
             solvers[peer.candidate.solver] = in_full(peer)
-    trial = solvers[chosen.candidate.solver]
+    trial = compared_as = solvers[chosen.candidate.solver]
+    rivals = [peer.losses for peer in contenders if peer is not chosen and peer.losses]
+    if cv.sample is not None:
+        # Most of these rows had no say in the choice, so their scores need no correction for it.
+        trial, rivals = score(cv, trial.settings, *train(cv, trial.settings)), []
+    if not trial.losses:
+        return choose([peer for peer in peers if peer is not chosen], cv, in_full)
     fit, settings, data = trial.fit, trial.settings, cv.data
     assert fit.out_of_fold is not None
 
     strategies, references = _best_by_strategy([chosen, *usable]), baselines(cv, settings)
     own = np.array([trial.figure("cv_log_loss"), trial.figure("cv_error_rate")])
-    rivals = [peer for peer in contenders if peer is not chosen]
-    expected = expected_scores(
-        [t.losses for t in (chosen, *rivals) if t.losses], own, settings.seed
-    )
+    expected = expected_scores([trial.losses, *rivals], own, settings.seed)
     if cv.is_forward:
         expected = for_next_period(expected, cv, trial)
     held_out = performance(data.schema, cv.scored, fit.out_of_fold, settings.evaluate.cutoff)
@@ -87,7 +90,8 @@ def choose(
         solvers=list(solvers.values()),
         strategies=contrast_strategies(strategies, cv.test_ratio),
         baselines=[
-            contrast_baseline(name, losses, strategies, cv) for name, losses in references.items()
+            contrast_baseline(name, losses, strategies if cv.sample is None else [trial], cv)
+            for name, losses in references.items()
         ],
         expected=expected,
         held_out=held_out,
@@ -97,7 +101,7 @@ def choose(
         comparison=_against_score(cv, fit.out_of_fold, settings.evaluate),
         shapes=shapes(effects, fit.candidate.form),
         importance=importances,
-        leakage=find_leakage(cv, trial, importances, references[PRIOR]),
+        leakage=find_leakage(cv.compared, compared_as, importances, references[PRIOR]),
         out_of_fold=diagnostics.out_of_fold(cv, trial),
         test_predictions=(
             diagnostics.predictions(data.schema, data.test, fit.on_test, trial)

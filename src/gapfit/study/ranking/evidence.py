@@ -14,7 +14,7 @@ from gapfit.model.predictions import decide
 from gapfit.study.ranking.baselines import PRIOR
 from gapfit.study.records import Contrast, Standing
 from gapfit.study.splits import CrossValidation
-from gapfit.study.trial import Losses, Trial
+from gapfit.study.trial import Losses, Trial, held_out_losses
 from gapfit.support.arrays import Floats
 
 NEGLIGIBLE = 1e-4  # a difference in log loss that no user would act on, however sure it is
@@ -75,6 +75,14 @@ def contrast_baseline(
     name: str, losses: Losses, strategies: Sequence[Trial], cv: CrossValidation
 ) -> Contrast:
     """A baseline against the chosen strategy, allowing for that being the best of several."""
+    if name != PRIOR and (first := cv.for_baselines) is not cv:
+        trial = strategies[0]
+        assert trial.losses and trial.fit.out_of_fold is not None
+        log_p, cutoff = trial.fit.out_of_fold[:1, first.is_scored], trial.settings.evaluate.cutoff
+        found = paired_by_group(losses, held_out_losses(first, log_p, cutoff))
+        # Its loss on all rows is best estimated from the difference on these.
+        losses = replace(losses, log_loss=trial.losses.log_loss + found.value)
+        return _contrast(name, losses, found, found.p_value)
     differences = [
         paired_by_group(losses, own)
         if name == PRIOR and not cv.is_forward
