@@ -66,7 +66,7 @@ def followed(tmp_path_factory, empty_store):
 
 
 def test_the_quotes_are_what_the_commands_print(followed):
-    assert len(followed) == 6
+    assert len(followed) == 7
     for quoted, real in followed:
         assert likeness(quoted, real) > 0.9, f"Run `python -m {__name__}`. It now prints:\n{real}"
         ours, theirs = (list(map(float, NUMBER.findall(text)[:3])) for text in (quoted, real))
@@ -76,6 +76,10 @@ def test_the_quotes_are_what_the_commands_print(followed):
 def test_what_the_prose_claims_is_so(followed):
     printed = " ".join(word for _, real in followed for word in real.split())
     assert "gaps: 999" in printed and "patient group" in printed
+    pooled = {line.split()[0]: line.split()[2:] for line in followed[4][1].splitlines()}
+    for term, truth in ("lactate", 1.5), ("age", 0.04):
+        assert float(pooled[term][0]) < truth < float(pooled[term][1])
+    assert "temperature" in Path("risk.html").read_text("utf-8")
     assert "too high in next_year.csv" in printed
     assert "temperature" in Path(FIGURE).read_text("utf-8")
     patient = pd.read_csv("today.csv", index_col="patient").loc["P0811"]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gapfit.support.errors import InputError
     from gapfit.tables.read_table import read_table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "InputError",

@@ -59,7 +59,7 @@ def how_good(choice: Choice, cv: CrossValidation) -> list[str]:
         auc = "" if math.isnan(tested["auc"].value) else f", AUC {tested['auc'].value:.2f}"
         sentences.append(
             f"On the test table's {counted(tested.rows, 'row')} it makes {errors:.1%} errors "
-            f"(likely {low:.0%} to {high:.0%}; log loss {tested['log_loss'].value:.3f}{auc})."
+            f"({_likely(low, high)}; log loss {tested['log_loss'].value:.3f}{auc})."
         )
     return sentences
 

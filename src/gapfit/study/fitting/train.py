@@ -1,6 +1,6 @@
 """Fit every candidate on every split, sharing all the work that candidates have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -22,7 +22,7 @@ from gapfit.study.splits import CrossValidation, Split
 from gapfit.support.arrays import Floats
 from gapfit.support.kernels import column_moments
 from gapfit.support.progress import progress_bar
-from gapfit.support.threads import one_blas_thread
+from gapfit.support.threads import one_blas_thread, parallel_map
 
 T = TypeVar("T")
 
@@ -44,17 +44,21 @@ def train(
     fits = []
     with progress_bar("Fitting", (1 + len(distinct)) * (len(cv.splits) + 1), progress) as bar:
 
-        def on_all_splits(work: Callable[[Split], T]) -> list[T]:
+        def gathered(arriving: Iterable[T]) -> list[T]:
             results = []
-            for result in map_splits(work, cv):
+            for result in arriving:
                 results.append(result)
                 bar.update()
             return results
 
-        plans = dict(on_all_splits(lambda split: (split.name, plan_forms(cv, settings, split))))
+        # Forms learn from a sample, so even a large table's splits fit in memory side by side.
+        splits = *cv.splits, cv.final
+        planned = parallel_map(partial(plan_forms, cv, settings), splits, data.train.values.size)
+        plans = dict(zip((split.name for split in splits), gathered(planned), strict=True))
         for method in methods:
             if method in distinct:
-                by_split = on_all_splits(partial(_fit_method, cv, settings, fills, plans, method))
+                work = partial(_fit_method, cv, settings, fills, plans, method)
+                by_split = gathered(map_splits(work, cv))
             for candidate in (each for each in candidates(settings) if each.method == method):
                 results = [by_form[candidate.form] for by_form in by_split]
                 parts = [result[candidate.indicator][candidate.solver] for result, _ in results]
