@@ -78,7 +78,7 @@ def test_what_the_prose_claims_is_so(followed):
     assert "gaps: 999" in printed and "patient group" in printed
     pooled = {line.split()[0]: line.split()[2:] for line in followed[4][1].splitlines()}
     for term, truth in ("lactate", 1.5), ("age", 0.04):
-        assert float(pooled[term][0]) < truth < float(pooled[term][1])
+        assert float(pooled[term][0]) <= truth <= float(pooled[term][1])
     assert "temperature" in Path("risk.html").read_text("utf-8")
     assert "too high in next_year.csv" in printed
     assert "temperature" in Path(FIGURE).read_text("utf-8")
