@@ -170,6 +170,22 @@ def test_children_are_named_by_what_sets_them_apart(grid, tmp_path):
         names = RunNames(planned.jobs)
     shown = [names.child(job, own) for job in planned.jobs for own in candidates(job)]
     assert len(set(shown)) == len(shown) > 1
+    assert all("=" in name.split()[0] for name in shown)
+
+
+def test_a_sweep_over_tables_logs_each_and_names_its_model_by_its_own(gapfit, workplace):
+    clinic(gaps=0.6).to_csv("sparse.csv", index=False)
+    clinic(gaps=0).to_csv("whole.csv", index=False)
+    keys = "data.source=sparse.csv,whole.csv", "data.target=outcome", "train.solver=newton"
+    gapfit("run", "-m", *keys, *SMALLEST, "train.l2=7")
+    parent = logged_runs(workplace)[0][0]
+    assert {"l2=7", "source", "sweep"} < set(parent.info.run_name.split())
+    tables = sorted(logged.dataset.name for logged in parent.inputs.dataset_inputs)
+    assert tables == ["sparse.csv", "whole.csv"]
+    model = mlflow_client(workplace).get_logged_model(parent.outputs.model_outputs[0].model_id)
+    source = model.params["data.source"]
+    assert {metric.dataset_name for metric in model.metrics} == {source}
+    assert model.name.startswith(Path(source).stem)
 
 
 def test_params_yaml_lists_every_key_with_a_comment():

@@ -7,11 +7,12 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from gapfit.pipeline.tracking.store import connect, tracking_uri, without_credentials
-from gapfit.pipeline.tracking.view import runs_page
+from gapfit.pipeline.tracking.view import HINT, runs_page
 from gapfit.support.errors import InputError
 
 EXAMPLES = "\n  gapfit ui --port 5001"
 HOST, FIRST_PORT = "127.0.0.1", 5000
+LOOP = "gapfit.pipeline.tracking.server:event_loop"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,6 +29,7 @@ def main(arguments: Namespace) -> int:
         ) from None
     if uri.startswith("http"):
         print(without_credentials(f"The runs are on your server: {uri.rstrip('/')}{page}"))
+        print(HINT)
         return 0
     port = _free_port(arguments.port)
     # Through the environment, because other users can read a command line.
@@ -37,7 +39,7 @@ def main(arguments: Namespace) -> int:
         "PYTHONWARNINGS": "ignore",
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
-    quiet = ["--uvicorn-opts", "--log-level warning"]
+    quiet = ["--uvicorn-opts", f"--log-level warning --loop {LOOP}"]
     print("Starting the MLflow UI...", flush=True)
     command = [sys.executable, "-m", "mlflow", "server", *options, *quiet]
     with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as server:
@@ -45,7 +47,7 @@ def main(arguments: Namespace) -> int:
             while server.poll() is None and not _answers(port):
                 time.sleep(0.2)
             if server.poll() is None:
-                print(f"Open http://{HOST}:{port}{page}\nCtrl-C stops it.", flush=True)
+                print(f"Open http://{HOST}:{port}{page}\n{HINT}\nCtrl-C stops it.", flush=True)
             return server.wait()
         except KeyboardInterrupt:
             server.terminate()

@@ -50,7 +50,8 @@ def main(arguments: Namespace) -> int:
             asked_threshold(settings, keys),
         )
         asked = Questions(tuple(arguments.by), arguments.recalibrate, rival, threshold)
-        result = advised_check(assess(model, table, settings.data, asked))
+        facts = assess(model, table, settings.data, asked)
+        result = advised_check(facts)
         default = Path(os.path.relpath(project_root() / "reports/validations"))
         with claim(out, default, os.urandom(6).hex(), "validate", arguments.force) as folder:
             with folder.publishing() as draft:
@@ -62,14 +63,9 @@ def main(arguments: Namespace) -> int:
                 "recalibrate": arguments.recalibrate,
                 "against": arguments.against,
             }
-            is_logged = log_validation(
-                writer,
-                folder.path,
-                arguments.model,
-                (table.name, sha256_of(table), result.rows),
-                result.verdict,
-                options | {key: settings.as_cells()[key] for key in keys},
-            )
+            params = options | {key: settings.as_cells()[key] for key in keys}
+            sha256 = sha256_of(table)
+            is_logged = log_validation(writer, folder, arguments.model, facts, sha256, params)
     for note in writer.notes:
         print(printable(f"note: {note}"))
     models = {"model": arguments.model, "copy": folder.path / "model"}

@@ -28,6 +28,12 @@ OUTPUTS = {
     ),
     "validate": ("model", "figures", "subgroups.csv", "report.html", "metrics.json"),
 }
+IDENTITY = f"{PRIVATE}/identity"
+
+
+def identity_of(folder: Path) -> str | None:
+    """None for a folder that is no --out, such as DVC's reports/."""
+    return (folder / IDENTITY).read_text() if (folder / IDENTITY).exists() else None
 
 
 class OutFolder:
@@ -39,10 +45,10 @@ class OutFolder:
 
     def identity(self) -> str:
         """Tells this folder's runs from those of another, wherever it is moved."""
-        file = self.private / "identity"
-        if not file.exists():
-            write_whole(file, os.urandom(16).hex().encode())
-        return file.read_text()
+        if identity := identity_of(self.path):
+            return identity
+        write_whole(self.path / IDENTITY, os.urandom(16).hex().encode())
+        return self.identity()
 
     def check(self) -> None:
         self._record.check(self._outputs)

@@ -27,7 +27,7 @@ def run(grid: Grid, root: Path, out: Path | None, writer: Writer, force: bool = 
     files = [table.file_digest for table in sweep.tables.values()]
     with (
         claim(out, Path(os.path.relpath(root / "reports/runs")), key, force=force) as folder,
-        Tracker(writer, fingerprint(key, files, folder.identity()), first, grid.jobs) as tracker,
+        Tracker(writer, fingerprint(key, files), first, grid.jobs, folder.identity()) as tracker,
     ):
         outbox = FolderChannel(folder.jobs.resolve())
         with sweep.collecting(outbox, tracker) as (pending, collect):

@@ -8,19 +8,27 @@ from contextlib import suppress
 from pathlib import Path
 
 from gapfit import __version__
-from gapfit.pipeline.project import home
+from gapfit.datasets.load import sha256_of
+from gapfit.pipeline.project import home, located
 from gapfit.pipeline.tracking.entries import ModelEntry, TableEntry
 from gapfit.pipeline.tracking.store import EXPERIMENT_TAG
-from gapfit.support.words import markdown_safe
+from gapfit.support.words import markdown_safe, printable
 from gapfit.tables.table import Dataset, Schema
 
 TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean"}
 
 
-def table_entry(data: Dataset) -> TableEntry:
+def table_entries(data: Dataset, test_source: str | None) -> list[TableEntry]:
+    """The training table, and the test table if there is one."""
     # A built-in set has no file, so the digest of its content stands in.
-    sha256 = data.file_digest or data.digest
-    return TableEntry(data.name, sha256, len(data.train.labels), column_types(data.schema))
+    sha256, types = data.file_digest or data.digest, column_types(data.schema)
+    tables = [TableEntry(data.name, sha256, len(data.train.labels), types)]
+    if data.test is not None:
+        name, sha256 = f"{data.name} test", data.digest
+        if test_source and (file := located(test_source)).exists():
+            name, sha256 = printable(file.name), sha256_of(file)
+        tables.append(TableEntry(name, sha256, len(data.test.labels), types, "test"))
+    return tables
 
 
 def column_types(schema: Schema) -> dict[str, str]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+FOLDER_TAG = "gapfit.folder"  # the identity of the folder that holds the run's results
+
 
 @dataclass(frozen=True)
 class TableEntry:
@@ -14,6 +16,10 @@ class TableEntry:
     columns: dict[str, str]  # MLflow's type of each
     context: str = "training"
 
+    @property
+    def digest(self) -> str:
+        return self.sha256[:12]  # MLflow has no room for all of it, so the profile has that
+
 
 @dataclass(frozen=True)
 class ModelEntry:
@@ -21,6 +27,17 @@ class ModelEntry:
     files: dict[str, bytes]
     inputs: dict[str, bool]  # whether each is required
     outputs: dict[str, str]  # MLflow's type of each
+    params: dict[str, Any] = field(default_factory=dict)
+    tables: list[TableEntry] = field(default_factory=list)  # its own, then any test table
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model that is validated."""
+
+    name: str  # for want of its run
+    saved: bytes  # its model.json
+    folder: str | None  # the identity of the folder that holds it
 
 
 @dataclass(frozen=True)

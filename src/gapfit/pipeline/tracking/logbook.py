@@ -7,15 +7,19 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from mlflow import MlflowException, entities
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from gapfit.pipeline.tracking.entries import ModelEntry, RunEntry, TableEntry
+from gapfit.pipeline.tracking.entries import FOLDER_TAG, ModelEntry, RunEntry, Subject, TableEntry
 from gapfit.pipeline.tracking.moves import KEY_TAG
+from gapfit.pipeline.tracking.names import rarest_first
 from gapfit.pipeline.tracking.packaging import save_mlflow_model
 from gapfit.pipeline.tracking.store import EXPERIMENT_TAG, connect
 from gapfit.support.words import printable
@@ -23,22 +27,28 @@ from gapfit.support.words import printable
 PARENT_TAG = "mlflow.parentRunId"
 MODEL_TAG = "gapfit.model_sha256"  # of model.json
 STAR = "★ "
+RECENT = 50  # runs, from which a new one's name is to stand out
+
+Scored = tuple[str, list[TableEntry]]  # a model's id; the table of its scores, then any test table
 
 
 class Logbook:
     def __init__(self) -> None:
         self._client, self._experiment = connect()
         self._parent = ""  # while it is open
-        self._model: str | None = None  # the id of the model that its scores belong to
+        self._model: Scored | None = None  # what its scores belong to
         self._children: dict[str, str] = {}  # the ids of the complete ones, by key
 
-    def open(self, entry: RunEntry) -> str | None:
+    def open(self, entry: RunEntry, name_parts: list[str]) -> str | None:
         """Begin or resume the parent run. Returns a note for the user, if there is one."""
         earlier = list(self._search(f"tags.`{KEY_TAG}` = '{entry.key}'"))
         if finished := [run for run in earlier if run.info.status == "FINISHED"]:
             return self._add_experiment(finished[0], entry.tags.get(EXPERIMENT_TAG))
         if not earlier:
-            self._parent = self._create(entry)
+            studies = self._search("tags.verdict != '' and tags.data_hash != ''")
+            name = rarest_first(name_parts, [run.info.run_name for run in islice(studies, RECENT)])
+            name = f"{entry.tags.get(EXPERIMENT_TAG, '')} {name}".lstrip()
+            self._parent = self._create(replace(entry, name=name))
         else:
             self._parent = earlier[0].info.run_id
             self._client.update_run(self._parent, "RUNNING")
@@ -62,7 +72,7 @@ class Logbook:
 
     def add_model(self, model: ModelEntry) -> None:
         if self._parent:
-            self._model = self._log_model(self._parent, model)
+            self._model = self._log_model(self._parent, model), model.tables
 
     def close(self, entry: RunEntry, chosen: str | None) -> None:
         """Add the results to the parent run. `chosen` is the key of a child."""
@@ -81,24 +91,38 @@ class Logbook:
             self._client.set_terminated(self._parent, status)
 
     def add_validation(
-        self, entry: RunEntry, saved: bytes, recalibrated: ModelEntry | None
+        self, entry: RunEntry, subject: Subject, recalibrated: ModelEntry | None
     ) -> str | None:
-        """A run that is linked to the study whose model.json is `saved`."""
-        study = self._study_of(saved)
-        run = self._create(entry, {"model_run": study.info.run_id} if study else {})
+        """A run that is linked to the model's own. `entry` has the name of the table."""
+        study = self._study_of(subject)
+        # A recalibrated model's run is a validation, whose name is that of another model.
+        is_named = study and "standing" not in study.data.tags
+        model = study.info.run_name if study and is_named else subject.name
+        name = f"{entry.tags['standing']}: {model} on {entry.name}"
+        links = {"model": model} | ({"model_run": study.info.run_id} if study else {})
+        run = self._create(replace(entry, name=name), links)
         # The last one counts, since a resumed sweep may have logged a second.
         models = study.outputs.model_outputs[-1:] if study and study.outputs else []
         if models:
             self._client.log_inputs(run, models=[entities.LoggedModelInput(models[0].model_id)])
+        self._write(run, entry, (models[0].model_id, entry.tables) if models else None)
         if recalibrated:
-            self._log_model(run, recalibrated)
-        self._write(run, entry)
+            scores = {f"recalibrated_{k}": v for k, v in entry.figures["recalibrated"].items()}
+            copy = self._log_model(run, recalibrated), recalibrated.tables
+            self._write(run, RunEntry(entry.key, figures=scores), copy)
         self._client.set_terminated(run)
         return None if study else "The model's own run is not in this store, so none is linked."
 
-    def _study_of(self, saved: bytes) -> Run | None:
-        for run in self._search(f"tags.`{MODEL_TAG}` = '{sha256(saved).hexdigest()}'"):
-            return run
+    def _study_of(self, subject: Subject) -> Run | None:
+        """Of the runs with an equal model: its folder's, else one of no known folder, else any."""
+        saved = subject.saved
+        equal = list(self._search(f"tags.`{MODEL_TAG}` = '{sha256(saved).hexdigest()}'"))
+        for folder in (subject.folder, None):
+            for run in equal:
+                if run.data.tags.get(FOLDER_TAG) == folder:
+                    return run
+        if equal:
+            return equal[0]
         for run in self._search("tags.`gapfit.version` = '0.1.0' and tags.verdict != ''"):
             with TemporaryDirectory() as folder, suppress(OSError, MlflowException):
                 logged = self._client.download_artifacts(
@@ -141,9 +165,10 @@ class Logbook:
         run = self._client.create_run(self._experiment, tags=tags, run_name=entry.name[:250])
         return str(run.info.run_id)
 
-    def _write(self, run: str, entry: RunEntry, model: str | None = None) -> None:
+    def _write(self, run: str, entry: RunEntry, model: Scored | None = None) -> None:
         if entry.tables:
-            self._client.log_inputs(run, [_dataset(table) for table in entry.tables])
+            tables = {(table.name, table.sha256): table for table in reversed(entry.tables)}
+            self._client.log_inputs(run, [_dataset(table) for table in reversed(tables.values())])
         now = int(time.time() * 1000)
         if entry.files:
             with TemporaryDirectory() as folder:
@@ -151,13 +176,17 @@ class Logbook:
                     Path(folder, name).write_bytes(content)
                 self._client.log_artifacts(run, folder)
         numbers = {name: v for name, v in entry.figures.items() if type(v) in (int, float)}
-        metrics = [Metric(name, value, now, 0, model) for name, value in numbers.items()]
+        metrics = [
+            Metric(name, value, now, 0, *_owner(name, model)) for name, value in numbers.items()
+        ]
         metrics += [Metric("cost", cost, now, epoch) for epoch, cost in entry.costs.items()]
-        params = [Param(key, printable(str(value))[:6000]) for key, value in entry.params.items()]
+        params = [Param(*param) for param in _texts(entry.params).items()]
         self._client.log_batch(run, metrics, params)
 
     def _log_model(self, run: str, model: ModelEntry) -> str:
-        created = self._client.create_logged_model(self._experiment, model.name, run)
+        created = self._client.create_logged_model(
+            self._experiment, model.name, run, params=_texts(model.params)
+        )
         with TemporaryDirectory() as scratch:
             folder = Path(scratch, "model")
             save_mlflow_model(model, folder, run, created.model_id)
@@ -169,11 +198,23 @@ class Logbook:
         return str(created.model_id)
 
 
+def _texts(params: dict[str, Any]) -> dict[str, str]:
+    return {key: printable(str(value))[:6000] for key, value in params.items()}
+
+
+def _owner(metric: str, model: Scored | None) -> tuple[str, ...]:
+    """A metric's model and data set. MLflow knows a model's data sets only from its metrics."""
+    if not model:
+        return ()
+    table = model[1][-1 if metric.startswith("test_") else 0]
+    return model[0], table.name, table.digest
+
+
 def _dataset(table: TableEntry) -> entities.DatasetInput:
     columns = [{"type": kind, "name": name} for name, kind in table.columns.items()]
     dataset = entities.Dataset(
         name=table.name,
-        digest=table.sha256[:12],  # MLflow has no room for all of it, so the profile has that
+        digest=table.digest,
         source_type="local",
         source=json.dumps({"uri": table.name}),
         schema=json.dumps({"mlflow_colspec": columns}),

@@ -1,5 +1,6 @@
 """A saved model as an MLflow model, which carries the code that it needs."""
 
+import re
 import shutil
 import warnings
 from importlib.metadata import version
@@ -9,15 +10,16 @@ from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from gapfit.pipeline.project import PACKAGE
+from gapfit.pipeline.project import PACKAGE, code_digest
 from gapfit.pipeline.tracking.entries import ModelEntry
 
 # gapfit itself travels inside the model, so that no package index is asked for that name.
 LAYERS = ("model", "terms", "impute", "logistic", "tables", "support")
 MODULES = ("__init__.py", "pipeline/__init__.py", "pipeline/mlflow_model.py")
+IMPORT = re.compile(rb'(from |import_module\(f?")gapfit\.')
 REQUIREMENTS = (
     *("mlflow", "msgspec", "numba", "numpy", "pandas"),
-    *("pyarrow", "scikit-learn", "scipy", "threadpoolctl", "tqdm"),
+    *("pyarrow", "python-calamine", "scikit-learn", "scipy", "threadpoolctl", "tqdm"),
 )
 
 
@@ -26,20 +28,23 @@ def save_mlflow_model(model: ModelEntry, destination: Path, run_id: str, model_i
     # With a type, MLflow would refuse whole numbers for a double, and codes for a string.
     inputs = [ColSpec(AnyType(), name, required) for name, required in model.inputs.items()]
     outputs = [ColSpec(kind, name) for name, kind in model.outputs.items()]
-    data, code = destination.parent / "data/model", destination.with_name("gapfit")
+    # MLflow puts the copy first on the path. Under this name it hides no installed gapfit, nor
+    # the copy that a model of another release has.
+    package = f"gapfit_{code_digest()[:12]}"
+    data, code = destination.parent / "data/model", destination.with_name(package)
     data.mkdir(parents=True)
     for name, content in model.files.items():
         (data / name).write_bytes(content)
-    for layer in LAYERS:
-        shutil.copytree(PACKAGE / layer, code / layer, ignore=shutil.ignore_patterns("__pycache__"))
-    (code / "pipeline").mkdir()
-    for module in MODULES:
-        shutil.copy(PACKAGE / module, code / module)
+    modules = [file for layer in LAYERS for file in (PACKAGE / layer).rglob("*.py")]
+    for file in (*modules, *(PACKAGE / module for module in MODULES)):
+        copy = code / file.relative_to(PACKAGE)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(IMPORT.sub(rf"\1{package}.".encode(), file.read_bytes()))
     # MLflow asks for an example, which would be one of the user's rows.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         pyfunc.save_model(
             destination,
-            loader_module="gapfit.pipeline.mlflow_model",
+            loader_module=f"{package}.pipeline.mlflow_model",
             data_path=data,
             code_paths=[code],
             mlflow_model=Model(run_id=run_id, model_id=model_id),

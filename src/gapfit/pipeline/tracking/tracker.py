@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -9,9 +10,8 @@ from gapfit.model.model import load_model
 from gapfit.model.tables import significant
 from gapfit.pipeline.project import fingerprint
 from gapfit.pipeline.tracking import describe
-from gapfit.pipeline.tracking.entries import RunEntry
+from gapfit.pipeline.tracking.entries import FOLDER_TAG, RunEntry, TableEntry
 from gapfit.pipeline.tracking.names import RunNames
-from gapfit.pipeline.tracking.store import EXPERIMENT_TAG
 from gapfit.pipeline.tracking.writer import Writer
 from gapfit.study import diagnostics
 from gapfit.study.settings import Settings
@@ -30,21 +30,25 @@ CHILD_FILES = {"theta.csv": diagnostics.coefficients, "theta_path.csv": diagnost
 
 
 class Tracker:
-    def __init__(self, writer: Writer, key: str, data: Dataset, jobs: list[Settings]) -> None:
-        self._writer, self._key, self._data, self._first = writer, key, data, jobs[0]
-        self._names = RunNames(jobs)
+    def __init__(
+        self, writer: Writer, key: str, data: Dataset, jobs: list[Settings], folder: str = ""
+    ) -> None:
+        """`folder` is the identity of the folder of the results, if it has one."""
+        self._writer, self._data, self._first = writer, data, jobs[0]
+        self._key = fingerprint(key, folder) if folder else key
+        self._names, self._folder = RunNames(jobs), {FOLDER_TAG: folder} if folder else {}
         self._tags = describe.origin_tags("dvc repro" if "DVC_ROOT" in os.environ else "gapfit run")
+        self._read: dict[str, tuple[Dataset, list[TableEntry]]] = {}  # by their data settings
 
     def __enter__(self) -> Self:
-        table = describe.table_entry(self._data)
+        [table] = describe.table_entries(replace(self._data, test=None), None)
         entry = RunEntry(
             self._key,
-            self._names.parent(table.name, self._tags.get(EXPERIMENT_TAG)),
             params={k: v for k, v in self._first.as_cells().items() if k not in self._names.swept},
-            tags=self._tags | {"data_hash": table.sha256},
+            tags=self._tags | self._folder | {"data_hash": table.sha256},
             tables=[table],
         )
-        self._writer.send("open", entry)
+        self._writer.send("open", entry, self._names.parent(table.name))
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -55,14 +59,19 @@ class Tracker:
         self._writer.wait()
 
     def log_trials(self, data: Dataset, trials: list[Trial]) -> None:
-        table = describe.table_entry(data)
         for trial in trials:
+            if (key := repr(trial.settings.reading)) not in self._read:
+                self._read[key] = (
+                    data,
+                    describe.table_entries(data, trial.settings.data.test_source),
+                )
+            tables = self._read[key][1]
             fit, costs, files = trial.fit, {}, {}
             if history := fit.history:
                 costs = dict(zip(history.epochs.tolist(), history.costs.tolist(), strict=True))
                 for name, tabulate in CHILD_FILES.items():
                     files[name] = to_csv(significant(tabulate(data.schema, fit)))
-            tags = {"data_hash": table.sha256, "status": fit.status, "reason": fit.reason}
+            tags = {"data_hash": tables[0].sha256, "status": fit.status, "reason": fit.reason}
             entry = RunEntry(
                 child_key(trial.settings),
                 self._names.child(trial.settings, trial.candidate),
@@ -72,7 +81,7 @@ class Tracker:
                 trial.row | {"cost": None, "fit_seconds": fit.seconds or None},
                 costs,
                 files,
-                [table],
+                tables,
             )
             self._writer.send("add_child", entry)
 
@@ -84,9 +93,12 @@ class Tracker:
 
     def log_model(self, folder: Path, chosen: Trial) -> None:
         candidate = self._names.in_full(chosen.settings, chosen.candidate)
-        name, schema = f"{Path(self._data.name).stem} {candidate}", load_model(folder).schema
-        entry = describe.model_entry(name, folder, schema, self._data.as_written)
-        self._writer.send("add_model", entry)
+        data, tables = self._read[repr(chosen.settings.reading)]
+        name, schema = f"{Path(data.name).stem} {candidate}", load_model(folder).schema
+        entry = describe.model_entry(name, folder, schema, data.as_written)
+        self._writer.send(
+            "add_model", replace(entry, params=chosen.settings.as_cells(), tables=tables)
+        )
 
     def finish(self, folder: Path, verdict: str, chosen: Trial | None, succeeded: bool) -> bool:
         """Attach the results to the parent and close it. Returns whether everything is logged."""
@@ -101,6 +113,7 @@ class Tracker:
             tags=tags,
             figures=metrics | scores,
             files=describe.results_in(folder, PARENT_FILES),
+            tables=[table for _, tables in self._read.values() for table in tables],
         )
         stop_if_asked()
         self._writer.send("close", entry, chosen and child_key(chosen.settings))

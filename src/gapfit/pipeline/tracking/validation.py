@@ -1,42 +1,80 @@
 """`gapfit validate` as an MLflow run."""
 
-import json
 import os
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from gapfit.model.model import load_model
+from gapfit.advice.validation import AdvisedScreening, AdvisedValidation, advised_check
+from gapfit.metrics.judgement import Judgement
+from gapfit.pipeline.out_folder import OutFolder, identity_of
 from gapfit.pipeline.tracking import describe
-from gapfit.pipeline.tracking.entries import RunEntry, TableEntry
+from gapfit.pipeline.tracking.entries import FOLDER_TAG, RunEntry, Subject, TableEntry
 from gapfit.pipeline.tracking.writer import Writer
+from gapfit.report.validation import write_validation
+from gapfit.tables.columns.bands import FEWEST_ROWS
+from gapfit.validation.records import Screening, Validation
+
+STANDINGS = {True: "holds", False: "fails", None: "unproven"}
+FILES = ("metrics.json", "report.html")
 
 
 def log_validation(
     writer: Writer,
-    folder: Path,
+    out: OutFolder,
     model_folder: Path,
-    table: tuple[str, str, int],
-    verdict: str,
+    facts: Validation | Screening,
+    sha256: str,
     params: dict[str, object],
 ) -> bool:
-    """Log what `folder` holds, linked to the model's run. Returns whether that succeeded.
-
-    `table` is its name, its file's sha256 and its number of rows.
-    """
-    schema, name = load_model(model_folder).schema, Path(table[0]).stem
-    recalibrated = None
-    if (folder / "model").exists():
-        recalibrated = describe.model_entry(f"{name} recalibrated", folder / "model", schema, {})
-    # The page and the verdict name the subgroups of --by, which may be patients.
-    files = ("metrics.json",) if params.get("by") else ("metrics.json", "report.html")
-    tags = {} if params.get("by") else describe.verdict_tags(verdict)
+    """Log it, linked to the model's run. `sha256` is the table's. Returns whether that worked."""
+    schema, name, recalibrated = facts.model.schema, Path(facts.name).stem, None
+    table = TableEntry(facts.name, sha256, facts.rows, describe.column_types(schema), "validation")
+    if facts.recalibrated:
+        copy = describe.model_entry(f"{name} recalibrated", out.path / "model", schema, {})
+        recalibrated = replace(copy, params=params, tables=[table])
+    shared, files = _anonymous(facts), describe.results_in(out.path, FILES)
+    if params.get("by"):
+        with TemporaryDirectory() as draft:
+            write_validation(shared, Path(draft))
+            files = describe.results_in(Path(draft), FILES)
+    tags = {"standing": STANDINGS[facts.holds], FOLDER_TAG: out.identity()}
     entry = RunEntry(
         os.urandom(12).hex(),
-        f"{name} validation",
+        name,
         params=params,
-        tags=describe.origin_tags("gapfit validate") | tags,
-        figures=json.loads((folder / "metrics.json").read_bytes()),
-        files=describe.results_in(folder, files),
-        tables=[TableEntry(*table, describe.column_types(schema), "validation")],
+        tags=describe.origin_tags("gapfit validate") | describe.verdict_tags(shared.verdict) | tags,
+        figures=facts.scores,
+        files=files,
+        tables=[table],
     )
-    writer.send("add_validation", entry, (model_folder / "model.json").read_bytes(), recalibrated)
+    home = model_folder.resolve()
+    saved, label = (home / "model.json").read_bytes(), f"{home.parent.name}/{home.name}"
+    subject = Subject(label, saved, identity_of(home.parent))
+    writer.send("add_validation", entry, subject, recalibrated)
     return writer.wait()
+
+
+def _anonymous(facts: Validation | Screening) -> AdvisedValidation | AdvisedScreening:
+    """With a subgroup's row in subgroups.csv for its name, wherever that may name a person.
+
+    Any column but a predictor may hold patients' codes, each with many rows.
+    """
+    predictors = {column.name for column in facts.model.schema.columns}
+
+    def shown(row: int, by: str, name: str, rows: int) -> str:
+        return name if not by or (by in predictors and rows >= FEWEST_ROWS) else f"subgroup {row}"
+
+    def renamed(judged: Judgement) -> Judgement:
+        groups = enumerate(judged.groups, 1)
+        return replace(
+            judged, groups=[replace(g, name=shown(n, g.by, g.name, g.rows)) for n, g in groups]
+        )
+
+    if isinstance(facts, Screening):
+        rows = enumerate(facts.subgroups[["by", "subgroup", "rows"]].to_numpy(), 1)
+        subgroups = facts.subgroups.assign(subgroup=[shown(n, *own) for n, own in rows])
+        return advised_check(replace(facts, subgroups=subgroups))
+    new = facts.recalibration
+    new = new and replace(new, judged=renamed(new.judged))
+    return advised_check(replace(facts, judged=renamed(facts.judged), recalibration=new))
