@@ -75,8 +75,8 @@ def test_runs_can_be_told_apart_wherever_the_user_comes_from(ui, browser, tmp_pa
     page.go_back()
     check("back", False)
 
-    page.get_by_role("button", name="Views").click()
-    page.get_by_text("gapfit scores").click()
+    page.goto("about:blank")
+    page.goto(link)
     page.get_by_role("button", name=keep_view).click()
     open_a_run()
     page.get_by_text(keep_mode).click()

@@ -105,7 +105,7 @@ class Logbook:
         models = study.outputs.model_outputs[-1:] if study and study.outputs else []
         if models:
             self._client.log_inputs(run, models=[entities.LoggedModelInput(models[0].model_id)])
-        self._write(run, entry, (models[0].model_id, entry.tables) if models else None)
+        self._write(run, entry)
         if recalibrated:
             scores = {f"recalibrated_{k}": v for k, v in entry.figures["recalibrated"].items()}
             copy = self._log_model(run, recalibrated), recalibrated.tables

@@ -25,6 +25,7 @@ class RunNames:
             for key, value in self._first.as_cells().items()
             if value != cells[key] and key not in unnamed
         ]
+        changed.sort(key=lambda part: part.startswith("target="))  # nearly every study has one
         sweep = [" ".join([*map(_last, self.swept), "sweep"])] if self.swept else []
         return [Path(table).stem, *([*sweep, *changed] or ["study"])]
 

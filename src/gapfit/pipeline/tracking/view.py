@@ -1,7 +1,6 @@
 """The table of runs as `gapfit ui` opens it. MLflow's own default shows no score."""
 
 import json
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 WIDTHS = {
-    "attributes.`Run Name`": 400,
+    "attributes.`Run Name`": 360,
     "metrics.`cv_log_loss`": 100,
     "metrics.`cv_error_rate`": 110,
     "metrics.`cv_auc`": 85,
@@ -28,18 +27,13 @@ HINT = (
 
 
 def runs_page(client: "MlflowClient", experiment: str) -> str:
-    """The page's address on the server. The view is also in the UI's menu of Views."""
+    """The page's address on the server. The view is kept as the UI's Share button keeps one."""
     from mlflow import MlflowException
 
     # Without workflowType, the UI opens on its view for generative models.
     page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
     view = {"selectedColumns": [*WIDTHS], "columnOrder": [*WIDTHS], "columnWidths": WIDTHS}
-    saved = {
-        "name": "gapfit scores",
-        "createdAt": int(time.time() * 1000),
-        "state": json.dumps(view),
-    }
     with suppress(MlflowException):  # the user may be allowed only to read
-        client.set_experiment_tag(experiment, "mlflow.sharedViewState.gapfit", json.dumps(saved))
+        client.set_experiment_tag(experiment, "mlflow.sharedViewState.gapfit", json.dumps(view))
         page += "&viewStateShareKey=gapfit"
     return page
