@@ -1,10 +1,13 @@
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import BIN, clinic
+from tests.pipeline.faults.kit import wait_until
 from tests.pipeline.kit import SMALLEST
 
 pytestmark = pytest.mark.browser
@@ -90,3 +93,8 @@ def test_runs_can_be_told_apart_wherever_the_user_comes_from(ui, browser, tmp_pa
     page.get_by_role("link", name="Runs", exact=True).first.click()  # not under GenAI
     check("runs", True)
     assert "Traceback" not in errors.read_text()
+
+    with closing(sqlite3.connect("mlflow.db")) as store:
+        store.execute("drop table runs")
+    page.reload()
+    wait_until(lambda: "no such table: runs" in errors.read_text())

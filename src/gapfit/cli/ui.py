@@ -36,6 +36,8 @@ def main(arguments: Namespace) -> int:
     settings = {
         "MLFLOW_BACKEND_STORE_URI": uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        # A command reports MLflow's errors itself, but the server has only its log.
+        "MLFLOW_LOGGING_LEVEL": os.environ["MLFLOW_LOGGING_LEVEL"].replace("CRITICAL", "ERROR"),
         "PYTHONWARNINGS": "ignore",
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
