@@ -230,3 +230,15 @@ def test_a_validation_by_subgroup_logs_its_verdict_and_page_but_names_nobody(
         assert name not in page + own.data.tags["verdict"]
     assert "mild" in page and "subgroup 2" in page
     assert b"-secret" not in (workplace / "mlflow.db").read_bytes()
+
+
+def test_a_study_by_subgroup_names_nobody_in_the_store(gapfit, workplace):
+    clinic().assign(case=[f"P-{n // 30}-private" for n in range(150)]).to_csv(
+        "cases.csv", index=False
+    )
+    keys = "--by", "case", "data.ignore=[case]", *SMALLEST
+    gapfit("run", "cases.csv", "--target", "outcome", *keys, "--out", "cases")
+    own = logged_runs(workplace)[0][0]
+    page = Path(f"mlartifacts/{own.info.run_id}/artifacts/report.html").read_text("utf-8")
+    assert "-private" in Path("cases/report.html").read_text("utf-8")
+    assert "subgroup 2" in page and "-private" not in page + own.data.tags["verdict"]

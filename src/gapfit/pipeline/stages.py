@@ -105,15 +105,18 @@ def evaluate(settings: Settings) -> None:
 def report(settings: Settings) -> None:
     from gapfit.advice.study.verdict import advised
     from gapfit.pipeline.dvc.facts import evaluated, remembered
+    from gapfit.pipeline.tracking.anonymous import shared_study
     from gapfit.report.page import write_report
     from gapfit.report.terminal import summary
 
-    study = advised(remembered(settings) or evaluated(settings))
+    study = advised(facts := remembered(settings) or evaluated(settings))
     with publishing() as draft:
         write_report(study, draft)
+    verdict, page = shared_study(facts) or (study.verdict, "")
     outcome = {
         "data": [study.cv.data.digest, study.cv.data.file_digest],
-        "verdict": study.verdict,
+        "verdict": verdict,
+        "page": page,
         "summary": summary(study),
         "chosen": study.choice.trial.candidate.name if study.choice else None,
         "has_scores": study.has_scores,

@@ -41,7 +41,8 @@ def _log(settings: Settings, key: str, outcome: dict[str, Any]) -> bool:
             chosen = next((t for t in trials if t.candidate.name == outcome["chosen"]), None)
             if chosen:
                 tracker.log_model(REPORTS / "model", chosen)
-            is_logged = tracker.finish(REPORTS, outcome["verdict"], chosen, outcome["has_scores"])
+            shared = outcome["verdict"], outcome["page"]
+            is_logged = tracker.finish(REPORTS, *shared, chosen, outcome["has_scores"])
     for note in writer.notes:
         print(f"note: {note}")
     return is_logged

@@ -11,6 +11,7 @@ from gapfit.pipeline.sweep.jobs import FolderChannel
 from gapfit.pipeline.sweep.launch import launch
 from gapfit.pipeline.sweep.overrides import Grid
 from gapfit.pipeline.sweep.sweep import Sweep
+from gapfit.pipeline.tracking.anonymous import shared_study
 from gapfit.pipeline.tracking.store import next_steps
 from gapfit.pipeline.tracking.tracker import Tracker
 from gapfit.pipeline.tracking.writer import Writer
@@ -34,7 +35,7 @@ def run(grid: Grid, root: Path, out: Path | None, writer: Writer, force: bool = 
             launch(grid, pending, sweep.tables, outbox, collect)
         is_logged = succeeded = False
         if sweep.finished:
-            study = advised(sweep.conclude(outbox))
+            study = advised(facts := sweep.conclude(outbox))
             chosen = study.choice.trial if study.choice else None
             with folder.publishing() as draft:
                 write_outputs(study, draft)
@@ -42,7 +43,8 @@ def run(grid: Grid, root: Path, out: Path | None, writer: Writer, force: bool = 
                     tracker.log_model(draft / "model", chosen)
                 write_report(study, draft)
             succeeded = study.has_scores and not sweep.failures
-            is_logged = tracker.finish(folder.path, study.verdict, chosen, succeeded)
+            verdict, page = shared_study(facts) or (study.verdict, "")
+            is_logged = tracker.finish(folder.path, verdict, page, chosen, succeeded)
             steps = next_steps(folder.path, folder.path / "model", is_logged)
             print(f"{summary(study)}\n\n{steps}", flush=True)
         if warning := push_warning(root):

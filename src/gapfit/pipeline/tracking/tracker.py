@@ -100,10 +100,15 @@ class Tracker:
             "add_model", replace(entry, params=chosen.settings.as_cells(), tables=tables)
         )
 
-    def finish(self, folder: Path, verdict: str, chosen: Trial | None, succeeded: bool) -> bool:
-        """Attach the results to the parent and close it. Returns whether everything is logged."""
+    def finish(
+        self, folder: Path, verdict: str, page: str, chosen: Trial | None, succeeded: bool
+    ) -> bool:
+        """Attach the results to the parent and close it. Returns whether everything is logged.
+
+        Unless `page` is empty, it stands in for the folder's report.
+        """
         metrics = json.loads((folder / "metrics.json").read_bytes())
-        scores = metrics.get("yardsticks", {}) | (chosen.row if chosen else metrics["best"])
+        scores = metrics.get("yardsticks", {}) | metrics.get("chosen", metrics["best"])
         tags = describe.verdict_tags(verdict)
         if chosen:
             tags["candidate"] = self._names.in_full(chosen.settings, chosen.candidate)
@@ -112,7 +117,8 @@ class Tracker:
             status="FINISHED" if succeeded else "FAILED",
             tags=tags,
             figures=metrics | scores,
-            files=describe.results_in(folder, PARENT_FILES),
+            files=describe.results_in(folder, PARENT_FILES)
+            | ({"report.html": page.encode()} if page else {}),
             tables=[table for _, tables in self._read.values() for table in tables],
         )
         stop_if_asked()

@@ -5,14 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gapfit.advice.validation import AdvisedScreening, AdvisedValidation, advised_check
-from gapfit.metrics.judgement import Judgement
 from gapfit.pipeline.out_folder import OutFolder, identity_of
 from gapfit.pipeline.tracking import describe
+from gapfit.pipeline.tracking.anonymous import shared_check
 from gapfit.pipeline.tracking.entries import FOLDER_TAG, RunEntry, Subject, TableEntry
 from gapfit.pipeline.tracking.writer import Writer
 from gapfit.report.validation import write_validation
-from gapfit.tables.columns.bands import FEWEST_ROWS
 from gapfit.validation.records import Screening, Validation
 
 STANDINGS = {True: "holds", False: "fails", None: "unproven"}
@@ -33,7 +31,7 @@ def log_validation(
     if facts.recalibrated:
         copy = describe.model_entry(f"{name} recalibrated", out.path / "model", schema, {})
         recalibrated = replace(copy, params=params, tables=[table])
-    shared, files = _anonymous(facts), describe.results_in(out.path, FILES)
+    shared, files = shared_check(facts), describe.results_in(out.path, FILES)
     if params.get("by"):
         with TemporaryDirectory() as draft:
             write_validation(shared, Path(draft))
@@ -53,28 +51,3 @@ def log_validation(
     subject = Subject(label, saved, identity_of(home.parent))
     writer.send("add_validation", entry, subject, recalibrated)
     return writer.wait()
-
-
-def _anonymous(facts: Validation | Screening) -> AdvisedValidation | AdvisedScreening:
-    """With a subgroup's row in subgroups.csv for its name, wherever that may name a person.
-
-    Any column but a predictor may hold patients' codes, each with many rows.
-    """
-    predictors = {column.name for column in facts.model.schema.columns}
-
-    def shown(row: int, by: str, name: str, rows: int) -> str:
-        return name if not by or (by in predictors and rows >= FEWEST_ROWS) else f"subgroup {row}"
-
-    def renamed(judged: Judgement) -> Judgement:
-        groups = enumerate(judged.groups, 1)
-        return replace(
-            judged, groups=[replace(g, name=shown(n, g.by, g.name, g.rows)) for n, g in groups]
-        )
-
-    if isinstance(facts, Screening):
-        rows = enumerate(facts.subgroups[["by", "subgroup", "rows"]].to_numpy(), 1)
-        subgroups = facts.subgroups.assign(subgroup=[shown(n, *own) for n, own in rows])
-        return advised_check(replace(facts, subgroups=subgroups))
-    new = facts.recalibration
-    new = new and replace(new, judged=renamed(new.judged))
-    return advised_check(replace(facts, judged=renamed(facts.judged), recalibration=new))

@@ -25,7 +25,7 @@ COLUMNS = ["name", "log_loss", "difference", "low", "high", "p_value", "standing
 
 
 def strategies(study: Study, choice: Choice) -> Iterator[Chart]:
-    data, own = study.cv.data, candidates.strategies(study, choice)
+    data, own = study.cv.compared.data, candidates.strategies(study, choice)
     table = pd.DataFrame(map(vars, own + choice.baselines))[COLUMNS]
     rows = table.set_axis([n + (n >= len(own)) for n in range(len(table))])
     labels, notes = table["name"].tolist(), [score(loss) for loss in table["log_loss"]]
