@@ -64,7 +64,7 @@ def test_a_strategy_a_term_and_a_solver_each_take_one_file_and_one_line(tmp_path
     clinic().to_csv(tmp_path / "clinic.csv", index=False)
     keys = {"source": "clinic.csv", "target": "outcome", "method": "median", "solver": "momentum"}
     set_params(tmp_path, **keys, **dict(key.partition(".")[2].split("=") for key in QUICK))
-    stages = "download", "prepare", "impute", "train", "evaluate"
+    stages = "download", "prepare", "impute", "train", "evaluate", "report"
     run = f"from gapfit.pipeline.stages import main; assert not any(map(main, {stages}))"
     call(sys.executable, "-c", run, cwd=tmp_path, env={"PYTHONPATH": str(package.parent)})
 

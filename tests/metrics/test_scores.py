@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -137,7 +139,9 @@ def test_the_correction_of_many_classes_is_a_conditional_logit():
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=10))
 def test_holm_matches_statsmodels(p_values):
-    np.testing.assert_allclose(holm(p_values), multipletests(p_values, method="holm")[1])
+    with patch("gc.collect"):  # statsmodels calls it each time, which is slow in a large process
+        expected = multipletests(p_values, method="holm")[1]
+    np.testing.assert_allclose(holm(p_values), expected)
 
 
 def test_the_paired_test_is_students_with_nadeau_and_bengios_variance():

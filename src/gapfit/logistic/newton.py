@@ -62,6 +62,9 @@ def find_optimum(
     start = start.under(problem.decay) if start else None
     newton, steps = NewtonDirection(problem, start.hessian if start else None), [origin(problem)]
     theta, passes = start.theta if start else steps[0].theta, 1.0
+    if len(theta) > 1:
+        # Moving all classes alike only adds to the penalty, and the Hessian would undo it slowly.
+        theta = np.column_stack([theta[:, 0], theta[:, 1:] - theta[:, 1:].mean(axis=0)])
     if not start and (sample := newton.sample):
         # A sample may be separable where the whole is not, so it always gets some penalty.
         sample = replace(sample, l2=max(sample.l2, sample.mean_weight))
