@@ -25,6 +25,8 @@ COMMANDS = {
     "predict": (["predict", "linear/model", "new.csv", "--out", "scored.csv"], True),
     "predict --explain": (["predict", "linear/model", "new.csv", "--explain"], False),
     "validate": (["validate", "linear/model", "new.csv"], False),
+    "run --by": (["run", *STUDY, "--out", "plain", "--by", "x0", "impute.method=mean"], False),
+    "export": (["export", "plain/model", "--to", "sql", "--out", "score.sql"], False),
     "fill": (["fill", *STUDY], False),
     "init": (["init", "project", *STUDY], True),
 }

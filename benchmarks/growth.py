@@ -35,6 +35,7 @@ def growth():
 def donors():
     frame = table(100_000)
     keys = {"method": "knn", "indicator": False, "form": "linear", "boosting": False}
+    keys["sample"] = None
     sampled, whole = (
         compare(frame, "y", **keys, **more).leaderboard["cv_log_loss"][0]
         for more in ({}, {"max_donors": len(frame)})

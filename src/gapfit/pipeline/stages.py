@@ -96,8 +96,10 @@ def evaluate(settings: Settings) -> None:
         write_outputs(study, draft)
         write_plots(study, draft / "plots")
         # DVC wants every declared output, even from a study that has nothing to put in it.
-        for name in ("odds_ratios", "subgroups", "out_of_fold", "test_predictions"):
-            (draft / f"{name}.csv").touch()
+        for name in ("odds_ratios.csv", "out_of_fold.csv", "test_predictions.csv"):
+            (draft / name).touch()
+        if study.subgroups is None:  # the usual case, in which DVC should warn of no empty file
+            (draft / "subgroups.csv").write_bytes(b"by,subgroup,rows\n")
     if "report" not in read_yaml(Path("dvc.yaml"))["stages"]:  # a project from before 0.3.0
         report(settings)
 
