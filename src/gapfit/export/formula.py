@@ -69,8 +69,8 @@ def formula_of(model: Model) -> Formula:
     schema, design = model.schema, model.design
     if not isinstance(model.filler, mean.Filler):
         raise InputError(
-            f"This model fills its gaps by {model.method}, which takes gapfit. For one that can be "
-            "exported, run its study again: gapfit run TABLE --target "
+            f"A model with impute.method={model.method} needs gapfit to fill its gaps. For one "
+            "that can be exported, run its study again: gapfit run TABLE --target "
             f"{shlex.quote(schema.target)} 'impute.method=[mean,special,drop]'"
         )
     if len(schema.columns) > MOST_COLUMNS:

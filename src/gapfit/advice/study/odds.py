@@ -73,7 +73,7 @@ def odds_findings(
             "odds_undetermined",
             f"There is no odds ratio for {with_note(UNDETERMINED)}.",
             "Other terms say the same or nearly so, and the rows cannot tell whose effect it is.",
-            "Keep one of the columns that repeat each other, and list the rest in data.ignore.",
+            "Add rows or, if columns repeat each other, list all but one in data.ignore.",
         )
     if unused and table["odds_ratio"].notna().any():
         yield Finding(
