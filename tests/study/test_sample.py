@@ -34,6 +34,15 @@ def test_the_chosen_model_and_its_scores_are_those_of_all_rows(tmp_path):
     assert "random" not in whole.verdict
 
 
+def test_the_rows_that_drop_loses_are_counted_in_the_whole_table():
+    frame, keys = clinic(1500), KEYS | {"method": "drop", "boosting": False}
+    sampled, whole = (
+        [own.seen for own in compare(frame, "outcome", sample=size, **keys).findings]
+        for size in (300, None)
+    )
+    assert sampled == whole and any("drop lost" in seen for seen in whole)
+
+
 def prepared(labels, **keys):
     x = np.random.default_rng(0).normal(size=len(labels))
     settings = Settings().updated({"data.source": "frame", "data.target": "y"} | keys)

@@ -23,7 +23,9 @@ RARE_SHARE = 0.2  # of an even share
 def findings(study: Study) -> list[Finding]:
     """They speak of the chosen strategy or, without one, of all the trials."""
     cv, settings, trials, choice = study.cv, study.settings, study.peers, study.choice
-    data, fitted = cv.data, choice.solvers if choice else trials
+    # The chosen trial leads, as it alone has seen all rows of a table that was sampled.
+    data, fitted = cv.data, [choice.trial, *choice.solvers[1:]] if choice else trials
+    seen = data if choice else cv.compared.data
     importance = zip(data.schema.columns, choice.importance, strict=True) if choice else ()
     unused = [column.name for column, size in importance if not size]
     return [
@@ -37,8 +39,8 @@ def findings(study: Study) -> list[Finding]:
         *_rare_classes(data, settings),
         *_telling_gaps(data, trials),
         *_empty_columns(data),
-        *_rows_dropped(data, fitted),
-        *_sampled_donors(data, fitted),
+        *_rows_dropped(seen, fitted),
+        *_sampled_donors(seen, fitted),
         *_hidden_cells(cv),
         *data.findings,
         *(() if study.odds_ratios is None else odds_findings(study.odds_ratios, data, unused)),
